@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "kiln/export.hpp"
+#include "kiln/handle.hpp"
+#include "kiln/types.hpp"
+
+namespace kiln {
+
+namespace detail {
+struct BufferState;
+}
+
+/// A range of device memory, owned by kiln or borrowed from the caller.
+class KILN_API Buffer : public detail::Handle<const detail::BufferState> {
+ public:
+  using Handle::Handle;
+
+  /// A device pointer or a `cl_mem`. The range starts `offset()` bytes into it.
+  void* native() const;
+  std::size_t offset() const;
+  std::size_t size() const;
+
+  Buffer slice(std::size_t offset, std::size_t size) const;
+};
+
+/// A row-major view of a buffer. Rows start `ld` elements apart.
+class KILN_API Matrix {
+ public:
+  Matrix(const Buffer& buffer, DType dtype, std::int64_t rows, std::int64_t columns,
+         std::int64_t ld);
+
+  const Buffer& buffer() const { return buffer_; }
+  DType dtype() const { return dtype_; }
+  std::int64_t rows() const { return rows_; }
+  std::int64_t columns() const { return columns_; }
+  std::int64_t ld() const { return ld_; }
+
+  Matrix slice_rows(std::int64_t first, std::int64_t count) const;
+  Matrix slice_columns(std::int64_t first, std::int64_t count) const;
+
+ private:
+  Buffer buffer_;
+  DType dtype_;
+  std::int64_t rows_;
+  std::int64_t columns_;
+  std::int64_t ld_;
+};
+
+}  // namespace kiln

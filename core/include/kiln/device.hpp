@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kiln/buffer.hpp"
+#include "kiln/matmul.hpp"
+#include "kiln/stream.hpp"
+
+namespace kiln {
+
+namespace detail {
+struct DeviceState;
+}
+
+struct DeviceInfo {
+  std::string backend;
+  int index = 0;  ///< `open("<backend>:<index>")` opens this device.
+  std::string name;
+  std::string architecture;
+  std::string driver;
+  bool is_cpu = false;
+  bool has_f64 = false;
+  std::uint64_t memory_bytes = 0;
+};
+
+struct BackendInfo {
+  std::string name;
+  std::string path;  ///< The plugin's file.
+  std::vector<DeviceInfo> devices;
+  std::string unavailable;  ///< Why there are no devices; empty if there are some.
+};
+
+/// One device of one backend. Threads can share it.
+class KILN_API Device : public detail::Handle<detail::DeviceState> {
+ public:
+  using Handle::Handle;
+
+  const DeviceInfo& info() const;
+
+  Stream create_stream() const;
+  /// Wraps the caller's `CUstream` or `cl_command_queue`, which must outlive the result.
+  Stream borrow_stream(void* native) const;
+
+  Buffer allocate(std::size_t bytes) const;
+  /// Allocates a matrix whose rows are padded to multiples of 128 bytes.
+  Matrix allocate(DType dtype, std::int64_t rows, std::int64_t columns) const;
+
+  /// Wraps `bytes` of the caller's device pointer or `cl_mem`, starting `offset` bytes in.
+  Buffer borrow(void* native, std::size_t offset, std::size_t bytes) const;
+  /// Wraps a matrix at a device pointer.
+  template <Element T>
+  Matrix borrow(const T* data, std::int64_t rows, std::int64_t columns, std::int64_t ld) const {
+    return borrow(data, dtype_of<T>, rows, columns, ld);
+  }
+
+  /// Chooses, compiles and loads the kernels for a product.
+  MatmulPlan plan(const Matmul& matmul, const PlanOptions& options = {}) const;
+
+  Graph create_graph(std::span<const Launch> launches) const;
+
+  /// Times a large device-to-device copy: bytes read plus bytes written, a second.
+  double measure_copy_rate() const;
+
+ private:
+  Matrix borrow(const void* data, DType dtype, std::int64_t rows, std::int64_t columns,
+                std::int64_t ld) const;
+};
+
+/// Every plugin on the search path, with its devices or the reason that it has none.
+KILN_API std::vector<BackendInfo> backends();
+
+/// Opens `"<backend>"` or `"<backend>:<index>"`. `"auto"` takes the best device that has `dtype`.
+KILN_API Device open(std::string_view name = "auto", DType dtype = DType::f64);
+
+/// Works in the caller's `CUcontext` or `cl_context`, which must outlive all that is made from the
+/// result. An OpenCL context of several devices also needs the `cl_device_id`.
+KILN_API Device adopt(std::string_view backend, void* context, void* device = nullptr);
+
+}  // namespace kiln

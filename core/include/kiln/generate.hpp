@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kiln/matmul.hpp"
+
+namespace kiln {
+
+struct GenerateOptions {
+  std::string backend;
+  std::string architecture{};  ///< Empty for the backend's default.
+  std::string variant{};       ///< Only this variant or family.
+  bool compile = false;        ///< Also compile, where the backend can without a device.
+};
+
+/// One candidate's source and launch data.
+struct GeneratedKernel {
+  std::string variant;
+  std::string refusal;  ///< Why it does not suit the problem. If so, the rest is empty.
+  std::string source;
+  std::string extension;  ///< Such as "ptx".
+  std::vector<std::string> entries;
+  std::vector<std::vector<std::byte>> tables;  ///< Constants that the kernels read from memory.
+  std::size_t alignment = 0;                   ///< Of addresses and row strides, in bytes.
+  std::int64_t column_multiple = 1;            ///< n must be a multiple of this.
+  std::map<std::string, std::int64_t> layout;  ///< Threads, columns a block, shared memory, ...
+  std::vector<std::byte> binary;               ///< If compiled.
+  Resources resources;                         ///< If compiled.
+};
+
+/// Every candidate that the backend's configs list for a product. Needs no device.
+KILN_API std::vector<GeneratedKernel> generate(const Matmul& matmul,
+                                               const GenerateOptions& options);
+
+}  // namespace kiln

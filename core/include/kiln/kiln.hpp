@@ -1,0 +1,8 @@
+#pragma once
+
+#include "kiln/cache.hpp"
+#include "kiln/device.hpp"
+#include "kiln/error.hpp"
+#include "kiln/generate.hpp"
+#include "kiln/launch_config.hpp"
+#include "kiln/matmul.hpp"

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "kiln/buffer.hpp"
+#include "kiln/operator.hpp"
+#include "kiln/plan.hpp"
+#include "kiln/stream.hpp"
+
+namespace kiln {
+
+namespace detail {
+struct MatmulPlanState;
+}
+
+/// `C = alpha * (a[0]*B0 + a[1]*B1 + ...) + beta * C`, in one pass.
+struct Matmul {
+  static constexpr std::size_t max_terms = 8;
+  static constexpr std::int64_t max_columns = 2'147'483'647;
+
+  std::vector<Operator> a;
+  DType dtype = DType::f64;
+  double alpha = 1;
+  double beta = 0;
+};
+
+/// A product's compiled kernels, for any n, leading dimension and alignment.
+class KILN_API MatmulPlan : public detail::Handle<const detail::MatmulPlanState> {
+ public:
+  using Handle::Handle;
+
+  /// Checks the operands and prepares the launch. Compiles nothing.
+  Launch bind(std::span<const Matrix> b, const Matrix& c) const;
+  Launch bind(const Matrix& b, const Matrix& c) const { return bind(std::span(&b, 1), c); }
+
+  const Explanation& explain() const;
+
+  /// Checks and times the plan at the n and alignment that it was made for.
+  Measurement measure() const;
+};
+
+}  // namespace kiln

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <iosfwd>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kiln/export.hpp"
+#include "kiln/types.hpp"
+
+namespace kiln {
+
+/// How a plan chooses its variant.
+enum class Tune {
+  model,   ///< The first candidate of the configs that suits. Nothing is timed or looked up.
+  stored,  ///< The tuning store's choice, or else as `model`.
+  cached,  ///< The tuning store's choice, or else as `fresh`.
+  fresh,   ///< Check and time every candidate, and store the fastest.
+};
+
+struct PlanOptions {
+  Tune tune = Tune::stored;
+  /// The n to choose for; 0 for one that fills the device. The plan serves any n.
+  std::int64_t columns = 0;
+  /// A power of two that the operands' addresses and row strides are expected to be multiples of,
+  /// in bytes. The plan serves any alignment.
+  std::size_t alignment = 128;
+  /// Pins a variant, such as another plan's `explain().variant`, or a family.
+  std::string variant{};
+};
+
+/// What became of one candidate while planning.
+struct Trial {
+  enum class Outcome { chosen, slower, not_tried, ruled_out, wrong, failed };
+
+  std::string variant;
+  Outcome outcome = Outcome::not_tried;
+  std::string reason{};  ///< Why it was ruled out, was wrong or failed.
+  std::optional<double> seconds{};
+  Resources resources{};
+};
+
+struct Explanation {
+  enum class Origin { pinned, stored, tuned, model };
+
+  std::string variant;
+  std::string fallback;  ///< Runs on the operands that `variant` cannot take; empty if it takes all.
+  Origin origin = Origin::model;
+  std::vector<Trial> trials;
+};
+
+KILN_API const char* name_of(Trial::Outcome outcome);
+KILN_API const char* name_of(Explanation::Origin origin);
+KILN_API std::ostream& operator<<(std::ostream& out, const Explanation& explanation);
+
+/// A checked timing on random scratch data.
+struct Measurement {
+  std::int64_t columns = 0;
+  double seconds = 0;  ///< The median for one launch.
+  double spread = 0;   ///< The samples' interquartile range over their median.
+  /// The worst error as a fraction of the numerical contract's bound: above 1 is wrong.
+  double error = 0;
+  std::uint64_t bytes = 0;  ///< The least traffic to device memory that the job needs.
+};
+
+}  // namespace kiln

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "kiln/buffer.hpp"
+
+namespace kiln {
+
+namespace detail {
+struct EventState;
+struct GraphState;
+struct LaunchState;
+struct StreamState;
+}  // namespace detail
+
+/// Kernels bound to their arguments, checked and ready to run.
+class KILN_API Launch : public detail::Handle<const detail::LaunchState> {
+ public:
+  using Handle::Handle;
+};
+
+/// A sequence of launches that is submitted as one.
+class KILN_API Graph : public detail::Handle<const detail::GraphState> {
+ public:
+  using Handle::Handle;
+};
+
+/// A point in a stream's work.
+class KILN_API Event : public detail::Handle<const detail::EventState> {
+ public:
+  using Handle::Handle;
+
+  void synchronize() const;
+  /// Device time between two events. Waits for this one.
+  double seconds_since(const Event& start) const;
+};
+
+/// An in-order queue of device work, owned by kiln or borrowed from the caller.
+class KILN_API Stream : public detail::Handle<const detail::StreamState> {
+ public:
+  using Handle::Handle;
+
+  /// A `CUstream` or a `cl_command_queue`.
+  void* native() const;
+
+  /// Returns at once. Keep `launch` alive until it has run.
+  void launch(const Launch& launch) const;
+  void launch(const Graph& graph) const;
+
+  /// Copies a densely packed row-major host matrix, and returns when the copy is complete.
+  template <Element T>
+  void upload(const Matrix& to, std::span<const T> from) const {
+    upload(to, dtype_of<T>, std::as_bytes(from));
+  }
+
+  /// Waits for the stream, and returns the matrix densely packed.
+  template <Element T>
+  std::vector<T> download(const Matrix& from) const {
+    std::vector<T> to(static_cast<std::size_t>(from.rows() * from.columns()));
+    download(std::as_writable_bytes(std::span(to)), dtype_of<T>, from);
+    return to;
+  }
+
+  /// Queues a copy between matrices of one shape and type that do not overlap.
+  void copy(const Matrix& to, const Matrix& from) const;
+
+  Event record() const;
+  void synchronize() const;
+
+ private:
+  void upload(const Matrix& to, DType dtype, std::span<const std::byte> from) const;
+  void download(std::span<std::byte> to, DType dtype, const Matrix& from) const;
+};
+
+}  // namespace kiln
