@@ -46,7 +46,8 @@ struct Explanation {
   enum class Origin { pinned, stored, tuned, model };
 
   std::string variant;
-  std::string fallback;  ///< Runs on the operands that `variant` cannot take; empty if it takes all.
+  std::string
+      fallback;  ///< Runs on the operands that `variant` cannot take; empty if it takes all.
   Origin origin = Origin::model;
   std::vector<Trial> trials;
 };

@@ -45,7 +45,7 @@ class KILN_API Stream : public detail::Handle<const detail::StreamState> {
   /// A `CUstream` or a `cl_command_queue`.
   void* native() const;
 
-  /// Returns at once. Keep `launch` alive until it has run.
+  /// Queues the work and returns at once.
   void launch(const Launch& launch) const;
   void launch(const Graph& graph) const;
 

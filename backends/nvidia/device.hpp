@@ -1,0 +1,41 @@
+#pragma once
+
+#include "kiln/sdk/backend.hpp"
+#include "nvidia/driver.hpp"
+
+namespace kiln::nvidia {
+
+/// The GPUs of this machine. Throws `Status::unavailable` if there are none.
+std::vector<backend::DeviceDescription> describe_devices(int rank);
+
+/// A GPU through the driver API. A backend adds the target that its compiler has.
+class Device : public backend::Device {
+ public:
+  /// In the device's primary context, which the runtime API and most libraries use too.
+  Device(int index, int rank);
+  /// In the caller's context.
+  Device(CUcontext context, int rank);
+  ~Device() override;
+
+  int attribute(CUdevice_attribute which) const;
+  /// Such as 90 for compute capability 9.0.
+  int sm() const;
+
+  backend::DeviceDescription description() const final;
+  std::uint64_t free_memory() const final;
+  std::unique_ptr<backend::Buffer> allocate(std::uint64_t bytes) final;
+  std::unique_ptr<backend::Buffer> borrow_buffer(void* native) final;
+  std::unique_ptr<backend::Stream> borrow_stream(void* native) final;
+  std::unique_ptr<backend::Stream> create_stream() final;
+  std::unique_ptr<backend::Module> load(std::span<const std::byte> code) final;
+  std::unique_ptr<backend::Graph> create_graph(
+      std::vector<const backend::LaunchConfig*> launches) final;
+
+ private:
+  CUdevice device_ = 0;
+  CUcontext context_ = nullptr;
+  bool retained_ = false;
+  int rank_;
+};
+
+}  // namespace kiln::nvidia

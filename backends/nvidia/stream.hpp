@@ -1,0 +1,31 @@
+#pragma once
+
+#include "kiln/sdk/backend.hpp"
+#include "nvidia/driver.hpp"
+
+namespace kiln::nvidia {
+
+inline CUdeviceptr address_of(Memory memory) {
+  return reinterpret_cast<CUdeviceptr>(memory.handle) + memory.offset;
+}
+
+class Stream final : public backend::Stream {
+ public:
+  explicit Stream(CUcontext context);
+  Stream(CUcontext context, CUstream borrowed);
+
+  CUstream handle() const { return stream_.get(); }
+
+  void* native() const override { return handle(); }
+  void copy(const backend::Copy& copy) override;
+  std::unique_ptr<backend::Event> record() override;
+  void synchronize() override;
+
+ private:
+  Resource<CUstream> stream_;
+};
+
+std::unique_ptr<backend::Graph> capture(CUcontext context,
+                                        std::span<const backend::LaunchConfig* const> launches);
+
+}  // namespace kiln::nvidia

@@ -1,0 +1,85 @@
+#include <algorithm>
+
+#include "fail.hpp"
+#include "opencl/device.hpp"
+#include "opencl/target.hpp"
+
+namespace kiln::opencl {
+namespace {
+
+/// Calls clGetPlatformIDs or clGetDeviceIDs, which both report "none" as an error.
+template <class Id>
+std::vector<Id> list_ids(auto function, auto... arguments) {
+  cl_uint count = 0;
+  if (function(arguments..., 0, nullptr, &count) != CL_SUCCESS || count == 0) return {};
+  std::vector<Id> ids(count);
+  check(function(arguments..., count, ids.data(), nullptr), "list the devices");
+  return ids;
+}
+
+std::vector<cl_device_id> find_devices() {
+  std::vector<cl_device_id> all;
+  for (cl_platform_id platform : list_ids<cl_platform_id>(cl().clGetPlatformIDs)) {
+    const auto devices = list_ids<cl_device_id>(cl().clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL);
+    all.insert(all.end(), devices.begin(), devices.end());
+  }
+  if (all.empty())
+    fail(Status::unavailable, "OpenCL finds no device: install a driver, such as PoCL");
+  return all;
+}
+
+/// Of all platforms. Found once, since some drivers cannot start on two threads at a time.
+const std::vector<cl_device_id>& all_devices() {
+  static const std::vector<cl_device_id> devices = find_devices();
+  return devices;
+}
+
+class Backend final : public backend::Backend {
+ public:
+  std::vector<backend::DeviceDescription> devices() override {
+    std::vector<backend::DeviceDescription> all;
+    for (cl_device_id device : all_devices())
+      all.push_back(describe(device, static_cast<int>(all.size())));
+    return all;
+  }
+
+  std::unique_ptr<backend::Device> open(int index) override {
+    cl_device_id device = all_devices().at(index);
+    auto context = create("create a context", cl().clReleaseContext, cl().clCreateContext, nullptr,
+                          1, &device, nullptr, nullptr);
+    return std::make_unique<Device>(std::move(context), device, index);
+  }
+
+  std::unique_ptr<backend::Device> adopt(void* native_context, void* native_device) override {
+    auto* context = static_cast<cl_context>(native_context);
+    const auto members =
+        query_list<cl_device_id>(cl().clGetContextInfo, context, CL_CONTEXT_DEVICES);
+    auto* device = native_device == nullptr && members.size() == 1
+                       ? members[0]
+                       : static_cast<cl_device_id>(native_device);
+    if (std::ranges::find(members, device) == members.end()) {
+      reject("name one of the context's {} devices to adopt", members.size());
+    }
+    const auto index =
+        static_cast<int>(std::ranges::find(all_devices(), device) - all_devices().begin());
+    return std::make_unique<Device>(retain(context, cl().clRetainContext, cl().clReleaseContext),
+                                    device, index);
+  }
+
+  Target target(const std::string& architecture) override {
+    return generic_target(architecture.empty() ? "gpu" : architecture);
+  }
+
+  backend::Binary compile(const std::string& source, const Target& /*target*/,
+                          backend::Device* device) override {
+    if (device == nullptr) return {};  // Only a device has a compiler.
+    return static_cast<Device*>(device)->compile(source);
+  }
+};
+
+}  // namespace
+}  // namespace kiln::opencl
+
+std::unique_ptr<kiln::backend::Backend> kiln::backend::create_backend() {
+  return std::make_unique<opencl::Backend>();
+}

@@ -1,0 +1,87 @@
+#include "opencl/device.hpp"
+
+#include "fail.hpp"
+#include "opencl/program.hpp"
+#include "opencl/queue.hpp"
+#include "opencl/target.hpp"
+
+namespace kiln::opencl {
+namespace {
+
+class Buffer final : public backend::Buffer {
+ public:
+  explicit Buffer(Owned<cl_mem> memory) : memory_(std::move(memory)) {}
+
+  /// A sub-buffer lies in its parent's space, and a buffer over host memory in the host's. Any
+  /// other starts at an address that suits the widest vector.
+  backend::Extent extent() const override {
+    auto* parent = info<cl_mem>(CL_MEM_ASSOCIATED_MEMOBJECT);
+    const auto host = reinterpret_cast<std::uintptr_t>(info<void*>(CL_MEM_HOST_PTR));
+    backend::Extent extent{
+        .handle = memory_.get(), .address = host, .size = info<std::size_t>(CL_MEM_SIZE)};
+    if ((info<cl_mem_flags>(CL_MEM_FLAGS) & CL_MEM_USE_HOST_PTR) == 0) {
+      extent.space = parent != nullptr ? parent : memory_.get();
+      extent.address = info<std::size_t>(CL_MEM_OFFSET);
+    }
+    return extent;
+  }
+
+ private:
+  template <class T>
+  T info(cl_mem_info which) const {
+    return query<T>(cl().clGetMemObjectInfo, memory_.get(), which);
+  }
+
+  Owned<cl_mem> memory_;
+};
+
+}  // namespace
+
+backend::Binary Device::compile(const std::string& source) const {
+  return opencl::compile(context_.get(), device_, source);
+}
+
+backend::DeviceDescription Device::description() const { return describe(device_, index_); }
+Target Device::target() const { return target_of(device_); }
+
+// OpenCL does not say what is free. This is the most that one allocation may ask for.
+std::uint64_t Device::free_memory() const {
+  return query<cl_ulong>(cl().clGetDeviceInfo, device_, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+}
+
+std::unique_ptr<backend::Buffer> Device::allocate(std::uint64_t bytes) {
+  return std::make_unique<Buffer>(create(fmt::format("allocate {} bytes", bytes),
+                                         cl().clReleaseMemObject, cl().clCreateBuffer,
+                                         context_.get(), CL_MEM_READ_WRITE, bytes, nullptr));
+}
+
+std::unique_ptr<backend::Buffer> Device::borrow_buffer(void* native) {
+  auto* memory = static_cast<cl_mem>(native);
+  if (query<cl_context>(cl().clGetMemObjectInfo, memory, CL_MEM_CONTEXT) != context_.get()) {
+    reject("the cl_mem belongs to another device or context: adopt its context first");
+  }
+  return std::make_unique<Buffer>(retain(memory, cl().clRetainMemObject, cl().clReleaseMemObject));
+}
+
+std::unique_ptr<backend::Stream> Device::borrow_stream(void* native) {
+  auto* queue = static_cast<cl_command_queue>(native);
+  if (queue == nullptr) reject("OpenCL has no default queue to borrow");
+  if (query<cl_context>(cl().clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT) != context_.get() ||
+      query<cl_device_id>(cl().clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE) != device_) {
+    reject("the queue belongs to another device or context: adopt its context first");
+  }
+  return std::make_unique<Queue>(
+      retain(queue, cl().clRetainCommandQueue, cl().clReleaseCommandQueue));
+}
+
+std::unique_ptr<backend::Stream> Device::create_stream() {
+  return std::make_unique<Queue>(create("create a queue", cl().clReleaseCommandQueue,
+                                        cl().clCreateCommandQueue, context_.get(), device_,
+                                        CL_QUEUE_PROFILING_ENABLE));
+}
+
+std::unique_ptr<backend::Module> Device::load(std::span<const std::byte> code) {
+  return load_program(context_.get(), device_, code);
+}
+
+}  // namespace kiln::opencl

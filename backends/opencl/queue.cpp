@@ -1,0 +1,96 @@
+#include "opencl/queue.hpp"
+
+#include <array>
+
+#include "fail.hpp"
+
+namespace kiln::opencl {
+namespace {
+
+class Event final : public backend::Event {
+ public:
+  Event(cl_event event, bool timed) : event_(event, cl().clReleaseEvent), timed_(timed) {}
+
+  void synchronize() override {
+    cl_event event = event_.get();
+    check(cl().clWaitForEvents(1, &event), "finish the work before an event");
+  }
+
+  double seconds_since(const backend::Event& start) const override {
+    return static_cast<double>(nanoseconds() - static_cast<const Event&>(start).nanoseconds()) *
+           1e-9;
+  }
+
+ private:
+  std::int64_t nanoseconds() const {
+    if (!timed_) refuse("only a queue made with CL_QUEUE_PROFILING_ENABLE times its events");
+    cl_ulong time = 0;
+    check(cl().clGetEventProfilingInfo(event_.get(), CL_PROFILING_COMMAND_END, sizeof time, &time,
+                                       nullptr),
+          "read an event's time");
+    return static_cast<std::int64_t>(time);
+  }
+
+  Owned<cl_event> event_;
+  bool timed_;
+};
+
+cl_int enqueue_copy(cl_command_queue queue, const backend::Copy& copy) {
+  using Kind = backend::Copy::Kind;
+  auto* to = static_cast<cl_mem>(copy.to.handle);
+  auto* from = static_cast<cl_mem>(copy.from.handle);
+  const std::array<std::size_t, 3> to_origin{copy.to.offset, 0, 0};
+  const std::array<std::size_t, 3> from_origin{copy.from.offset, 0, 0};
+  const std::array<std::size_t, 3> region{copy.row_bytes, copy.rows, 1};
+
+  if (copy.kind == Kind::upload) {
+    return cl().clEnqueueWriteBufferRect(queue, to, CL_FALSE, to_origin.data(), from_origin.data(),
+                                         region.data(), copy.to_pitch, 0, copy.from_pitch, 0,
+                                         copy.from.handle, 0, nullptr, nullptr);
+  }
+  if (copy.kind == Kind::download) {
+    return cl().clEnqueueReadBufferRect(queue, from, CL_FALSE, from_origin.data(), to_origin.data(),
+                                        region.data(), copy.from_pitch, 0, copy.to_pitch, 0,
+                                        copy.to.handle, 0, nullptr, nullptr);
+  }
+  if (copy.rows > 1 && to != from) {
+    return cl().clEnqueueCopyBufferRect(queue, from, to, from_origin.data(), to_origin.data(),
+                                        region.data(), copy.from_pitch, 0, copy.to_pitch, 0, 0,
+                                        nullptr, nullptr);
+  }
+  // Within one buffer, a rectangular copy would need equal pitches.
+  cl_int status = CL_SUCCESS;
+  for (std::uint64_t row = 0; row < copy.rows && status == CL_SUCCESS; ++row) {
+    status = cl().clEnqueueCopyBuffer(queue, from, to, copy.from.offset + row * copy.from_pitch,
+                                      copy.to.offset + row * copy.to_pitch, copy.row_bytes, 0,
+                                      nullptr, nullptr);
+  }
+  return status;
+}
+
+}  // namespace
+
+Queue::Queue(Owned<cl_command_queue> queue)
+    : queue_(std::move(queue)),
+      properties_(query<cl_command_queue_properties>(cl().clGetCommandQueueInfo, queue_.get(),
+                                                     CL_QUEUE_PROPERTIES)) {}
+
+void Queue::keep_order() {
+  if ((properties_ & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0) return;
+  check(cl().clEnqueueBarrierWithWaitList(queue_.get(), 0, nullptr, nullptr),
+        "order a queue's work");
+}
+
+void Queue::copy(const backend::Copy& copy) {
+  submit("copy a matrix", [&](cl_command_queue queue) { return enqueue_copy(queue, copy); });
+}
+
+std::unique_ptr<backend::Event> Queue::record() {
+  cl_event event = nullptr;
+  check(cl().clEnqueueMarkerWithWaitList(queue_.get(), 0, nullptr, &event), "record an event");
+  return std::make_unique<Event>(event, (properties_ & CL_QUEUE_PROFILING_ENABLE) != 0);
+}
+
+void Queue::synchronize() { check(cl().clFinish(queue_.get()), "finish a queue's work"); }
+
+}  // namespace kiln::opencl

@@ -1,0 +1,71 @@
+#include "ptx/architecture.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include "fail.hpp"
+
+namespace kiln::ptx {
+namespace {
+
+struct Architecture {
+  int sm;
+  const char* ptx_version;  // 8.0 brought TMA; newer SMs need the version that introduced them.
+  int cuda_version;
+  int shared_kb;  // For a block, with the opt-in.
+};
+
+// Targets are plain: nothing here needs an `a` suffix, and such PTX compiles for no later GPU.
+constexpr std::array<Architecture, 11> architectures{{
+    {75, "8.0", 12000, 64},
+    {80, "8.0", 12000, 163},
+    {86, "8.0", 12000, 99},
+    {87, "8.0", 12000, 163},
+    {89, "8.0", 12000, 99},
+    {90, "8.0", 12000, 227},
+    {100, "8.7", 12080, 227},
+    {103, "8.8", 12090, 227},
+    {110, "9.0", 13000, 227},
+    {120, "8.7", 12080, 99},
+    {121, "8.8", 12090, 99},
+}};
+
+constexpr Architecture unlisted{80, "8.0", 0, 48};
+
+const Architecture& find(int sm) {
+  const auto* found = std::ranges::find(architectures, sm, &Architecture::sm);
+  return found != architectures.end() ? *found : unlisted;
+}
+
+}  // namespace
+
+int parse_sm(std::string_view architecture) {
+  const std::string_view digits =
+      architecture.substr(architecture.starts_with("sm_") ? 3 : architecture.size());
+  int sm = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), sm);
+  if (error != std::errc() || end != digits.data() + digits.size()) {
+    reject("'{}' is not an NVIDIA architecture: write it as sm_90 is written", architecture);
+  }
+  return sm;
+}
+
+int first_cuda_version(int sm) { return find(sm).cuda_version; }
+
+Target target_for(int sm) {
+  const Architecture& architecture = find(sm);
+  if (architecture.sm > sm)
+    refuse("sm_{} is not supported: the oldest is sm_{}", sm, architectures[0].sm);
+  return {.language = Language::ptx,
+          .ptx_version = architecture.ptx_version,
+          .architecture = fmt::format("sm_{}", architecture.sm),
+          .config_names = {fmt::format("sm_{}", sm)},
+          .subgroup_width = 32,
+          .max_threads = 1024,
+          .max_shared_bytes = architecture.shared_kb * 1024,
+          .has_f64 = true,
+          .dependent_launch = architecture.sm >= 90};
+}
+
+}  // namespace kiln::ptx

@@ -1,0 +1,113 @@
+#include "ptx/panel/generator.hpp"
+
+#include <algorithm>
+
+#include "fail.hpp"
+#include "numeric.hpp"
+#include "ptx/panel/kernel.hpp"
+
+namespace kiln::ptx::panel {
+namespace {
+
+Wishes read_wishes(ParameterReader& reader) {
+  return {.warps = reader.find("warps", 1, 28),
+          .teams = reader.find("teams", 1, 28),
+          .width = reader.find("width", 1, 64),
+          .panels = reader.find("panels", 1, 16),
+          .groups = reader.find("groups", 1, 8),
+          .unroll = reader.find("unroll", 1, 4),
+          .stages = reader.find("stages", 2, 16),
+          .ring_kb = reader.find("ring_kb", 8, 1024),
+          .indexed = reader.find("indexed", 0, 1),
+          .residents = reader.get("residents", 1, 1, 8)};
+}
+
+/// Tall boxes need fewer copies, but round the rows up, which wastes shared memory.
+Boxes tallest_boxes(const matmul::Product& product) {
+  Boxes least = cover_with_boxes(product, 8);
+  for (const int rows : {32, 16}) {
+    Boxes boxes = cover_with_boxes(product, rows);
+    if (boxes.count() * rows <= 1.04 * least.count() * least.rows && boxes.count() >= 8)
+      return boxes;
+  }
+  return least;
+}
+
+class PanelGenerator final : public Generator {
+ public:
+  explicit PanelGenerator(bool tma) : tma_(tma) {}
+
+  Candidate generate(const Problem& problem, const Target& target,
+                     const Parameters& parameters) const override {
+    const matmul::Product product = matmul::to_product(problem);
+    ParameterReader reader(parameters);
+    Wishes wishes = read_wishes(reader);
+    const bool aligned = tma_ || reader.flag("aligned", true);
+    const KernelOptions options{
+        .columns = aligned ? 16 / product.element_bytes() : 1,
+        .early_c = reader.flag("early_c", true),
+        .dynamic = tma_ && reader.flag("dynamic", true),
+        .hint = reader.flag("streaming", true) ? Cache::streaming : Cache::normal};
+    if (!tma_) wishes.producer_warps = reader.get("producers", 4, 1, 4);
+    const bool evict_first = reader.flag("evict_first", false);
+    const int promotion = reader.get("promotion", 2, 0, 3);
+    const auto box = reader.find("box", 8, 64);
+    reader.finish();
+    if (product.nonzeros() == 0) refuse("the operator is zero");
+
+    const Boxes boxes = box    ? cover_with_boxes(product, *box)
+                        : tma_ ? tallest_boxes(product)
+                               : cover_with_boxes(product, 8);
+    const Layout layout = choose_layout(product, boxes, target, wishes);
+    const auto feed = tma_ ? tma_feed(product, evict_first)
+                           : async_feed(product, wishes.producer_warps, options.columns);
+    Candidate candidate = build_kernel(product, target, boxes, layout, *feed, options);
+
+    const Tiling& t = layout.tiling;
+    candidate.layout.insert({{"element_bytes", product.element_bytes()},
+                             {"box_rows", boxes.rows},
+                             {"dynamic", options.dynamic ? 1 : 0},
+                             {"promotion", promotion},
+                             {"residents", t.residents},
+                             // The rest is for whoever reads the launch data.
+                             {"row_warps", t.row_warps},
+                             {"teams", t.teams},
+                             {"strips", t.strips},
+                             {"panels", t.panels},
+                             {"groups", t.groups},
+                             {"passes", t.passes},
+                             {"unroll", t.unroll},
+                             {"stages", t.stages},
+                             {"slabs", t.slabs},
+                             {"indexed", t.indexed ? 1 : 0}});
+    return candidate;
+  }
+
+  Binding bind(const Target& target, const Parameters& layout,
+               const Operands& operands) const override {
+    const std::int64_t tiles = ceil_div(operands.arrays.back().columns, layout.at("block_columns"));
+    const std::int64_t blocks = std::min(tiles, target.processors * layout.at("residents"));
+    KernelCall call{.config = matmul::launch_config(target, layout, blocks),
+                    .arguments = matmul::frame_arguments(operands)};
+    if (tma_) {
+      const auto maps = tensor_maps(std::span(operands.arrays).first(operands.arrays.size() - 1),
+                                    static_cast<int>(layout.at("element_bytes")),
+                                    static_cast<int>(layout.at("box_rows")),
+                                    static_cast<int>(layout.at("promotion")));
+      call.arguments.insert(call.arguments.end(), maps.begin(), maps.end());
+    }
+    if (layout.at("dynamic") == 0) return {{std::move(call)}};
+    call.arguments.push_back({Argument::Kind::workspace});
+    return {{std::move(call)}, sizeof(std::uint32_t)};
+  }
+
+ private:
+  bool tma_;
+};
+
+}  // namespace
+
+std::unique_ptr<Generator> fed_by_async_copies() { return std::make_unique<PanelGenerator>(false); }
+std::unique_ptr<Generator> fed_by_tma() { return std::make_unique<PanelGenerator>(true); }
+
+}  // namespace kiln::ptx::panel

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "ops/matmul/frame.hpp"
+
+namespace kiln::ptx::panel {
+
+using matmul::Builder;
+using matmul::Cache;
+using matmul::Pointer;
+using matmul::Scalar;
+using matmul::Value;
+using matmul::Variable;
+
+/// Stages of shared memory that producers fill and consumers drain, in order. Each has two
+/// mbarriers: `full` completes when its data has landed, and `empty` when every consumer warp has
+/// read it. Every thread keeps its own place in the ring.
+class Ring {
+ public:
+  Ring(Builder& builder, int stages, int stage_bytes, bool can_suspend);
+
+  /// For one thread to do, before a barrier.
+  void initialise(int full_arrivals, int consumer_warps);
+
+  /// The current stage, 1,024-byte aligned as the swizzle needs.
+  Pointer data() const;
+  /// A word that travels with the current stage.
+  Pointer ticket() const;
+  Value full_barrier() const;
+
+  void wait_until_empty();
+  void wait_until_full();
+  /// For all of a consumer warp to call.
+  void release(const Value& lane);
+  void advance();
+
+ private:
+  void wait(const Pointer& barriers, const Value& parity);
+
+  Builder& k_;
+  int stages_;
+  int stage_bytes_;
+  bool can_suspend_;
+  Pointer data_, full_, empty_, tickets_;
+  Variable stage_;
+  Variable phase_;
+};
+
+}  // namespace kiln::ptx::panel

@@ -1,0 +1,100 @@
+// Feeds a panel kernel by TMA. One thread tells the `full` barrier how many bytes to expect, and
+// starts a copy for each box and strip. The engine swizzles, and fills what lies outside B with
+// zeros.
+#include <array>
+
+#include "fail.hpp"
+#include "nvidia/stream.hpp"
+#include "ptx/panel/feed.hpp"
+
+namespace kiln::ptx::panel {
+namespace {
+
+class TmaFeed final : public Feed {
+ public:
+  TmaFeed(const matmul::Product& product, bool evict_first)
+      : product_(product), evict_first_(evict_first) {}
+
+  int threads() const override { return 1; }
+
+  void declare(Builder& k) override {
+    for (int term = 0; term < product_.terms(); ++term) {
+      maps_.push_back(k.blob_parameter(fmt::format("map{}", term), sizeof(CUtensorMap)));
+    }
+  }
+
+  void publish_barriers(Builder& k) const override {
+    k.native("fence.proxy.async.shared::cta", {}, {});
+  }
+
+  void fill(Builder& k, const matmul::Frame& /*frame*/, const Ring& ring, const Value& /*producer*/,
+            const Slab& slab) const override {
+    const int box_bytes = slab.box_rows * strip_bytes;
+    const Value barrier = ring.full_barrier();
+    const Pointer stage = ring.data();
+    k.native("mbarrier.arrive.expect_tx.shared.b64 _, [{0}], {1}", {},
+             {barrier, slab.box_count * (box_bytes * slab.strips)});
+    const Value policy =
+        k.native(evict_first_ ? "createpolicy.fractional.L2::evict_first.b64 {0}, 1.0"
+                              : "createpolicy.fractional.L2::evict_normal.b64 {0}, 1.0",
+                 {{Scalar::u64}}, {})[0];
+
+    k.repeat(0, slab.box_count, 1, [&](const Value& box) {
+      const Value start = (slab.boxes + box).load(1, Cache::read_only);
+      const Value row = start & ((1 << Slab::term_shift) - 1);
+      Value map = maps_[0];
+      for (int t = 1; t < product_.terms(); ++t)
+        map = select(equal(start >> Slab::term_shift, t), maps_[t], map);
+
+      const Pointer to = stage.advanced(box, box_bytes);
+      for (int strip = 0; strip < slab.strips; ++strip) {
+        const Value column = slab.first_column + strip * strip_bytes / product_.element_bytes();
+        k.native(
+            "cp.async.bulk.tensor.2d.shared::cluster.global.tile.mbarrier::complete_tx::bytes.L2::"
+            "cache_hint "
+            "[{0}], [{1}, {{{2}, {3}}}], [{4}], {5}",
+            {}, {(to + strip * slab.strip_stride).address(), map, column, row, barrier, policy});
+      }
+    });
+  }
+
+ private:
+  const matmul::Product& product_;
+  bool evict_first_;
+  std::vector<Value> maps_;
+};
+
+}  // namespace
+
+std::unique_ptr<Feed> tma_feed(const matmul::Product& product, bool evict_first) {
+  return std::make_unique<TmaFeed>(product, evict_first);
+}
+
+std::vector<Argument> tensor_maps(std::span<const Array> b, int element_bytes, int box_rows,
+                                  int promotion) {
+  const auto type =
+      element_bytes == 8 ? CU_TENSOR_MAP_DATA_TYPE_FLOAT64 : CU_TENSOR_MAP_DATA_TYPE_FLOAT32;
+  const std::array box{static_cast<cuuint32_t>(strip_bytes / element_bytes),
+                       static_cast<cuuint32_t>(box_rows)};
+  const std::array<cuuint32_t, 2> every_element{1, 1};
+
+  std::vector<Argument> maps;
+  for (const Array& array : b) {
+    const std::array size{static_cast<cuuint64_t>(array.columns),
+                          static_cast<cuuint64_t>(array.rows)};
+    // A stride must be below 2^40, which only an array of one row can exceed, and it needs none.
+    const cuuint64_t stride = (array.rows > 1 ? array.ld : array.columns) * element_bytes;
+    CUtensorMap map{};
+    nvidia::check(
+        nvidia::driver().cuTensorMapEncodeTiled(
+            &map, type, 2, static_cast<char*>(array.memory.handle) + array.memory.offset,
+            size.data(), &stride, box.data(), every_element.data(), CU_TENSOR_MAP_INTERLEAVE_NONE,
+            CU_TENSOR_MAP_SWIZZLE_128B, static_cast<CUtensorMapL2promotion>(promotion),
+            CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE),
+        "describe B to the TMA engine");
+    maps.push_back(Argument::of(map));
+  }
+  return maps;
+}
+
+}  // namespace kiln::ptx::panel

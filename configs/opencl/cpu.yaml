@@ -1,0 +1,14 @@
+# A CPU wants wide vectors and no barriers.
+matmul:
+  - family: stream-c
+    parameters: {columns: 8, lanes: 16, early_b: 0, early_c: 0}
+    when: {nonzeros: {max: 2000}, alignment: {min: 64}}
+  - family: stream-b
+    parameters: {columns: 8, lanes: 16, early_b: 0, early_c: 1}
+    when: {nonzeros: {max: 2000}, alignment: {min: 64}, m: {max: 32}}
+  - family: looped
+    parameters: {columns: 8, lanes: 8, rows: 4, teams: 1, slab: 0, unroll: 1}
+    when: {alignment: {min: 64}}
+  - family: looped
+    parameters: {lanes: 64, rows: 4, teams: 1, slab: 0, unroll: 1}
+    when: {alignment: {max: 32}}

@@ -1,0 +1,17 @@
+matmul:
+  - family: stream-c
+    parameters: {columns: [1, 2]}
+    when: {nonzeros: {max: 4000}}
+  - family: stream-b
+    when: {nonzeros: {max: 4000}}
+  - family: split-rows
+    when: {nonzeros: {max: 4000}}
+  - family: split-k
+    when: {nonzeros: {max: 4000}}
+  - family: looped
+  - family: split-rows-async
+    when: {nonzeros: {max: 4000}}
+  - family: looped-async
+  - family: panel-tma
+  - family: panel-async
+    parameters: {aligned: [1, 0]}

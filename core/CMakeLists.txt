@@ -1,0 +1,72 @@
+find_package(Boost 1.74 REQUIRED CONFIG)
+find_package(fmt 9 REQUIRED)
+find_package(Threads REQUIRED)
+find_package(yaml-cpp REQUIRED)
+if(NOT TARGET yaml-cpp::yaml-cpp)  # Before 0.8 it has no namespace.
+  add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)
+endif()
+
+# The SDK: what libkiln and the plugins both contain. It knows no loader, tuning or YAML.
+add_library(kiln_sdk STATIC
+  src/codegen/builder.cpp
+  src/codegen/print.cpp
+  src/codegen/print_c.cpp
+  src/codegen/print_ptx.cpp
+  src/ops/matmul/cluster.cpp
+  src/ops/matmul/frame.cpp
+  src/ops/matmul/looped.cpp
+  src/ops/matmul/looped_tables.cpp
+  src/ops/matmul/product.cpp
+  src/ops/matmul/reference.cpp
+  src/ops/matmul/split_k.cpp
+  src/ops/matmul/split_rows.cpp
+  src/ops/matmul/stream.cpp
+  src/ops/matmul/tile_loader.cpp
+  src/ops/matmul/unrolled.cpp
+  src/ops/parameters.cpp
+  src/ops/portable.cpp
+  src/runtime/backend.cpp
+  src/runtime/environment.cpp
+  src/runtime/vendor_library.cpp
+  src/suggest.cpp)
+add_library(kiln::sdk ALIAS kiln_sdk)
+kiln_set_defaults(kiln_sdk)
+target_include_directories(kiln_sdk PUBLIC include src)
+target_link_libraries(kiln_sdk PUBLIC fmt::fmt ${CMAKE_DL_LIBS})
+
+add_library(kiln SHARED
+  src/plans/generate.cpp
+  src/plans/matmul_plan.cpp
+  src/plans/matmul_problem.cpp
+  src/plans/matmul_scratch.cpp
+  src/plans/operator.cpp
+  src/runtime/buffer.cpp
+  src/runtime/device.cpp
+  src/runtime/discovery.cpp
+  src/runtime/plugin.cpp
+  src/runtime/stream.cpp
+  src/tuning/binary_cache.cpp
+  src/tuning/cache.cpp
+  src/tuning/catalog.cpp
+  src/tuning/config.cpp
+  src/tuning/contender.cpp
+  src/tuning/explanation.cpp
+  src/tuning/files.cpp
+  src/tuning/parallel.cpp
+  src/tuning/planner.cpp
+  src/tuning/program.cpp
+  src/tuning/store.cpp
+  src/tuning/timer.cpp
+  src/tuning/tuner.cpp
+  src/tuning/variant.cpp)
+add_library(kiln::kiln ALIAS kiln)
+kiln_set_defaults(kiln)
+kiln_embed_configs(${PROJECT_SOURCE_DIR}/configs/portable
+                   ${CMAKE_CURRENT_BINARY_DIR}/generated/portable_configs.inc)
+target_include_directories(kiln PUBLIC include PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_compile_definitions(kiln PRIVATE BOOST_DLL_USE_STD_FS)
+target_link_libraries(kiln PRIVATE
+  kiln::sdk Boost::headers yaml-cpp::yaml-cpp Threads::Threads)
+target_link_options(kiln PRIVATE LINKER:--no-undefined)
+set_target_properties(kiln PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

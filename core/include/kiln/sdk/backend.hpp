@@ -1,0 +1,162 @@
+// What a backend implements. Failures are thrown as kiln::Error, and never from a destructor.
+// An object is destroyed before the one that made it, so it may refer to its maker.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "kiln/sdk/generator.hpp"
+
+namespace kiln::backend {
+
+struct Manifest {
+  std::map<std::string, std::string> configs;  ///< YAML by name, such as "default".
+  std::vector<std::string> families;           ///< The plugin's own.
+};
+void fields(auto& io, Manifest& m) { io(m.configs, m.families); }
+
+struct DeviceDescription {
+  std::int32_t index = 0;
+  std::string name;
+  std::string architecture;
+  std::string driver;
+  /// `auto` takes the highest: ptx 60, hip on AMD 50, cuda 40, hip on NVIDIA 30, opencl on a GPU
+  /// 20, opencl on a CPU 10.
+  std::int32_t rank = 0;
+  bool is_cpu = false;
+  bool has_f64 = false;
+  std::uint64_t memory_bytes = 0;
+  std::uint64_t cache_bytes = 0;  ///< Of the last level.
+};
+void fields(auto& io, DeviceDescription& d) {
+  io(d.index, d.name, d.architecture, d.driver, d.rank, d.is_cpu, d.has_f64, d.memory_bytes,
+     d.cache_bytes);
+}
+
+struct Binary {
+  Bytes code;
+  Resources resources;
+};
+void fields(auto& io, Binary& b) { io(b.code, b.resources); }
+
+/// Where a buffer lies, so that libkiln can check bounds, alignment and overlap.
+struct Extent {
+  void* handle = nullptr;
+  /// Buffers can overlap only within one address space. Null for a device's flat space.
+  void* space = nullptr;
+  std::uint64_t address = 0;
+  std::uint64_t size = 0;
+};
+void fields(auto& io, Extent& e) { io(e.handle, e.space, e.address, e.size); }
+
+/// A copy of `rows` runs of `row_bytes`. On the host's side, the handle is a pointer.
+struct Copy {
+  enum class Kind { upload, download, on_device };
+
+  Kind kind = Kind::on_device;
+  Memory to;
+  std::uint64_t to_pitch = 0;
+  Memory from;
+  std::uint64_t from_pitch = 0;
+  std::uint64_t row_bytes = 0;
+  std::uint64_t rows = 0;
+};
+void fields(auto& io, Copy& c) {
+  io(c.kind, c.to, c.to_pitch, c.from, c.from_pitch, c.row_bytes, c.rows);
+}
+
+class Object {
+ public:
+  Object() = default;
+  Object(const Object&) = delete;
+  Object& operator=(const Object&) = delete;
+  virtual ~Object() = default;
+};
+
+class Buffer : public Object {
+ public:
+  virtual Extent extent() const = 0;
+};
+
+class Event : public Object {
+ public:
+  virtual void synchronize() = 0;
+  /// Both events are complete, and of this backend.
+  virtual double seconds_since(const Event& start) const = 0;
+};
+
+class Stream : public Object {
+ public:
+  virtual void* native() const = 0;
+  /// Queues a copy that is not empty. Host memory stays valid until the stream is synchronised.
+  virtual void copy(const Copy& copy) = 0;
+  virtual std::unique_ptr<Event> record() = 0;
+  virtual void synchronize() = 0;
+};
+
+/// A kernel with its grid and arguments in the driver's own form.
+class LaunchConfig : public Object {
+ public:
+  /// The hot path: it checks nothing and allocates nothing. `stream` is of the kernel's device.
+  virtual void launch(Stream& stream) const = 0;
+};
+
+class Kernel : public Object {
+ public:
+  /// Checks the config against the kernel and its device, and builds the native form.
+  virtual std::unique_ptr<LaunchConfig> prepare(const kiln::LaunchConfig& config,
+                                                std::span<const Argument> arguments) = 0;
+};
+
+class Module : public Object {
+ public:
+  virtual std::unique_ptr<Kernel> kernel(const std::string& name) = 0;
+};
+
+class Graph : public Object {
+ public:
+  virtual void launch(Stream& stream) const = 0;
+};
+
+class Device : public Object {
+ public:
+  virtual DeviceDescription description() const = 0;
+  virtual Target target() const = 0;
+  virtual std::uint64_t free_memory() const = 0;
+
+  virtual std::unique_ptr<Buffer> allocate(std::uint64_t bytes) = 0;
+  /// Both refuse a handle of another device.
+  virtual std::unique_ptr<Buffer> borrow_buffer(void* native) = 0;
+  virtual std::unique_ptr<Stream> borrow_stream(void* native) = 0;
+  virtual std::unique_ptr<Stream> create_stream() = 0;
+
+  virtual std::unique_ptr<Module> load(std::span<const std::byte> code) = 0;
+  /// Unless overridden, a graph is a plain loop over its launches.
+  virtual std::unique_ptr<Graph> create_graph(std::vector<const LaunchConfig*> launches);
+};
+
+class Backend : public Object {
+ public:
+  /// Throws `Status::unavailable`, with the reason, rather than return none.
+  virtual std::vector<DeviceDescription> devices() = 0;
+  virtual std::unique_ptr<Device> open(int index) = 0;
+  virtual std::unique_ptr<Device> adopt(void* native_context, void* native_device) = 0;
+
+  /// Needs no device. An empty name asks for the default.
+  virtual Target target(const std::string& architecture) = 0;
+  /// `device` is null for a target that was made from a name; a backend that cannot compile
+  /// without one then returns no code. Runs on many threads at once.
+  virtual Binary compile(const std::string& source, const Target& target, Device* device) = 0;
+
+  /// Kernel families beside the portable ones.
+  virtual Families families() const { return {}; }
+};
+
+/// Each plugin defines this. It is called once, and must not open a vendor library.
+std::unique_ptr<Backend> create_backend();
+
+}  // namespace kiln::backend

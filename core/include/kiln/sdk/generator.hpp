@@ -1,0 +1,115 @@
+// The interface of a kernel family, portable or a plugin's own, and the data that it exchanges.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kiln/launch_config.hpp"
+#include "kiln/sdk/target.hpp"
+#include "kiln/sdk/wire.hpp"
+
+namespace kiln {
+
+using Parameters = std::map<std::string, std::int64_t>;
+
+struct Variant {
+  std::string family;
+  Parameters parameters;
+
+  friend bool operator==(const Variant&, const Variant&) = default;
+};
+void fields(auto& io, Variant& v) { io(v.family, v.parameters); }
+
+/// An operation's name, and its own record of what to compute.
+struct Problem {
+  std::string operation;
+  Bytes record;
+};
+void fields(auto& io, Problem& p) { io(p.operation, p.record); }
+
+struct Candidate {
+  std::string source;
+  std::vector<std::string> entries;
+  std::vector<Bytes> tables;  ///< Constants that libkiln uploads to global memory.
+  /// The operands' addresses and row strides must be multiples of this many bytes,
+  std::int64_t alignment = 1;
+  /// and their rows a multiple of this many columns long.
+  std::int64_t column_multiple = 1;
+  Parameters layout;  ///< What `bind` needs to know of the kernels.
+};
+void fields(auto& io, Candidate& c) {
+  io(c.source, c.entries, c.tables, c.alignment, c.column_multiple, c.layout);
+}
+
+/// A place in device memory. The handle need not be a pointer.
+struct Memory {
+  void* handle = nullptr;
+  std::uint64_t offset = 0;
+};
+void fields(auto& io, Memory& m) { io(m.handle, m.offset); }
+
+struct Array {
+  Memory memory;
+  std::int64_t rows = 0;
+  std::int64_t columns = 0;
+  std::int64_t ld = 0;
+};
+void fields(auto& io, Array& a) { io(a.memory, a.rows, a.columns, a.ld); }
+
+struct Operands {
+  std::vector<Array> arrays;   ///< In the operation's order.
+  std::vector<Memory> tables;  ///< The candidate's, uploaded.
+};
+void fields(auto& io, Operands& o) { io(o.arrays, o.tables); }
+
+/// One parameter of a kernel.
+struct Argument {
+  /// libkiln turns `workspace` into `memory` before a backend sees it.
+  enum class Kind { value, memory, workspace };
+
+  Kind kind = Kind::value;
+  Bytes value{};
+  Memory memory{};
+
+  template <class T>
+  static Argument of(const T& value) {
+    return {.value = bytes_of(std::span(&value, 1))};
+  }
+  static Argument of(Memory memory) { return {.kind = Kind::memory, .memory = memory}; }
+};
+void fields(auto& io, Argument& a) { io(a.kind, a.value, a.memory); }
+
+struct KernelCall {
+  std::uint32_t entry = 0;  ///< Indexes the candidate's entries.
+  LaunchConfig config;
+  std::vector<Argument> arguments;
+};
+void fields(auto& io, KernelCall& c) { io(c.entry, c.config, c.arguments); }
+
+struct Binding {
+  std::vector<KernelCall> calls;
+  std::uint64_t workspace_bytes = 0;  ///< Zeroed once, when the launch is bound.
+};
+void fields(auto& io, Binding& b) { io(b.calls, b.workspace_bytes); }
+
+class Generator {
+ public:
+  virtual ~Generator() = default;
+
+  /// Needs no device. Refuses a problem that it does not suit by throwing `Status::unsupported`,
+  /// and parameters that it does not know by throwing `Status::invalid_argument`.
+  virtual Candidate generate(const Problem& problem, const Target& target,
+                             const Parameters& parameters) const = 0;
+
+  virtual Binding bind(const Target& target, const Parameters& layout,
+                       const Operands& operands) const = 0;
+};
+
+/// Generators by the name of their family.
+using Families = std::map<std::string, std::unique_ptr<const Generator>, std::less<>>;
+
+}  // namespace kiln

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace kiln {
+
+/// How one language of the C family spells what the printer needs. Patterns use fmt's syntax.
+struct Dialect {
+  std::string extension;     ///< Of a source file.
+  std::string f64_prelude;   ///< Opens a source that uses f64.
+  std::string entry;         ///< Declares a kernel: {name}, {threads}.
+  std::string global;        ///< Qualifies a pointer to global memory.
+  std::string shared;        ///< Qualifies a pointer to shared memory.
+  std::string shared_array;  ///< Declares one, aligned for any vector: {type}, {name}, {count}.
+  std::string restrict_qualifier;
+  std::string thread_index;
+  std::string block_index;
+  std::string block_count;
+  std::string barrier;          ///< Of the block, ordering shared memory.
+  std::string int64;            ///< The signed 64-bit type.
+  std::string streaming_load;   ///< Of data that is read once: {address}.
+  std::string streaming_store;  ///< {address}, {value}.
+  /// Whether `double2` and its kin have OpenCL's arithmetic. If not, lanes are separate scalars.
+  bool vector_arithmetic = false;
+  /// Whether a pointer parameter arrives as two: a buffer and a 64-bit byte offset.
+  bool buffer_offsets = false;
+};
+
+void fields(auto& io, Dialect& d) {
+  io(d.extension, d.f64_prelude, d.entry, d.global, d.shared, d.shared_array, d.restrict_qualifier,
+     d.thread_index, d.block_index, d.block_count, d.barrier, d.int64, d.streaming_load,
+     d.streaming_store, d.vector_arithmetic, d.buffer_offsets);
+}
+
+enum class Language { ptx, c_family };
+
+/// All that a generator may know of where its kernel will run.
+struct Target {
+  Language language = Language::c_family;
+  Dialect dialect;           ///< For the C family.
+  std::string ptx_version;   ///< For PTX.
+  std::string architecture;  ///< As the compiler names it.
+  std::string compiler;      ///< Its name, version and options: part of the binary cache's key.
+  std::vector<std::string> config_names;  ///< Configs to look for ahead of "default".
+
+  std::int32_t subgroup_width = 0;    ///< 0 where threads do not run in lockstep, or it is unknown.
+  std::int32_t max_threads = 0;       ///< In a block.
+  std::int32_t max_shared_bytes = 0;  ///< In a block.
+  std::int32_t max_vector_bytes = 16;
+  std::int32_t processors = 0;  ///< Multiprocessors or cores; 0 without a device.
+  bool has_f64 = false;
+  bool dependent_launch = false;
+};
+
+void fields(auto& io, Target& t) {
+  io(t.language, t.dialect, t.ptx_version, t.architecture, t.compiler, t.config_names,
+     t.subgroup_width, t.max_threads, t.max_shared_bytes, t.max_vector_bytes, t.processors,
+     t.has_f64, t.dependent_launch);
+}
+
+}  // namespace kiln

@@ -1,0 +1,342 @@
+// Prints CUDA, HIP or OpenCL C, as a dialect record directs. Each value is a local variable. In a
+// dialect without vector arithmetic, each lane is one, and vectors appear only at loads and stores.
+#include <fmt/format.h>
+
+#include <cmath>
+#include <iterator>
+
+#include "codegen/print.hpp"
+
+namespace kiln::codegen {
+namespace {
+
+using ir::Instruction;
+using ir::Op;
+using ir::Operand;
+using ir::Scalar;
+using ir::Space;
+
+/// Hexadecimal, so that the compiler reads back exactly the same number.
+std::string real_literal(double value, Scalar scalar) {
+  if (scalar == Scalar::f32) value = static_cast<float>(value);
+  const std::string_view f = scalar == Scalar::f32 ? "f" : "";
+  if (std::isnan(value)) return fmt::format("(0.0{0} / 0.0{0})", f);
+  if (std::isinf(value)) return fmt::format("({0}1.0{1} / 0.0{1})", value < 0 ? "-" : "", f);
+  return fmt::format("{:a}{}", value, f);
+}
+
+class CPrinter {
+ public:
+  CPrinter(const ir::Kernel& kernel, const Dialect& dialect) : kernel_(kernel), dialect_(dialect) {}
+
+  std::string print() {
+    if (uses_f64(kernel_)) out_ = dialect_.f64_prelude;
+    signature();
+    for (const ir::SharedArray& array : kernel_.shared) {
+      line("{};",
+           fmt::format(fmt::runtime(dialect_.shared_array),
+                       fmt::arg("type", scalar_type(array.pointer.type.scalar)),
+                       fmt::arg("name", name(array.pointer)), fmt::arg("count", array.count)));
+    }
+    for (const Instruction& instruction : kernel_.body) print(instruction);
+    return std::move(out_) + "}\n";
+  }
+
+ private:
+  template <class... Args>
+  void line(fmt::format_string<Args...> format, Args&&... args) {
+    out_.append(2 * depth_, ' ');
+    fmt::format_to(std::back_inserter(out_), format, std::forward<Args>(args)...);
+    out_ += '\n';
+  }
+
+  std::string scalar_type(Scalar scalar) const {
+    switch (scalar) {
+      case Scalar::boolean:
+        return "bool";
+      case Scalar::u8:
+        return "unsigned char";
+      case Scalar::u16:
+        return "unsigned short";
+      case Scalar::i32:
+        return "int";
+      case Scalar::u32:
+        return "unsigned";
+      case Scalar::i64:
+        return dialect_.int64;
+      case Scalar::u64:
+        return "unsigned " + dialect_.int64;
+      case Scalar::f32:
+        return "float";
+      case Scalar::f64:
+        break;
+    }
+    return "double";
+  }
+
+  std::string vector_type(Scalar scalar, int lanes) const {
+    if (lanes == 1) return scalar_type(scalar);
+    std::string element = scalar == Scalar::u32 ? "unsigned int" : scalar_type(scalar);
+    if (element.starts_with("unsigned ")) element.erase(1, 8);  // uint2, ushort4, ...
+    std::erase(element, ' ');
+    return element + std::to_string(lanes);
+  }
+
+  std::string pointer_type(Space space, const std::string& pointee) const {
+    const std::string& qualifier = space == Space::global ? dialect_.global : dialect_.shared;
+    return qualifier + (qualifier.empty() ? "" : " ") + pointee + "*";
+  }
+
+  bool is_split(ir::Type type) const { return type.lanes > 1 && !dialect_.vector_arithmetic; }
+
+  /// The type of the variable, or variables, that hold a value.
+  std::string type_name(ir::Type type) const {
+    if (type.is_pointer()) return pointer_type(type.space, scalar_type(type.scalar));
+    return vector_type(type.scalar, is_split(type) ? 1 : type.lanes);
+  }
+
+  std::string name(const Operand& operand, int lane = 0) const {
+    const Scalar scalar = operand.type.scalar;
+    if (!operand.is_literal()) {
+      if (is_split(operand.type)) return fmt::format("v{}_{}", operand.id, lane);
+      return fmt::format("v{}", operand.id);
+    }
+    if (ir::is_float(scalar)) return real_literal(operand.real, scalar);
+    if (scalar == Scalar::u32) return fmt::format("{}u", operand.integer);
+    return fmt::format("({}){}", scalar_type(scalar), operand.integer);
+  }
+
+  std::string component(const std::string& vector, int lane) const {
+    if (dialect_.vector_arithmetic) return fmt::format("{}.s{:x}", vector, lane);
+    return fmt::format("{}.{}", vector, std::string_view("xyzw").at(lane));
+  }
+
+  void signature() {
+    std::vector<std::string> parameters;
+    for (const ir::Parameter& p : kernel_.parameters) {
+      const bool pointer = p.value.type.is_pointer();
+      parameters.push_back(fmt::format("{}{}{} p_{}", type_name(p.value.type), pointer ? " " : "",
+                                       pointer ? dialect_.restrict_qualifier : "", p.name));
+      if (pointer && dialect_.buffer_offsets) {
+        parameters.back() += fmt::format(", {} offset_{}", scalar_type(Scalar::u64), p.name);
+      }
+    }
+    line("{}(\n    {}) {{",
+         fmt::format(fmt::runtime(dialect_.entry), fmt::arg("name", kernel_.name),
+                     fmt::arg("threads", kernel_.threads)),
+         fmt::join(parameters, ",\n    "));
+    ++depth_;
+    for (const ir::Parameter& p : kernel_.parameters) {
+      std::string value = "p_" + p.name;
+      if (p.value.type.is_pointer() && dialect_.buffer_offsets) {
+        value = fmt::format("({})(({}){} + offset_{})", type_name(p.value.type),
+                            pointer_type(Space::global, "char"), value, p.name);
+      }
+      define(p.value, value);
+    }
+  }
+
+  void define(const Operand& result, const std::string& expression, int lane = 0) {
+    line("{} {} = {};", type_name(result.type), name(result, lane), expression);
+  }
+
+  /// Defines or assigns the result as `pattern` of the operands, lane by lane where it must.
+  void compute(const Instruction& i, std::string_view pattern) {
+    const Operand& result = i.results[0];
+    const bool native_vector = result.type.lanes > 1 && dialect_.vector_arithmetic;
+    for (int lane = 0; lane < (is_split(result.type) ? result.type.lanes : 1); ++lane) {
+      std::vector<std::string> names;
+      for (const Operand& operand : i.operands) {
+        const bool spread =
+            native_vector && operand.type.lanes == 1 && operand.type.scalar != Scalar::boolean;
+        names.push_back(spread ? fmt::format("({})({})", type_name(result.type), name(operand))
+                               : name(operand, lane));
+      }
+      if (i.op == Op::assign) {
+        line("{} = {};", name(result, lane), fill_in(pattern, names));
+      } else {
+        define(result, fill_in(pattern, names), lane);
+      }
+    }
+  }
+
+  void convert(const Instruction& i) {
+    const ir::Type to = i.results[0].type;
+    const bool native_vector = to.lanes > 1 && dialect_.vector_arithmetic;
+    compute(i, native_vector ? "convert_" + type_name(to) + "({})" : "(" + type_name(to) + "){}");
+  }
+
+  void extract(const Instruction& i) {
+    const auto lane = static_cast<int>(i.immediate);
+    const std::string vector = name(i.operands[0], lane);
+    define(i.results[0], is_split(i.operands[0].type) ? vector : component(vector, lane));
+  }
+
+  void pack(const Instruction& i) {
+    const Operand& result = i.results[0];
+    std::vector<std::string> lanes;
+    lanes.reserve(i.operands.size());
+    for (const Operand& operand : i.operands) lanes.push_back(name(operand));
+    if (!is_split(result.type)) {
+      return define(result,
+                    fmt::format("({})({})", type_name(result.type), fmt::join(lanes, ", ")));
+    }
+    for (int lane = 0; lane < result.type.lanes; ++lane) define(result, lanes[lane], lane);
+  }
+
+  void advance(const Instruction& i) {
+    if (i.immediate == 1) return compute(i, "{} + {}");
+    const std::string wide = i.results[0].type.space == Space::global ? dialect_.int64 : "int";
+    compute(i, fmt::format("{{}} + ({}){{}} * {}", wide, i.immediate));
+  }
+
+  std::string address(const Instruction& i, int lanes) const {
+    const ir::Type pointer = i.operands[0].type;
+    std::string element = name(i.operands[0]);
+    if (i.immediate != 0) element = fmt::format("({} + {})", element, i.immediate);
+    if (lanes == 1) return element;
+    return fmt::format("({}){}", pointer_type(pointer.space, vector_type(pointer.scalar, lanes)),
+                       element);
+  }
+
+  static bool streams(const Instruction& i) {
+    return i.operands[0].type.space == Space::global &&
+           (i.cache == ir::Cache::streaming || i.cache == ir::Cache::read_once);
+  }
+
+  void load(const Instruction& i) {
+    const Operand& result = i.results[0];
+    const int lanes = result.type.lanes;
+    const Scalar stored = i.operands[0].type.scalar;
+    std::string loaded =
+        fmt::format(fmt::runtime(streams(i) ? dialect_.streaming_load : "*{address}"),
+                    fmt::arg("address", address(i, lanes)));
+    if (!is_split(result.type)) {
+      if (lanes > 1 && stored != result.type.scalar) {
+        loaded = fmt::format("convert_{}({})", type_name(result.type), loaded);
+      }
+      return define(result, loaded);
+    }
+    const std::string whole = fmt::format("v{}", result.id);
+    line("{} {} = {};", vector_type(stored, lanes), whole, loaded);
+    for (int lane = 0; lane < lanes; ++lane) define(result, component(whole, lane), lane);
+  }
+
+  void store(const Instruction& i) {
+    const Operand& value = i.operands[1];
+    std::string stored = name(value);
+    if (is_split(value.type)) {
+      for (int lane = 1; lane < value.type.lanes; ++lane) stored += ", " + name(value, lane);
+      stored = fmt::format("{}{{{}}}", vector_type(value.type.scalar, value.type.lanes), stored);
+    }
+    line("{};",
+         fmt::format(fmt::runtime(streams(i) ? dialect_.streaming_store : "*{address} = {value}"),
+                     fmt::arg("address", address(i, value.type.lanes)), fmt::arg("value", stored)));
+  }
+
+  void native(const Instruction& i) {
+    for (const Operand& result : i.results) line("{} {};", type_name(result.type), name(result));
+    std::vector<std::string> names;
+    for (const auto* list : {&i.results, &i.operands}) {
+      for (const Operand& operand : *list) names.push_back(name(operand));
+    }
+    line("{};", fill_in(i.text, names));
+  }
+
+  void open(const std::string& head) {
+    line("{} {{", head);
+    ++depth_;
+  }
+
+  void print(const Instruction& i) {
+    switch (i.op) {
+      case Op::thread_index:
+        return define(i.results[0], dialect_.thread_index);
+      case Op::block_index:
+        return define(i.results[0], dialect_.block_index);
+      case Op::block_count:
+        return define(i.results[0], dialect_.block_count);
+      case Op::move:
+      case Op::assign:
+        return compute(i, "{}");
+      case Op::convert:
+        return convert(i);
+      case Op::add:
+        return compute(i, "{} + {}");
+      case Op::subtract:
+        return compute(i, "{} - {}");
+      case Op::multiply:
+        return compute(i, "{} * {}");
+      case Op::divide:
+        return compute(i, "{} / {}");
+      case Op::remainder:
+        return compute(i, "{} % {}");
+      case Op::minimum:
+        return compute(i, ir::is_float(i.results[0].type.scalar) ? "fmin({}, {})" : "min({}, {})");
+      case Op::fma:
+        return compute(i,
+                       ir::is_float(i.results[0].type.scalar) ? "fma({}, {}, {})" : "{} * {} + {}");
+      case Op::bit_and:
+        return compute(i, "{} & {}");
+      case Op::bit_or:
+        return compute(i, "{} | {}");
+      case Op::bit_xor:
+        return compute(i, "{} ^ {}");
+      case Op::shift_left:
+        return compute(i, "{} << {}");
+      case Op::shift_right:
+        return compute(i, "{} >> {}");
+      case Op::less:
+        return compute(i, "{} < {}");
+      case Op::less_equal:
+        return compute(i, "{} <= {}");
+      case Op::equal:
+        return compute(i, "{} == {}");
+      case Op::not_equal:
+        return compute(i, "{} != {}");
+      case Op::select:
+        return compute(i, "{} ? {} : {}");
+      case Op::extract:
+        return extract(i);
+      case Op::pack:
+        return pack(i);
+      case Op::advance:
+        return advance(i);
+      case Op::load:
+        return load(i);
+      case Op::store:
+        return store(i);
+      case Op::barrier:
+        return line("{};", dialect_.barrier);
+      case Op::await_predecessor:
+        return;  // No C-family target has dependent launches, so stream order already holds.
+      case Op::begin_if:
+        return open(fmt::format("if ({})", name(i.operands[0])));
+      case Op::begin_loop:
+        return open("for (;;)");
+      case Op::end_if:
+      case Op::end_loop:
+        --depth_;
+        return line("}}");
+      case Op::break_if:
+        return line("if ({}) break;", name(i.operands[0]));
+      case Op::return_if:
+        return line("if ({}) return;", name(i.operands[0]));
+      case Op::native:
+        return native(i);
+    }
+  }
+
+  const ir::Kernel& kernel_;
+  const Dialect& dialect_;
+  std::string out_;
+  std::size_t depth_ = 0;
+};
+
+}  // namespace
+
+std::string print_c(const ir::Kernel& kernel, const Dialect& dialect) {
+  return CPrinter(kernel, dialect).print();
+}
+
+}  // namespace kiln::codegen

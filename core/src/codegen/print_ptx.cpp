@@ -1,0 +1,319 @@
+// Prints PTX. Each lane of a value is a virtual register of its own, and all shared arrays lie in
+// the block's dynamic shared memory, which alone can exceed 48 KB.
+#include <fmt/format.h>
+
+#include <array>
+#include <bit>
+#include <iterator>
+#include <utility>
+
+#include "codegen/print.hpp"
+
+namespace kiln::codegen {
+namespace {
+
+using ir::Cache;
+using ir::Instruction;
+using ir::Op;
+using ir::Operand;
+using ir::Scalar;
+using ir::Space;
+
+std::string_view suffix(Scalar scalar) {
+  constexpr std::array names{"pred", "u8", "u16", "s32", "u32", "s64", "u64", "f32", "f64"};
+  return names.at(static_cast<std::size_t>(scalar));
+}
+
+std::string_view bit_suffix(Scalar scalar) {
+  if (scalar == Scalar::boolean) return "pred";
+  return ir::size_of(scalar) == 8 ? "b64" : "b32";
+}
+
+/// The type of the register that holds a lane.
+Scalar held_as(ir::Type type) {
+  if (!type.is_pointer()) return type.scalar;
+  return type.space == Space::global ? Scalar::u64 : Scalar::u32;
+}
+
+struct RegisterFile {
+  std::string_view type;
+  std::string_view prefix;
+  int used = 0;
+};
+
+std::size_t file_of(ir::Type type) {
+  const Scalar scalar = held_as(type);
+  if (scalar == Scalar::boolean) return 0;
+  return (ir::is_float(scalar) ? 3 : 1) + (ir::size_of(scalar) == 8 ? 1 : 0);
+}
+
+class PtxPrinter {
+ public:
+  explicit PtxPrinter(const ir::Kernel& kernel) : kernel_(kernel) {
+    first_register_.reserve(kernel.registers.size());
+    for (const ir::Type type : kernel.registers) {
+      int& used = files_.at(file_of(type)).used;
+      first_register_.push_back(used);
+      used += type.lanes;
+    }
+  }
+
+  std::string print(const Target& target) {
+    write(".version {}\n.target {}\n.address_size 64\n\n", target.ptx_version, target.architecture);
+    if (!kernel_.shared.empty()) write(".extern .shared .align 1024 .b8 shared_memory[];\n\n");
+    signature();
+    write("{{\n");
+    prologue();
+    for (const Instruction& instruction : kernel_.body) print(instruction);
+    write("\tret;\n}}\n");
+    return fmt::to_string(out_);
+  }
+
+ private:
+  template <class... Args>
+  void write(fmt::format_string<Args...> format, Args&&... args) {
+    fmt::format_to(std::back_inserter(out_), format, std::forward<Args>(args)...);
+  }
+
+  template <class... Args>
+  void line(fmt::format_string<Args...> format, Args&&... args) {
+    out_.push_back('\t');
+    write(format, std::forward<Args>(args)...);
+    out_.append(std::string_view(";\n"));
+  }
+
+  std::string name(const Operand& operand, int lane = 0) const {
+    if (!operand.is_literal()) {
+      return std::string(files_.at(file_of(operand.type)).prefix) +
+             std::to_string(first_register_[operand.id] + (operand.type.lanes > 1 ? lane : 0));
+    }
+    if (operand.type.scalar == Scalar::f64) {
+      return fmt::format("0d{:016X}", std::bit_cast<std::uint64_t>(operand.real));
+    }
+    if (operand.type.scalar == Scalar::f32) {
+      return fmt::format("0f{:08X}",
+                         std::bit_cast<std::uint32_t>(static_cast<float>(operand.real)));
+    }
+    return std::to_string(operand.integer);
+  }
+
+  std::string all_lanes(const Operand& operand) const {
+    if (operand.type.lanes == 1) return name(operand);
+    std::string list = "{" + name(operand);
+    for (int lane = 1; lane < operand.type.lanes; ++lane) list += ", " + name(operand, lane);
+    return list + "}";
+  }
+
+  void signature() {
+    write(".visible .entry {}(", kernel_.name);
+    std::string_view separator;
+    for (const ir::Parameter& p : kernel_.parameters) {
+      write("{}\n\t.param ", std::exchange(separator, ","));
+      if (p.blob_bytes > 0) {
+        write(".align 64 .b8 p_{}[{}]", p.name, p.blob_bytes);
+      } else {
+        write(".{} p_{}", suffix(held_as(p.value.type)), p.name);
+      }
+    }
+    write(")\n.maxntid {}, 1, 1\n", kernel_.threads);
+    if (kernel_.min_blocks > 0) write(".minnctapersm {}\n", kernel_.min_blocks);
+  }
+
+  void prologue() {
+    for (const RegisterFile& file : files_) {
+      if (file.used > 0) line(".reg .{} {}<{}>", file.type, file.prefix, file.used);
+    }
+    for (const ir::Parameter& p : kernel_.parameters) {
+      const std::string value = name(p.value);
+      if (p.blob_bytes > 0) {
+        line("mov.b64 {}, p_{}", value, p.name);
+        line("cvta.param.u64 {0}, {0}", value);
+      } else {
+        line("ld.param.{} {}, [p_{}]", suffix(held_as(p.value.type)), value, p.name);
+        if (p.value.type.is_pointer()) line("cvta.to.global.u64 {0}, {0}", value);
+      }
+    }
+    for (const ir::SharedArray& array : kernel_.shared) {
+      line("mov.u32 {}, shared_memory", name(array.pointer));
+      if (array.byte_offset > 0)
+        line("add.u32 {0}, {0}, {1}", name(array.pointer), array.byte_offset);
+    }
+  }
+
+  /// `opcode.type result, operands...` for each lane.
+  void lanewise(const Instruction& i, std::string_view opcode, std::string_view type) {
+    for (int lane = 0; lane < i.results[0].type.lanes; ++lane) {
+      write("\t{}.{} {}", opcode, type, name(i.results[0], lane));
+      for (const Operand& operand : i.operands) write(", {}", name(operand, lane));
+      write(";\n");
+    }
+  }
+
+  /// An explicit rounding mode also keeps ptxas from fusing a multiply and an add.
+  void arithmetic(const Instruction& i, std::string_view on_integers, std::string_view on_reals) {
+    const Scalar scalar = held_as(i.operands[0].type);
+    lanewise(i, ir::is_float(scalar) ? on_reals : on_integers, suffix(scalar));
+  }
+
+  void bitwise(const Instruction& i, std::string_view opcode) {
+    lanewise(i, opcode, bit_suffix(i.results[0].type.scalar));
+  }
+
+  void convert(const Instruction& i) {
+    const Scalar to = held_as(i.results[0].type);
+    const Scalar from = held_as(i.operands[0].type);
+    if (to == from) return lanewise(i, "mov", suffix(to));
+    const bool widens = to == Scalar::f64 && from == Scalar::f32;
+    std::string_view opcode = ir::is_float(to) && !widens ? "cvt.rn" : "cvt";
+    if (ir::is_float(from) && !ir::is_float(to)) opcode = "cvt.rzi";
+    lanewise(i, opcode, fmt::format("{}.{}", suffix(to), suffix(from)));
+  }
+
+  void advance(const Instruction& i) {
+    const Operand& pointer = i.operands[0];
+    const Operand& index = i.operands[1];
+    const std::string result = name(i.results[0]);
+    const std::int64_t stride = i.immediate * ir::size_of(pointer.type.scalar);
+    const Scalar address = held_as(pointer.type);
+    if (index.is_literal()) {
+      return line("add.{} {}, {}, {}", suffix(address), result, name(pointer),
+                  index.integer * stride);
+    }
+    std::string steps = name(index);
+    if (ir::size_of(index.type.scalar) != ir::size_of(address)) {
+      if (address == Scalar::u64 && std::in_range<std::int32_t>(stride) && stride > 0) {
+        return line("mad.wide.{} {}, {}, {}, {}", suffix(index.type.scalar), result, steps, stride,
+                    name(pointer));
+      }
+      line("cvt.{}.{} {}, {}", suffix(address), suffix(index.type.scalar), result, steps);
+      steps = result;
+    }
+    line("mad.lo.{} {}, {}, {}, {}", suffix(address), result, steps, stride, name(pointer));
+  }
+
+  void access(const Instruction& i) {
+    const ir::Type pointer = i.operands[0].type;
+    const Operand& value = i.op == Op::load ? i.results[0] : i.operands[1];
+    constexpr std::array hints{"", ".nc", ".nc.L1::no_allocate", ".cs"};
+    const std::string form = fmt::format(
+        "{}{}{}.{}", pointer.space == Space::global ? "global" : "shared",
+        pointer.space == Space::global ? hints.at(static_cast<std::size_t>(i.cache)) : "",
+        value.type.lanes > 1 ? fmt::format(".v{}", value.type.lanes) : "", suffix(pointer.scalar));
+    std::string address = name(i.operands[0]);
+    if (i.immediate != 0) address += fmt::format("+{}", i.immediate * ir::size_of(pointer.scalar));
+    if (i.op == Op::load) return line("ld.{} {}, [{}]", form, all_lanes(value), address);
+    line("st.{} [{}], {}", form, address, all_lanes(value));
+  }
+
+  void native(const Instruction& i) {
+    std::vector<std::string> names;
+    for (const auto* list : {&i.results, &i.operands}) {
+      for (const Operand& operand : *list) names.push_back(all_lanes(operand));
+    }
+    line("{}", fill_in(i.text, names));
+  }
+
+  void print(const Instruction& i) {
+    switch (i.op) {
+      case Op::thread_index:
+        return line("mov.u32 {}, %tid.x", name(i.results[0]));
+      case Op::block_index:
+        return line("mov.u32 {}, %ctaid.x", name(i.results[0]));
+      case Op::block_count:
+        return line("mov.u32 {}, %nctaid.x", name(i.results[0]));
+      case Op::move:
+      case Op::assign:
+        return arithmetic(i, "mov", "mov");
+      case Op::convert:
+        return convert(i);
+      case Op::add:
+        return arithmetic(i, "add", "add.rn");
+      case Op::subtract:
+        return arithmetic(i, "sub", "sub.rn");
+      case Op::multiply:
+        return arithmetic(i, "mul.lo", "mul.rn");
+      case Op::divide:
+        return arithmetic(i, "div", "div.rn");
+      case Op::remainder:
+        return arithmetic(i, "rem", "rem");
+      case Op::minimum:
+        return arithmetic(i, "min", "min");
+      case Op::fma:
+        return arithmetic(i, "mad.lo", "fma.rn");
+      case Op::bit_and:
+        return bitwise(i, "and");
+      case Op::bit_or:
+        return bitwise(i, "or");
+      case Op::bit_xor:
+        return bitwise(i, "xor");
+      case Op::shift_left:
+        return bitwise(i, "shl");
+      case Op::shift_right:
+        return arithmetic(i, "shr", "shr");
+      case Op::less:
+        return arithmetic(i, "setp.lt", "setp.lt");
+      case Op::less_equal:
+        return arithmetic(i, "setp.le", "setp.le");
+      case Op::equal:
+        return arithmetic(i, "setp.eq", "setp.eq");
+      case Op::not_equal:
+        return arithmetic(i, "setp.ne", "setp.neu");
+      case Op::select:
+        return lanewise({i.op, i.results, {i.operands[1], i.operands[2], i.operands[0]}}, "selp",
+                        suffix(held_as(i.results[0].type)));
+      case Op::extract:
+        return line("mov.{} {}, {}", suffix(i.results[0].type.scalar), name(i.results[0]),
+                    name(i.operands[0], static_cast<int>(i.immediate)));
+      case Op::pack:
+        for (int lane = 0; const Operand& operand : i.operands) {
+          line("mov.{} {}, {}", suffix(operand.type.scalar), name(i.results[0], lane++),
+               name(operand));
+        }
+        return;
+      case Op::advance:
+        return advance(i);
+      case Op::load:
+      case Op::store:
+        return access(i);
+      case Op::barrier:
+        return line("bar.sync 0");
+      case Op::await_predecessor:
+        line("griddepcontrol.wait");
+        return line("griddepcontrol.launch_dependents");
+      case Op::begin_if:
+        return line("@!{} bra $skip{}", name(i.operands[0]), branches_.emplace_back(labels_++));
+      case Op::end_if:
+        write("$skip{}:\n", branches_.back());
+        return branches_.pop_back();
+      case Op::begin_loop:
+        write("$loop{}:\n", loops_.emplace_back(labels_++));
+        return line(".pragma \"nounroll\"");  // A generator unrolls what it wants unrolled.
+      case Op::break_if:
+        return line("@{} bra $done{}", name(i.operands[0]), loops_.back());
+      case Op::end_loop:
+        write("\tbra $loop{0};\n$done{0}:\n", loops_.back());
+        return loops_.pop_back();
+      case Op::return_if:
+        return line("@{} ret", name(i.operands[0]));
+      case Op::native:
+        return native(i);
+    }
+  }
+
+  const ir::Kernel& kernel_;
+  std::array<RegisterFile, 5> files_{
+      {{"pred", "%p"}, {"b32", "%r"}, {"b64", "%rd"}, {"f32", "%f"}, {"f64", "%fd"}}};
+  std::vector<int> first_register_;  // By value id.
+  std::vector<int> branches_;        // The labels of the open ones.
+  std::vector<int> loops_;
+  int labels_ = 0;
+  fmt::memory_buffer out_;
+};
+
+}  // namespace
+
+std::string print_ptx(const ir::Kernel& kernel, const Target& target) {
+  return PtxPrinter(kernel).print(target);
+}
+
+}  // namespace kiln::codegen

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "kiln/error.hpp"
+
+namespace kiln {
+
+template <class... Args>
+[[noreturn]] void fail(Status status, fmt::format_string<Args...> format, Args&&... args) {
+  throw Error(status, fmt::format(format, std::forward<Args>(args)...));
+}
+
+/// Fails on bad input.
+template <class... Args>
+[[noreturn]] void reject(fmt::format_string<Args...> format, Args&&... args) {
+  fail(Status::invalid_argument, format, std::forward<Args>(args)...);
+}
+
+/// Declines sound input that does not suit a kernel or a device.
+template <class... Args>
+[[noreturn]] void refuse(fmt::format_string<Args...> format, Args&&... args) {
+  fail(Status::unsupported, format, std::forward<Args>(args)...);
+}
+
+}  // namespace kiln

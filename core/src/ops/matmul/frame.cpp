@@ -1,0 +1,113 @@
+#include "ops/matmul/frame.hpp"
+
+#include <limits>
+
+#include "codegen/print.hpp"
+#include "fail.hpp"
+#include "numeric.hpp"
+
+namespace kiln::matmul {
+namespace {
+
+Rows declare(Builder& builder, const Product& product, const std::string& name) {
+  return {builder.pointer_parameter(name, scalar_of(product.dtype)),
+          builder.parameter("ld" + name, Scalar::u64)};
+}
+
+std::vector<Rows> declare_terms(Builder& builder, const Product& product) {
+  std::vector<Rows> terms;
+  terms.reserve(product.terms());
+  for (int term = 0; term < product.terms(); ++term) {
+    terms.push_back(declare(builder, product, "b" + std::to_string(term)));
+  }
+  return terms;
+}
+
+}  // namespace
+
+Frame::Frame(Builder& builder, const Product& product)
+    : product_(&product),
+      n_(builder.parameter("n", Scalar::u32)),
+      b_(declare_terms(builder, product)),
+      c_(declare(builder, product, "c")) {}
+
+Frame Frame::at(const Value& column) const {
+  Frame moved = *this;
+  for (Rows& rows : moved.b_) rows.first = rows.first + column;
+  moved.c_.first = c_.first + column;
+  return moved;
+}
+
+Pointer Frame::b(int column) const {
+  const auto [term, row] = product_->source_of(column);
+  return b_[term][row];
+}
+
+Rows Frame::b_of_term(const Value& term) const {
+  Rows chosen = b_[0];
+  for (int t = 1; t < product_->terms(); ++t) {
+    const Value is_it = equal(term, t);
+    chosen = {Pointer(select(is_it, b_[t].first.address(), chosen.first.address())),
+              select(is_it, b_[t].ld, chosen.ld)};
+  }
+  return chosen;
+}
+
+Value Frame::times_beta(const Value& old_c) const {
+  return product_->beta == 1 ? old_c : old_c * product_->beta;
+}
+
+Value Frame::result(const Value& sum, const std::optional<Value>& old_c) const {
+  if (product_->alpha != 1) {
+    return old_c ? fma(sum, product_->alpha, times_beta(*old_c)) : sum * product_->alpha;
+  }
+  return old_c ? fma(*old_c, product_->beta, sum) : sum;
+}
+
+std::vector<Argument> frame_arguments(const Operands& operands) {
+  std::vector<Argument> arguments{
+      Argument::of(static_cast<std::uint32_t>(operands.arrays.back().columns))};
+  for (const Array& array : operands.arrays) {
+    arguments.push_back(Argument::of(array.memory));
+    arguments.push_back(Argument::of(array.ld));
+  }
+  for (const Memory table : operands.tables) arguments.push_back(Argument::of(table));
+  return arguments;
+}
+
+int read_columns(ParameterReader& reader) { return reader.power_of_two("columns", 1, 16); }
+
+Candidate make_candidate(const Builder& builder, const Product& product, const Target& target,
+                         int columns, int block_columns) {
+  const int access_bytes = columns * product.element_bytes();
+  if (access_bytes > target.max_vector_bytes) {
+    refuse("it moves {} bytes at once, and the limit is {}", access_bytes, target.max_vector_bytes);
+  }
+  codegen::Source source = codegen::print(builder.kernel(), target);
+  return {.source = std::move(source.text),
+          .entries = {builder.kernel().name},
+          .alignment = access_bytes,
+          .column_multiple = columns,
+          .layout = {{"threads", builder.threads()},
+                     {"block_columns", block_columns},
+                     {"shared_bytes", source.dynamic_shared_bytes}}};
+}
+
+LaunchConfig launch_config(const Target& target, const Parameters& layout, std::int64_t blocks) {
+  constexpr std::int64_t max_blocks = std::numeric_limits<std::int32_t>::max();
+  if (blocks > max_blocks) refuse("it needs {} blocks, and the limit is {}", blocks, max_blocks);
+  const auto narrow = [](std::int64_t value) { return static_cast<std::uint32_t>(value); };
+  return LaunchConfig(Blocks{{narrow(blocks)}}, {narrow(layout.at("threads"))})
+      .with_shared_bytes(narrow(layout.at("shared_bytes")))
+      .with_dependent_launch(target.dependent_launch);
+}
+
+Binding TiledGenerator::bind(const Target& target, const Parameters& layout,
+                             const Operands& operands) const {
+  const std::int64_t tiles = ceil_div(operands.arrays.back().columns, layout.at("block_columns"));
+  const std::int64_t passes = layout.contains("passes") ? layout.at("passes") : 1;
+  return {.calls = {{.config = launch_config(target, layout, tiles * passes),
+                     .arguments = frame_arguments(operands)}}};
+}
+
+}  // namespace kiln::matmul

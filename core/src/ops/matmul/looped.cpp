@@ -1,0 +1,237 @@
+// Looped: the operator is data (looped_tables.hpp), so the code is short whatever its size.
+//
+// A block computes one pass for one tile of columns, and a tile's passes are neighbouring blocks,
+// which find B in the cache. A thread keeps its panel's sums in registers, for `vectors` accesses
+// of `columns` each. For every slab the teams load B into shared memory together; one barrier ends
+// the loading and another the reading. With `slab = 0` they read B directly, and there is no
+// barrier.
+#include <algorithm>
+
+#include "fail.hpp"
+#include "numeric.hpp"
+#include "ops/matmul/families.hpp"
+#include "ops/matmul/frame.hpp"
+#include "ops/matmul/looped_tables.hpp"
+
+namespace kiln::matmul {
+namespace {
+
+struct LoopedShape {
+  int lanes;
+  int columns;
+  int vectors;
+  LoopedLayout layout;
+
+  int tile_columns() const { return lanes * columns * vectors; }
+};
+
+class LoopedKernel {
+ public:
+  LoopedKernel(const Product& product, const Target& target, const LoopedShape& shape,
+               const TileLoader& loader)
+      : product_(product),
+        target_(target),
+        shape_(shape),
+        loader_(loader),
+        tables_(make_looped_tables(product, shape.layout)),
+        k_("kiln_looped", shape.layout.teams * shape.lanes),
+        frame_(k_, product),
+        first_slab_(table("first_slab", tables_.first_slab)),
+        slab_sources_(table("slab_sources", tables_.slab_sources)),
+        first_entry_(table("first_entry", tables_.first_entry)),
+        entry_rows_(table("entry_rows", tables_.entry_rows)),
+        c_rows_(table("c_rows", tables_.c_rows)),
+        entry_values_(value_table()),
+        team_(k_.thread_index() / shape.lanes),
+        offset_(k_.thread_index() % shape.lanes * shape.columns) {}
+
+  Candidate build() {
+    if (target_.dependent_launch) k_.await_predecessor();
+    const Value pass = k_.block_index() % tables_.passes();
+    const Value first_column =
+        k_.block_index() / tables_.passes() * shape_.tile_columns() + offset_;
+    for (int v = 0; v < shape_.vectors; ++v) {
+      const Value column = first_column + v * vector_stride();
+      active_.push_back(column < frame_.n());
+      columns_.push_back(min(column, frame_.n() - shape_.columns));  // Past n, read the last ones.
+    }
+    for (int i = 0; i < shape_.layout.panel_rows * shape_.vectors; ++i) {
+      sums_.emplace_back(k_.constant(element(), 0, shape_.columns));
+    }
+    if (tables_.slab_rows > 0) {
+      tile_ = k_.shared(element(), tables_.slab_rows * shape_.tile_columns()) + offset_;
+    }
+
+    const Pointer slabs = first_slab_ + pass;
+    k_.repeat(read(slabs), read(slabs + 1), 1, [&](const Value& slab) {
+      if (tile_) stage(*tile_, slab);
+      const Pointer entries = first_entry_ + (slab * shape_.layout.teams + team_);
+      k_.repeat(read(entries), read(entries + 1), shape_.layout.unroll,
+                [&](const Value& entry) { multiply(entry); });
+      if (tile_) k_.barrier();
+    });
+    store(c_rows_.advanced(pass * shape_.layout.teams + team_, shape_.layout.panel_rows));
+
+    Candidate candidate =
+        make_candidate(k_, product_, target_, shape_.columns, shape_.tile_columns());
+    candidate.tables = std::move(uploads_);
+    candidate.layout["passes"] = tables_.passes();
+    return candidate;
+  }
+
+ private:
+  Scalar element() const { return scalar_of(product_.dtype); }
+  int vector_stride() const { return shape_.lanes * shape_.columns; }
+  const Variable& sum(int row, int vector) const { return sums_[row * shape_.vectors + vector]; }
+  static Value read(const Pointer& table, int lanes = 1) {
+    return table.load(lanes, Cache::read_only);
+  }
+
+  Pointer table(const char* name, const std::vector<std::uint32_t>& values) {
+    uploads_.push_back(bytes_of(std::span(values)));
+    return k_.pointer_parameter(name, Scalar::u32);
+  }
+
+  Pointer value_table() {
+    const std::vector<double>& values = tables_.entry_values;
+    uploads_.push_back(product_.dtype == DType::f64
+                           ? bytes_of(std::span(values))
+                           : bytes_of<float>(std::vector<float>(values.begin(), values.end())));
+    return k_.pointer_parameter("entry_values", element());
+  }
+
+  Pointer b_row(const Value& source) const {
+    if (product_.terms() == 1) return frame_.b_of_term(0)[source];
+    constexpr int shift = LoopedTables::term_shift;
+    return frame_.b_of_term(source >> shift)[source & ((1 << shift) - 1)];
+  }
+
+  void stage(const Pointer& tile, const Value& slab) {
+    const Pointer sources = slab_sources_.advanced(slab, tables_.slab_rows) + team_;
+    const Pointer rows = tile.advanced(team_, shape_.tile_columns());
+    std::vector<TileLoader::Transfer> transfers;
+    for (int row = 0; row < tables_.slab_rows; row += shape_.layout.teams) {
+      const Pointer from = b_row(read(sources + row));
+      for (int v = 0; v < shape_.vectors; ++v) {
+        transfers.push_back(
+            {rows + (row * shape_.tile_columns() + v * vector_stride()), from + columns_[v]});
+      }
+    }
+    loader_.start(k_, transfers, shape_.columns);
+    loader_.wait(k_);
+    k_.barrier();
+  }
+
+  /// One access for each of the thread's vectors, from an entry's row of B.
+  std::vector<Value> load_b(const Value& entry_row) const {
+    const Pointer row =
+        tile_ ? tile_->advanced(entry_row, shape_.tile_columns()) : b_row(entry_row);
+    std::vector<Value> b;
+    for (int v = 0; v < shape_.vectors; ++v) {
+      const Pointer from = tile_ ? row + v * vector_stride() : row + columns_[v];
+      b.push_back(from.load(shape_.columns, Cache::read_only));
+    }
+    return b;
+  }
+
+  void multiply(const Value& first_entry) {
+    const int rows = shape_.layout.panel_rows;
+    const int at_once = std::min(rows, 16 / product_.element_bytes());
+    const Value entry_rows = read(entry_rows_ + first_entry, shape_.layout.unroll);
+    const Pointer values = entry_values_.advanced(first_entry, rows);
+    for (int entry = 0; entry < shape_.layout.unroll; ++entry) {
+      const std::vector<Value> b = load_b(entry_rows.lane(entry));
+      for (int row = 0; row < rows; row += at_once) {
+        const Value a = read(values + (entry * rows + row), at_once);
+        for (int i = 0; i < at_once; ++i) {
+          for (int v = 0; v < shape_.vectors; ++v) {
+            sum(row + i, v).set(fma(b[v], a.lane(i), sum(row + i, v).get()));
+          }
+        }
+      }
+    }
+  }
+
+  /// Reads all of the panel's C before it writes any, so that the loads overlap.
+  void store(const Pointer& c_rows) {
+    std::vector<Value> rows;
+    rows.reserve(shape_.layout.panel_rows);
+    for (int i = 0; i < shape_.layout.panel_rows; ++i) rows.push_back(read(c_rows + i));
+    const auto for_each_output = [&](const auto& body) {
+      for (int i = 0; i < shape_.layout.panel_rows; ++i) {
+        for (int v = 0; v < shape_.vectors; ++v) {
+          k_.when(active_[v] & not_equal(rows[i], LoopedTables::no_row),
+                  [&] { body(i * shape_.vectors + v, frame_.c()[rows[i]] + columns_[v]); });
+        }
+      }
+    };
+
+    std::vector<Variable> old_c;
+    if (frame_.reads_c()) {
+      while (old_c.size() < sums_.size())
+        old_c.emplace_back(k_.constant(element(), 0, shape_.columns));
+      for_each_output(
+          [&](int i, const Pointer& c) { old_c[i].set(c.load(shape_.columns, Cache::streaming)); });
+    }
+    for_each_output([&](int i, const Pointer& c) {
+      const auto old = frame_.reads_c() ? std::optional(old_c[i].get()) : std::nullopt;
+      c.store(frame_.result(sums_[i].get(), old), Cache::streaming);
+    });
+  }
+
+  const Product& product_;
+  const Target& target_;
+  LoopedShape shape_;
+  const TileLoader& loader_;
+  LoopedTables tables_;
+  std::vector<Bytes> uploads_;
+
+  Builder k_;
+  Frame frame_;
+  Pointer first_slab_, slab_sources_, first_entry_, entry_rows_, c_rows_, entry_values_;
+  Value team_;
+  Value offset_;
+  std::optional<Pointer> tile_;
+  std::vector<Value> active_;   // By vector.
+  std::vector<Value> columns_;  // By vector.
+  std::vector<Variable> sums_;
+};
+
+class Looped final : public TiledGenerator {
+ public:
+  explicit Looped(const TileLoader& loader) : loader_(loader) {}
+
+  Candidate generate(const Problem& problem, const Target& target,
+                     const Parameters& parameters) const override {
+    ParameterReader reader(parameters);
+    LoopedShape shape{.lanes = reader.get("lanes", 32, 1, 1024),
+                      .columns = read_columns(reader),
+                      .vectors = reader.get("vectors", 1, 1, 8),
+                      .layout = {.teams = reader.get("teams", 8, 1, 32),
+                                 .panel_rows = reader.power_of_two("rows", 8, 32),
+                                 .max_slab_rows = reader.get("slab", 64, 0, 1024),
+                                 .unroll = reader.power_of_two("unroll", 4, 4)}};
+    reader.finish();
+
+    const Product product = to_product(problem);
+    LoopedLayout& layout = shape.layout;
+    layout.teams = std::min(layout.teams, ceil_div(product.rows(), layout.panel_rows));
+    if (layout.max_slab_rows > 0) {
+      const int fit = target.max_shared_bytes / (shape.tile_columns() * product.element_bytes());
+      layout.max_slab_rows =
+          std::max(std::min(layout.max_slab_rows, fit) / layout.teams, 1) * layout.teams;
+    }
+    return LoopedKernel(product, target, shape, loader_).build();
+  }
+
+ private:
+  const TileLoader& loader_;
+};
+
+}  // namespace
+
+std::unique_ptr<Generator> looped(const TileLoader& loader) {
+  return std::make_unique<Looped>(loader);
+}
+
+}  // namespace kiln::matmul

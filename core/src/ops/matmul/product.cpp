@@ -1,0 +1,78 @@
+#include "ops/matmul/product.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "fail.hpp"
+
+namespace kiln::matmul {
+
+int Product::columns() const { return std::reduce(term_columns.begin(), term_columns.end()); }
+
+double Product::at(int row, int column) const {
+  const auto used = columns_of(row);
+  const auto found = std::ranges::lower_bound(used, column);
+  return found != used.end() && *found == column ? values_of(row)[found - used.begin()] : 0;
+}
+
+Product::Source Product::source_of(int column) const {
+  int term = 0;
+  while (column >= term_columns[term]) column -= term_columns[term++];
+  return {term, column};
+}
+
+std::vector<int> Product::columns_used_by(std::span<const int> some_rows) const {
+  std::vector<char> seen(columns());
+  std::vector<int> used;
+  for (const int row : some_rows) {
+    for (const int column : columns_of(row)) {
+      if (std::exchange(seen[column], 1) == 0) used.push_back(column);
+    }
+  }
+  return used;
+}
+
+std::vector<int> Product::used_columns() const {
+  std::vector<int> all_rows(rows());
+  std::iota(all_rows.begin(), all_rows.end(), 0);
+  std::vector<int> used = columns_used_by(all_rows);
+  std::ranges::sort(used);
+  return used;
+}
+
+std::int64_t Product::bytes_per_column() const {
+  const std::int64_t passes_over_c = beta == 0 ? 1 : 2;
+  return element_bytes() * (std::ssize(used_columns()) + passes_over_c * rows());
+}
+
+Problem to_problem(const Product& product) { return {"matmul", wire::encode(product)}; }
+
+Product to_product(const Problem& problem) {
+  if (problem.operation != "matmul") refuse("it computes matmul, not {}", problem.operation);
+  Product product;
+  wire::decode(problem.record, product);
+  if (product.version > Product::current_version) {
+    refuse("it reads version {} of a matmul's record, not {}: update the plugin",
+           Product::current_version, product.version);
+  }
+  return product;
+}
+
+Parameters features(const Product& product) {
+  const std::int64_t rows = product.rows();
+  const std::int64_t columns = std::ssize(product.used_columns());
+  const std::int64_t nonzeros = product.nonzeros();
+  return {
+      {"element_bytes", product.element_bytes()},
+      {"m", rows},
+      {"k", columns},
+      {"nonzeros", nonzeros},
+      {"terms", product.terms()},
+      {"reads_c", product.beta != 0 ? 1 : 0},
+      {"density_percent", 100 * nonzeros / std::max<std::int64_t>(rows * columns, 1)},
+      {"output_percent", 100 * rows / (rows + columns)},
+      {"intensity", nonzeros * product.element_bytes() / product.bytes_per_column()},
+  };
+}
+
+}  // namespace kiln::matmul

@@ -1,0 +1,95 @@
+// Split rows: each team of a block computes one cluster of rows for the block's columns.
+//
+// A row of B that only one team uses goes straight to that team's registers. With `staged`, the
+// teams first share the loading of the other rows into shared memory, and one barrier separates
+// that from their use. Without it, they rely on the L1 cache.
+#include <algorithm>
+#include <map>
+
+#include "numeric.hpp"
+#include "ops/matmul/families.hpp"
+#include "ops/matmul/unrolled.hpp"
+
+namespace kiln::matmul {
+namespace {
+
+/// The columns that several groups use, numbered.
+std::map<int, int> common_columns(const Product& product, const std::vector<Group>& groups) {
+  std::vector<int> users(product.columns());
+  std::map<int, int> slots;
+  for (const Group& group : groups) {
+    for (const int column : group.columns) {
+      if (++users[column] == 2) slots.emplace(column, slots.size());
+    }
+  }
+  return slots;
+}
+
+class SplitRows final : public TiledGenerator {
+ public:
+  explicit SplitRows(const TileLoader& loader) : loader_(loader) {}
+
+  Candidate generate(const Problem& problem, const Target& target,
+                     const Parameters& parameters) const override {
+    ParameterReader reader(parameters);
+    UnrolledShape shape(reader, reader.get("parts", 4, 2, 32));
+    const bool staged = reader.flag("staged", true);
+    const auto order =
+        reader.flag("stream_b", false) ? &UnrolledKernel::stream_b : &UnrolledKernel::stream_c;
+    reader.finish();
+
+    const Product product = to_product(problem);
+    const std::vector<Group> groups = cluster(product, ceil_div(product.rows(), shape.parts));
+    shape.parts = static_cast<int>(groups.size());
+    const auto slots = staged ? common_columns(product, groups) : std::map<int, int>{};
+
+    UnrolledKernel kernel("kiln_split_rows", product, target, shape);
+    std::map<int, Pointer> in_shared;
+    if (!slots.empty()) in_shared = stage(kernel, shape, slots);
+
+    kernel.builder().when(kernel.active(), [&] {
+      kernel.for_each_part([&](int part) {
+        (kernel.*order)(groups[part], [&](int column) {
+          const auto found = in_shared.find(column);
+          return found != in_shared.end()
+                     ? found->second.load(shape.columns)
+                     : kernel.frame().b(column).load(shape.columns, shape.load_hint);
+        });
+      });
+    });
+    return kernel.candidate();
+  }
+
+ private:
+  /// Brings rows of B into their slots of shared memory, and returns where each now is.
+  std::map<int, Pointer> stage(UnrolledKernel& kernel, const UnrolledShape& shape,
+                               const std::map<int, int>& slots) const {
+    const Pointer tile = kernel.shared_rows(static_cast<int>(slots.size()));
+    std::map<int, Pointer> places;
+    for (const auto& [column, slot] : slots) {
+      places.emplace(column, tile + slot * shape.tile_columns());
+    }
+    kernel.for_each_part([&](int part) {
+      std::vector<TileLoader::Transfer> transfers;
+      for (const auto& [column, slot] : slots) {
+        if (slot % shape.parts == part) {
+          transfers.push_back({places.at(column), kernel.frame().b(column)});
+        }
+      }
+      loader_.start(kernel.builder(), transfers, shape.columns);
+    });
+    loader_.wait(kernel.builder());
+    kernel.builder().barrier();
+    return places;
+  }
+
+  const TileLoader& loader_;
+};
+
+}  // namespace
+
+std::unique_ptr<Generator> split_rows(const TileLoader& loader) {
+  return std::make_unique<SplitRows>(loader);
+}
+
+}  // namespace kiln::matmul

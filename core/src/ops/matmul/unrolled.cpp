@@ -1,0 +1,141 @@
+#include "ops/matmul/unrolled.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "fail.hpp"
+
+namespace kiln::matmul {
+namespace {
+
+// Compilers take several seconds at this size, and the code outgrows the instruction caches well
+// before it.
+constexpr int max_unrolled_fmas = 32'768;
+
+}  // namespace
+
+UnrolledShape::UnrolledShape(ParameterReader& reader, int parts)
+    : parts(parts),
+      lanes(reader.get("lanes", parts == 1 ? 128 : 32, 1, 1024)),
+      columns(read_columns(reader)),
+      early_b(reader.get("early_b", 16, 0, 4096)),
+      early_c(reader.get("early_c", 8, 0, 4096)),
+      load_hint(static_cast<Cache>(reader.get("load_hint", 1, 0, 3))),
+      store_hint(reader.flag("streaming", true) ? Cache::streaming : Cache::normal) {}
+
+Lookahead::Lookahead(const std::vector<int>& order, int distance, Load load)
+    : order_(order), distance_(distance), load_(std::move(load)) {
+  for (std::size_t i = 0; i < order.size(); ++i) position_[order[i]] = i;
+}
+
+Value Lookahead::operator()(int row) {
+  const std::size_t position = position_.at(row);
+  const std::size_t wanted = std::min(order_.size(), position + 1 + distance_);
+  while (loaded_.size() < wanted) loaded_.push_back(load_(order_[loaded_.size()]));
+  return loaded_[position];
+}
+
+Value accumulate(const std::optional<Value>& sum, double a, const Value& b) {
+  return sum ? fma(b, a, *sum) : b * a;
+}
+
+UnrolledKernel::UnrolledKernel(std::string name, const Product& product, const Target& target,
+                               const UnrolledShape& shape)
+    : product_(product),
+      target_(target),
+      shape_(shape),
+      builder_(std::move(name), shape.parts * shape.lanes),
+      frame_(builder_, product),
+      part_(builder_.thread_index() / shape.lanes),
+      offset_(builder_.thread_index() % shape.lanes * shape.columns),
+      active_(0) {
+  const int fmas_each = target.dialect.vector_arithmetic ? 1 : shape.columns;
+  if (product.nonzeros() > max_unrolled_fmas / fmas_each) {
+    refuse("it unrolls at most {} non-zeros, and the operator has {}",
+           max_unrolled_fmas / fmas_each, product.nonzeros());
+  }
+  if (target.dependent_launch) builder_.await_predecessor();
+  const Value column = builder_.block_index() * shape.tile_columns() + offset_;
+  active_ = column < frame_.n();
+  frame_ = frame_.at(min(column, frame_.n() - shape.columns));
+}
+
+void UnrolledKernel::for_each_part(const std::function<void(int)>& body) {
+  if (shape_.parts == 1) return body(0);
+  for (int part = 0; part < shape_.parts; ++part) {
+    builder_.when(equal(part_, part), [&] { body(part); });
+  }
+}
+
+Pointer UnrolledKernel::shared_rows(int rows) {
+  const int count = std::max(rows, 1) * shape_.tile_columns();
+  return builder_.shared(scalar_of(product_.dtype), count) + offset_;
+}
+
+Value UnrolledKernel::zero() {
+  return builder_.constant(scalar_of(product_.dtype), 0, shape_.columns);
+}
+
+Value UnrolledKernel::load_c(int row) const {
+  return frame_.c()[row].load(shape_.columns, shape_.store_hint);
+}
+
+void UnrolledKernel::store_c(int row, const Value& value) const {
+  frame_.c()[row].store(value, shape_.store_hint);
+}
+
+void UnrolledKernel::stream_c(const Group& group, const Lookahead::Load& load_b) {
+  Lookahead b(group.columns, shape_.early_b, load_b);
+  Lookahead c(group.rows, shape_.early_c, [&](int row) { return load_c(row); });
+  for (const int row : group.rows) {
+    if (frame_.reads_c() && shape_.early_c > 0) c(row);
+    std::optional<Value> sum;
+    for (const int column : product_.columns_of(row)) {
+      sum = accumulate(sum, product_.at(row, column), b(column));
+    }
+    const auto old = frame_.reads_c() ? std::optional(c(row)) : std::nullopt;
+    store_c(row, frame_.result(sum ? *sum : zero(), old));
+  }
+}
+
+void UnrolledKernel::stream_b(const Group& group, const Lookahead::Load& load_b) {
+  struct Sum {
+    std::optional<Value> value;
+    std::size_t terms_left = 0;
+  };
+  std::vector<Sum> sums(product_.rows());
+  std::vector<std::vector<int>> users(product_.columns());
+  for (const int row : group.rows) {
+    sums[row].terms_left = product_.columns_of(row).size();
+    for (const int column : product_.columns_of(row)) users[column].push_back(row);
+  }
+
+  const bool early = shape_.early_c > 0 && frame_.can_start_from_c();
+  Lookahead b(group.columns, shape_.early_b, load_b);
+  Lookahead early_c(group.rows, shape_.early_c, [&](int row) { return load_c(row); });
+  const auto finish = [&](int row) {
+    const std::optional<Value>& sum = sums[row].value;
+    std::optional<Value> old;
+    if (frame_.reads_c() && !(early && sum)) old = early ? early_c(row) : load_c(row);
+    store_c(row, frame_.result(sum ? *sum : zero(), old));
+  };
+
+  for (const int column : group.columns) {
+    const Value b_row = b(column);
+    for (const int row : users[column]) {
+      Sum& sum = sums[row];
+      if (early && !sum.value) sum.value = frame_.times_beta(early_c(row));
+      sum.value = accumulate(sum.value, product_.at(row, column), b_row);
+      if (--sum.terms_left == 0) finish(row);
+    }
+  }
+  for (const int row : group.rows) {
+    if (product_.columns_of(row).empty()) finish(row);
+  }
+}
+
+Candidate UnrolledKernel::candidate() const {
+  return make_candidate(builder_, product_, target_, shape_.columns, shape_.tile_columns());
+}
+
+}  // namespace kiln::matmul

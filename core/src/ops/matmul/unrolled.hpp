@@ -1,0 +1,89 @@
+// What the unrolled families share. They hold A as immediates, so a zero costs nothing and a
+// non-zero costs one FMA. A block is `parts` teams of `lanes` threads; the teams share a tile of
+// columns, of which each thread owns `columns` neighbours.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "ops/matmul/cluster.hpp"
+#include "ops/matmul/frame.hpp"
+
+namespace kiln::matmul {
+
+struct UnrolledShape {
+  int parts;
+  int lanes;
+  int columns;
+  int early_b;  ///< How many rows of B are loaded ahead of their use.
+  int early_c;  ///< And of C. At 0, C is loaded just before it is stored.
+  Cache load_hint;
+  Cache store_hint;
+
+  UnrolledShape(ParameterReader& reader, int parts);
+  int tile_columns() const { return lanes * columns; }
+};
+
+/// Loads rows in a known order, each once, a fixed distance ahead of their use.
+class Lookahead {
+ public:
+  using Load = std::function<Value(int row)>;
+
+  Lookahead(const std::vector<int>& order, int distance, Load load);
+
+  /// Makes sure that `row`, and the `distance` rows after it, have been loaded.
+  Value operator()(int row);
+
+ private:
+  const std::vector<int>& order_;
+  std::size_t distance_;
+  Load load_;
+  std::unordered_map<int, std::size_t> position_;
+  std::vector<Value> loaded_;
+};
+
+class UnrolledKernel {
+ public:
+  /// Refuses an operator too large to unroll.
+  UnrolledKernel(std::string name, const Product& product, const Target& target,
+                 const UnrolledShape& shape);
+
+  Builder& builder() { return builder_; }
+  const Frame& frame() const { return frame_; }
+
+  /// Whether the thread's columns are within n. The others read the last columns of B in their
+  /// place, so that they can keep to the barriers, and must not touch C.
+  const Value& active() const { return active_; }
+  /// Emits `body(part)` in a branch that only that team takes.
+  void for_each_part(const std::function<void(int part)>& body);
+  /// Shared memory for `rows` rows of the tile, at the thread's own columns.
+  Pointer shared_rows(int rows);
+
+  Value zero();
+  Value load_c(int row) const;
+  void store_c(int row, const Value& value) const;
+
+  /// Computes a group's rows one after another, keeping B in registers between its uses.
+  void stream_c(const Group& group, const Lookahead::Load& load_b);
+  /// Takes the rows of B one after another, keeping a sum in registers until it is complete.
+  void stream_b(const Group& group, const Lookahead::Load& load_b);
+
+  Candidate candidate() const;
+
+ private:
+  const Product& product_;
+  const Target& target_;
+  UnrolledShape shape_;
+  Builder builder_;
+  Frame frame_;
+  Value part_;
+  Value offset_;  // Of the thread's columns in the tile.
+  Value active_;
+};
+
+/// `sum + a * b`, where a sum that has not begun is empty.
+Value accumulate(const std::optional<Value>& sum, double a, const Value& b);
+
+}  // namespace kiln::matmul

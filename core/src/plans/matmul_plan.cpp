@@ -1,0 +1,149 @@
+#include <algorithm>
+#include <bit>
+
+#include "fail.hpp"
+#include "numeric.hpp"
+#include "plans/matmul_problem.hpp"
+#include "plans/matmul_scratch.hpp"
+#include "runtime/layout.hpp"
+#include "tuning/files.hpp"
+#include "tuning/timer.hpp"
+
+namespace kiln {
+
+struct detail::MatmulPlanState {
+  Device device;
+  matmul::Product product;
+  std::int64_t columns;
+  std::int64_t alignment;
+  Selection kernels;
+};
+
+namespace {
+
+void check_columns(std::int64_t n) {
+  if (n < 0 || n > Matmul::max_columns) {
+    reject("n is {}, but must be from 0 to {}", n, Matmul::max_columns);
+  }
+}
+
+/// No kernel gains from more than a cache line, and none is given less than an element.
+std::int64_t alignment_class(std::size_t alignment, DType dtype) {
+  if (!std::has_single_bit(alignment)) {
+    reject("the alignment is {} bytes, but must be a power of two", alignment);
+  }
+  return static_cast<std::int64_t>(std::clamp<std::size_t>(alignment, size_of(dtype), 128));
+}
+
+/// Beyond the standard size the winner no longer changes, so tuning never needs more memory.
+std::int64_t tuning_columns(const Device& device, const matmul::Product& product, std::int64_t n) {
+  constexpr std::int64_t widest_vector = 16;
+  return std::min(round_up(n, widest_vector), columns_for(product, standard_bytes(device)));
+}
+
+TuningKey tuning_key(const matmul::Product& product, std::int64_t columns, std::int64_t alignment) {
+  const Bytes structure = wire::encode(product.term_columns, product.row_starts,
+                                       product.entry_columns, product.entry_values);
+  const double beta = product.beta;
+  return {{"operator", digest(structure)},
+          {"dtype", std::string(name_of(product.dtype))},
+          {"beta", beta == 0 || beta == 1 ? fmt::format("{}", std::abs(beta)) : "other"},
+          {"alignment", std::to_string(alignment)},
+          {"columns", std::to_string(std::bit_ceil(static_cast<std::uint64_t>(columns)))}};
+}
+
+void check_operands(const detail::MatmulPlanState& plan, std::span<const Matrix> b,
+                    const Matrix& c) {
+  const matmul::Product& product = plan.product;
+  if (std::ssize(b) != product.terms()) {
+    reject("the plan has {} operators, but was given {} B matrices", product.terms(), b.size());
+  }
+  check_columns(c.columns());
+  const auto check = [&](const Matrix& matrix, const std::string& name, int rows) {
+    check_device(*state_of(plan.device), *state_of(matrix.buffer())->allocation->device, name);
+    check_dtype(product.dtype, matrix.dtype(), name);
+    if (matrix.rows() != rows || matrix.columns() != c.columns()) {
+      reject("{} is {} x {}, but must be {} x {}", name, matrix.rows(), matrix.columns(), rows,
+             c.columns());
+    }
+  };
+  check(c, "C", product.rows());
+  for (int term = 0; term < product.terms(); ++term) {
+    const std::string name = b.size() == 1 ? "B" : fmt::format("B{}", term + 1);
+    check(b[term], name, product.term_columns[term]);
+    if (overlap(b[term], c)) reject("{} overlaps C: a product cannot work in place", name);
+  }
+}
+
+}  // namespace
+
+MatmulPlan Device::plan(const Matmul& matmul, const PlanOptions& options) const {
+  matmul::Product product = make_product(matmul);
+  check_columns(options.columns);
+  if (matmul.dtype == DType::f64 && !info().has_f64)
+    refuse("{} has no f64 arithmetic", info().name);
+  const std::int64_t alignment = alignment_class(options.alignment, matmul.dtype);
+  const std::int64_t n =
+      options.columns > 0 ? options.columns : columns_for(product, standard_bytes(*this));
+  const std::int64_t tuning_n = tuning_columns(*this, product, n);
+
+  const Job job{
+      .problem = to_problem(product),
+      .features = features(product, n, alignment),
+      .last_resort = {"looped"},
+      .key = [&] { return tuning_key(product, tuning_n, alignment); },
+      .make_scratch =
+          [&] {
+            const std::int64_t affordable = columns_for(product, free_memory(*this) / 2);
+            return std::make_unique<MatmulScratch>(*this, product, std::min(tuning_n, affordable),
+                                                   alignment);
+          },
+  };
+  Selection kernels = select_kernels(*this, job, options);
+  return MatmulPlan(std::make_shared<detail::MatmulPlanState>(*this, std::move(product), n,
+                                                              alignment, std::move(kernels)));
+}
+
+Launch MatmulPlan::bind(std::span<const Matrix> b, const Matrix& c) const {
+  check_operands(*state_, b, c);
+  std::vector<Matrix> arrays(b.begin(), b.end());
+  arrays.push_back(c);
+
+  const auto launch = std::make_shared<detail::LaunchState>(state_of(state_->device));
+  const auto bind_columns = [&](const Program& program, std::int64_t first, std::int64_t count) {
+    if (count == 0) return;
+    std::vector<Matrix> slices;
+    slices.reserve(arrays.size());
+    for (const Matrix& array : arrays) slices.push_back(array.slice_columns(first, count));
+    program.bind(slices, *launch);
+  };
+
+  // The fallback takes what the chosen kernel cannot: everything, or a last few columns.
+  const auto& [chosen, fallback, explanation] = state_->kernels;
+  const std::int64_t alignment = chosen.alignment();
+  const bool aligned =
+      std::ranges::all_of(arrays, [&](const Matrix& m) { return is_aligned(m, alignment); });
+  const std::int64_t n = c.columns();
+  const std::int64_t bulk = aligned ? n - n % chosen.column_multiple() : 0;
+  bind_columns(chosen, 0, bulk);
+  if (fallback) bind_columns(*fallback, bulk, n - bulk);
+  return Launch(launch);
+}
+
+const Explanation& MatmulPlan::explain() const { return state_->kernels.explanation; }
+
+Measurement MatmulPlan::measure() const {
+  const auto& [device, product, n, alignment, kernels] = *state_;
+  const std::scoped_lock lock(state_of(device)->quiet);
+  MatmulScratch scratch(device, product, n, alignment);
+  std::vector<Launch> rotation;
+  for (const std::vector<Matrix>& set : scratch.sets()) {
+    rotation.push_back(bind(std::span(set).first(set.size() - 1), set.back()));
+  }
+  const double error = scratch.check(rotation.front());
+  const Timing timing = time_launches(device, rotation, {.samples = 7, .seconds_each = 2e-3});
+  return {n, timing.seconds, timing.spread, error,
+          static_cast<std::uint64_t>(n * product.bytes_per_column())};
+}
+
+}  // namespace kiln

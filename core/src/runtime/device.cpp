@@ -1,0 +1,93 @@
+#include "kiln/device.hpp"
+
+#include <algorithm>
+
+#include "fail.hpp"
+#include "numeric.hpp"
+#include "runtime/layout.hpp"
+#include "runtime/state.hpp"
+
+namespace kiln {
+namespace {
+
+using DeviceRef = std::shared_ptr<detail::DeviceState>;
+
+Stream to_stream(const DeviceRef& device, Plugin::Created made) {
+  return Stream(std::make_shared<detail::StreamState>(device, std::move(made.object),
+                                                      made.reply.as<void*>()));
+}
+
+Buffer to_buffer(const DeviceRef& device, Plugin::Created made) {
+  const auto extent = made.reply.as<backend::Extent>();
+  auto allocation = std::make_shared<detail::Allocation>(device, std::move(made.object), extent);
+  return Buffer(std::make_shared<detail::BufferState>(std::move(allocation), 0, extent.size));
+}
+
+}  // namespace
+
+void check_device(const detail::DeviceState& expected, const detail::DeviceState& actual,
+                  std::string_view what) {
+  if (&expected == &actual) return;
+  reject("{} belongs to another device or context, of {}:{}; it must be of this one, of {}:{}",
+         what, actual.info.backend, actual.info.index, expected.info.backend, expected.info.index);
+}
+
+std::uint64_t free_memory(const Device& device) {
+  const detail::DeviceState& state = *state_of(device);
+  return state.plugin.call(&kiln_abi_plugin::free_memory, state.object.get()).as<std::uint64_t>();
+}
+
+const DeviceInfo& Device::info() const { return state_->info; }
+
+Stream Device::create_stream() const {
+  return to_stream(state_,
+                   state_->plugin.create(&kiln_abi_plugin::create_stream, state_->object.get()));
+}
+
+Stream Device::borrow_stream(void* native) const {
+  return to_stream(
+      state_, state_->plugin.create(&kiln_abi_plugin::borrow_stream, state_->object.get(), native));
+}
+
+Buffer Device::allocate(std::size_t bytes) const {
+  // Drivers refuse to allocate nothing.
+  const std::uint64_t size = std::max<std::size_t>(bytes, 1);
+  return to_buffer(state_,
+                   state_->plugin.create(&kiln_abi_plugin::allocate, state_->object.get(), size))
+      .slice(0, bytes);
+}
+
+Matrix Device::allocate(DType dtype, std::int64_t rows, std::int64_t columns) const {
+  span_bytes(dtype, std::max<std::int64_t>(rows, 1), columns, columns);  // Before it can overflow.
+  const std::int64_t ld = round_up(columns, static_cast<std::int64_t>(128 / size_of(dtype)));
+  return {allocate(span_bytes(dtype, rows, ld, ld)), dtype, rows, columns, ld};
+}
+
+Buffer Device::borrow(void* native, std::size_t offset, std::size_t bytes) const {
+  if (native == nullptr && bytes == 0) return allocate(0);
+  if (native == nullptr) reject("cannot borrow {} bytes of a null buffer", bytes);
+  return to_buffer(state_, state_->plugin.create(&kiln_abi_plugin::borrow_buffer,
+                                                 state_->object.get(), native))
+      .slice(offset, bytes);
+}
+
+Matrix Device::borrow(const void* data, DType dtype, std::int64_t rows, std::int64_t columns,
+                      std::int64_t ld) const {
+  const std::size_t bytes = span_bytes(dtype, rows, columns, ld);
+  return {borrow(const_cast<void*>(data), 0, bytes), dtype, rows, columns, ld};
+}
+
+Graph Device::create_graph(std::span<const Launch> launches) const {
+  std::vector<kiln_abi_object*> configs;
+  for (const Launch& launch : launches) {
+    const detail::LaunchState& bound = *state_of(launch);
+    check_device(*state_, *bound.device, "a launch");
+    configs.insert(configs.end(), bound.submission.begin(), bound.submission.end());
+  }
+  auto graph = state_->plugin.create(&kiln_abi_plugin::create_graph, state_->object.get(),
+                                     configs.data(), configs.size());
+  return Graph(std::make_shared<detail::GraphState>(
+      state_, std::vector(launches.begin(), launches.end()), std::move(graph.object)));
+}
+
+}  // namespace kiln

@@ -1,0 +1,24 @@
+// Where matrices lie in device memory.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "kiln/buffer.hpp"
+
+namespace kiln {
+
+/// The bytes from a matrix's first element to its last. Rejects a shape that makes no sense.
+std::size_t span_bytes(DType dtype, std::int64_t rows, std::int64_t columns, std::int64_t ld);
+
+/// Whether the start of every row is a multiple of `bytes`.
+bool is_aligned(const Matrix& matrix, std::int64_t bytes);
+
+/// Whether two matrices share an element. Interleaved rows, or padding, do not count.
+bool overlap(const Matrix& a, const Matrix& b);
+
+/// Rejects `what` unless it is of the `expected` type.
+void check_dtype(DType expected, DType actual, std::string_view what);
+
+}  // namespace kiln

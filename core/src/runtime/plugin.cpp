@@ -1,0 +1,113 @@
+#include "runtime/plugin.hpp"
+
+#include <algorithm>
+#include <boost/dll/runtime_symbol_info.hpp>
+#include <boost/dll/shared_library.hpp>
+#include <cstring>
+#include <mutex>
+
+#include "fail.hpp"
+#include "runtime/environment.hpp"
+#include "suggest.hpp"
+
+namespace kiln {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view file_prefix = "libkiln_";
+constexpr const char* entry_name = "kiln_plugin_entry";
+
+// Resolved as libkiln is loaded, since its path may be relative to that working directory.
+const fs::path own_plugin_folder = [] {
+  std::error_code ignored;
+  return fs::weakly_canonical(boost::dll::this_line_location(ignored), ignored).parent_path() /
+         "kiln";
+}();
+
+const kiln_abi_plugin& open_table(const fs::path& path) {
+  namespace mode = boost::dll::load_mode;
+  std::unique_ptr<boost::dll::shared_library> library;
+  try {
+    library = std::make_unique<boost::dll::shared_library>(path, mode::rtld_now | mode::rtld_local);
+  } catch (const std::exception& error) {
+    fail(Status::unavailable, "cannot load {}: {}", path.string(), error.what());
+  }
+  const kiln_abi_plugin* table =
+      library->has(entry_name) ? library->get<decltype(kiln_plugin_entry)>(entry_name)() : nullptr;
+  if (table == nullptr) {
+    fail(Status::unavailable, "{} is not a kiln plugin: it has no {}", path.string(), entry_name);
+  }
+  static auto* const keep_loaded = new std::vector<decltype(library)>;
+  keep_loaded->push_back(std::move(library));
+  return *table;
+}
+
+}  // namespace
+
+std::map<std::string, fs::path> Plugin::find_all() {
+  std::vector<fs::path> folders = search_path("KILN_PLUGIN_PATH");
+  folders.push_back(own_plugin_folder);
+
+  std::map<std::string, fs::path> found;
+  for (const fs::path& folder : folders) {
+    std::error_code unreadable;
+    for (const fs::path& file : fs::directory_iterator(folder, unreadable)) {
+      const std::string stem = file.stem().string();
+      if (file.extension() == ".so" && stem.starts_with(file_prefix)) {
+        found.emplace(stem.substr(file_prefix.size()), file);
+      }
+    }
+  }
+  return found;
+}
+
+const Plugin& Plugin::load(std::string_view name) {
+  const auto files = find_all();
+  const auto file = files.find(std::string(name));
+  if (file == files.end()) {
+    fail(Status::unavailable, "no backend '{}' in KILN_PLUGIN_PATH or {}: {}", name,
+         own_plugin_folder.string(), suggest(name, names_in(files)));
+  }
+
+  static std::mutex mutex;
+  static auto* const loaded = new std::map<fs::path, Plugin>;  // Objects may outlive statics.
+  const std::scoped_lock lock(mutex);
+  if (!loaded->contains(file->second))
+    loaded->emplace(file->second, Plugin(file->first, file->second));
+  return loaded->at(file->second);
+}
+
+Plugin::Plugin(std::string name, fs::path path) : name_(std::move(name)), path_(std::move(path)) {
+  const kiln_abi_plugin& table = open_table(path_);
+  if (table.major != KILN_ABI_MAJOR) {
+    fail(Status::unavailable,
+         "{} was built for plugin ABI {}.{}, but this kiln has {}.{}: rebuild it", path_.string(),
+         table.major, table.minor, KILN_ABI_MAJOR, KILN_ABI_MINOR);
+  }
+  std::memcpy(&table_, &table, std::min<std::size_t>(table.struct_size, sizeof table_));
+  if (table_.release == nullptr) fail_too_old();
+  manifest_ = call(&kiln_abi_plugin::describe).as<backend::Manifest>();
+  log(fmt::format("loaded {}", path_.string()));
+}
+
+void Plugin::receive(void* reply, kiln_abi_bytes bytes) {
+  const auto* first = static_cast<const std::byte*>(bytes.data);
+  static_cast<Reply*>(reply)->record.assign(first, first + bytes.size);
+}
+
+void Plugin::fail_too_old() const {
+  fail(Status::unavailable, "{} lacks a function that this needs: its table has {} of {} bytes",
+       path_.string(), table_.struct_size, sizeof table_);
+}
+
+void Plugin::fail_with(kiln_abi_status status, const Reply& reply) const {
+  const std::string message(reinterpret_cast<const char*>(reply.record.data()),
+                            reply.record.size());
+  if (status > 0 && status < static_cast<kiln_abi_status>(Status::failed)) {
+    throw Error(static_cast<Status>(status), message);
+  }
+  fail(Status::failed, "{}: {}", path_.string(), message);
+}
+
+}  // namespace kiln

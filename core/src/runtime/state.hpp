@@ -1,0 +1,95 @@
+// What the API's handles refer to. A state holds its owners ahead of its plugin object, so that the
+// object is released first.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "kiln/device.hpp"
+#include "runtime/plugin.hpp"
+
+namespace kiln::detail {
+
+struct Access {
+  template <class State>
+  static const std::shared_ptr<State>& state(const Handle<State>& handle) {
+    return handle.state_;
+  }
+};
+
+struct DeviceState {
+  const Plugin& plugin;
+  Object object;
+  DeviceInfo info;
+  Target target;
+  std::uint64_t cache_bytes;
+  /// Held while kiln times something here, and while it does what would disturb that.
+  std::mutex quiet{};
+};
+
+struct Allocation {
+  std::shared_ptr<DeviceState> device;
+  Object object;
+  backend::Extent extent;
+};
+
+struct BufferState {
+  std::shared_ptr<const Allocation> allocation;
+  std::size_t offset;
+  std::size_t size;
+};
+
+struct StreamState {
+  std::shared_ptr<DeviceState> device;
+  Object object;
+  void* native;
+};
+
+struct EventState {
+  std::shared_ptr<const StreamState> stream;
+  Object object;
+};
+
+struct ModuleState {
+  std::shared_ptr<DeviceState> device;
+  Object object;
+};
+
+struct KernelState {
+  std::shared_ptr<const ModuleState> module;
+  Object object;
+};
+
+struct LaunchState {
+  std::shared_ptr<DeviceState> device;
+  std::vector<Buffer> buffers{};
+  std::vector<std::shared_ptr<const KernelState>> kernels{};
+  std::vector<Object> configs{};
+  std::vector<kiln_abi_object*> submission{};  ///< The configs, as the plugin takes them.
+};
+
+struct GraphState {
+  std::shared_ptr<DeviceState> device;
+  std::vector<Launch> launches;
+  Object object;
+};
+
+}  // namespace kiln::detail
+
+namespace kiln {
+
+template <class State>
+const std::shared_ptr<State>& state_of(const detail::Handle<State>& handle) {
+  return detail::Access::state(handle);
+}
+
+inline Memory memory_of(const Buffer& buffer) { return {buffer.native(), buffer.offset()}; }
+
+std::uint64_t free_memory(const Device& device);
+
+/// Rejects `what` unless it is of the `expected` device.
+void check_device(const detail::DeviceState& expected, const detail::DeviceState& actual,
+                  std::string_view what);
+
+}  // namespace kiln

@@ -1,0 +1,112 @@
+#include "kiln/stream.hpp"
+
+#include "fail.hpp"
+#include "runtime/layout.hpp"
+#include "runtime/state.hpp"
+
+namespace kiln {
+namespace {
+
+using backend::Copy;
+
+struct Side {
+  Memory memory;
+  std::uint64_t pitch;
+};
+
+Side device_side(const detail::StreamState& stream, const Matrix& matrix) {
+  check_device(*stream.device, *state_of(matrix.buffer())->allocation->device, "the matrix");
+  return {memory_of(matrix.buffer()), matrix.ld() * size_of(matrix.dtype())};
+}
+
+Side host_side(std::span<const std::byte> bytes, DType dtype, const Matrix& like) {
+  check_dtype(like.dtype(), dtype, "the host array");
+  const std::size_t elements = bytes.size() / size_of(dtype);
+  if (std::cmp_not_equal(elements, like.rows() * like.columns())) {
+    reject("the host array has {} elements, but the matrix is {} x {}", elements, like.rows(),
+           like.columns());
+  }
+  return {{const_cast<std::byte*>(bytes.data())}, like.columns() * size_of(dtype)};
+}
+
+void queue_copy(const detail::StreamState& stream, Copy::Kind kind, Side to, Side from,
+                const Matrix& shape) {
+  if (shape.rows() == 0 || shape.columns() == 0) return;
+  const Copy copy{kind,
+                  to.memory,
+                  to.pitch,
+                  from.memory,
+                  from.pitch,
+                  shape.columns() * size_of(shape.dtype()),
+                  static_cast<std::uint64_t>(shape.rows())};
+  stream.device->plugin.call(&kiln_abi_plugin::copy, stream.object.get(),
+                             abi_bytes(wire::encode(copy)));
+}
+
+}  // namespace
+
+void Event::synchronize() const {
+  state_->stream->device->plugin.call(&kiln_abi_plugin::synchronize_event, state_->object.get());
+}
+
+double Event::seconds_since(const Event& start) const {
+  const detail::DeviceState& device = *state_->stream->device;
+  check_device(device, *start.state_->stream->device, "the earlier event");
+  start.synchronize();
+  synchronize();
+  return device.plugin
+      .call(&kiln_abi_plugin::elapsed, start.state_->object.get(), state_->object.get())
+      .as<double>();
+}
+
+void* Stream::native() const { return state_->native; }
+
+void Stream::launch(const Launch& launch) const {
+  const detail::LaunchState& bound = *state_of(launch);
+  if (bound.device != state_->device) [[unlikely]] {
+    check_device(*bound.device, *state_->device, "the stream");
+  }
+  bound.device->plugin.call(&kiln_abi_plugin::launch, state_->object.get(), bound.submission.data(),
+                            bound.submission.size());
+}
+
+void Stream::launch(const Graph& graph) const {
+  const detail::GraphState& recorded = *state_of(graph);
+  check_device(*recorded.device, *state_->device, "the stream");
+  recorded.device->plugin.call(&kiln_abi_plugin::launch_graph, state_->object.get(),
+                               recorded.object.get());
+}
+
+void Stream::upload(const Matrix& to, DType dtype, std::span<const std::byte> from) const {
+  queue_copy(*state_, Copy::Kind::upload, device_side(*state_, to), host_side(from, dtype, to), to);
+  synchronize();
+}
+
+void Stream::download(std::span<std::byte> to, DType dtype, const Matrix& from) const {
+  queue_copy(*state_, Copy::Kind::download, host_side(to, dtype, from), device_side(*state_, from),
+             from);
+  synchronize();
+}
+
+void Stream::copy(const Matrix& to, const Matrix& from) const {
+  check_dtype(to.dtype(), from.dtype(), "the source");
+  if (to.rows() != from.rows() || to.columns() != from.columns()) {
+    reject("cannot copy a {} x {} matrix to a {} x {} one", from.rows(), from.columns(), to.rows(),
+           to.columns());
+  }
+  const Side destination = device_side(*state_, to);
+  const Side source = device_side(*state_, from);
+  if (overlap(to, from)) reject("the source of a copy overlaps its destination");
+  queue_copy(*state_, Copy::Kind::on_device, destination, source, to);
+}
+
+Event Stream::record() const {
+  auto event = state_->device->plugin.create(&kiln_abi_plugin::record, state_->object.get());
+  return Event(std::make_shared<detail::EventState>(state_, std::move(event.object)));
+}
+
+void Stream::synchronize() const {
+  state_->device->plugin.call(&kiln_abi_plugin::synchronize_stream, state_->object.get());
+}
+
+}  // namespace kiln

@@ -1,0 +1,47 @@
+// Chooses a problem's kernels, whatever the operation.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "kiln/plan.hpp"
+#include "tuning/program.hpp"
+#include "tuning/store.hpp"
+
+namespace kiln {
+
+/// An operation's scratch operands, on which kernels are checked and timed.
+class Scratch {
+ public:
+  virtual ~Scratch() = default;
+
+  /// Equivalent sets of operands: enough that the device's cache cannot hold them all.
+  virtual const std::vector<std::vector<Matrix>>& sets() const = 0;
+  /// Runs a launch that is bound to the first set. Returns its worst error, as a fraction of the
+  /// numerical contract's bound.
+  virtual double check(const Launch& launch) = 0;
+};
+
+/// A problem, with what the planner needs to know of it.
+struct Job {
+  Problem problem;
+  /// Among them `alignment`, which is what to expect, and `element_bytes`, which is the least.
+  Parameters features;
+  /// Takes any problem at any alignment: the fallback, if the config lists none.
+  Variant last_resort;
+  /// The planner adds the device. Not called unless the store is used.
+  std::function<TuningKey()> key;
+  /// Not called unless there is tuning.
+  std::function<std::unique_ptr<Scratch>()> make_scratch;
+};
+
+struct Selection {
+  Program chosen;
+  std::optional<Program> fallback;  ///< For any alignment, unless `chosen` is.
+  Explanation explanation;
+};
+
+Selection select_kernels(const Device& device, const Job& job, const PlanOptions& options);
+
+}  // namespace kiln

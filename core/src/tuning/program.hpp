@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "runtime/state.hpp"
+
+namespace kiln {
+
+/// A candidate on a device: its kernels loaded and its tables uploaded.
+class Program {
+ public:
+  Program(const Device& device, std::string family, const Candidate& candidate,
+          const backend::Binary& binary);
+
+  std::int64_t alignment() const { return alignment_; }
+  std::int64_t column_multiple() const { return column_multiple_; }
+
+  /// Adds the kernels for these arrays to `launch`. The arrays have been checked.
+  void bind(std::span<const Matrix> arrays, detail::LaunchState& launch) const;
+
+ private:
+  Device device_;
+  std::string family_;
+  Parameters layout_;
+  std::int64_t alignment_;
+  std::int64_t column_multiple_;
+  std::vector<std::shared_ptr<const detail::KernelState>> kernels_;
+  std::vector<Buffer> tables_;
+};
+
+}  // namespace kiln

@@ -1,0 +1,69 @@
+#include "tuning/timer.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+
+#include "numeric.hpp"
+#include "runtime/state.hpp"
+
+namespace kiln {
+namespace {
+
+/// Queues all the samples before it reads any, so that the device never waits for the host.
+Timing sample(const Stream& stream, int samples, const std::function<void()>& submit) {
+  submit();  // To warm up.
+  std::vector<Event> marks{stream.record()};
+  for (int i = 0; i < samples; ++i) {
+    submit();
+    marks.push_back(stream.record());
+  }
+  std::vector<double> seconds;
+  seconds.reserve(samples);
+  for (int i = 0; i < samples; ++i) seconds.push_back(marks[i + 1].seconds_since(marks[i]));
+  std::ranges::sort(seconds);
+
+  constexpr double clock_tick = 1e-9;
+  const double median = std::max(seconds[samples / 2], clock_tick);
+  return {median, (seconds[samples - 1 - samples / 4] - seconds[samples / 4]) / median};
+}
+
+}  // namespace
+
+Timing time_launches(const Device& device, std::span<const Launch> rotation, Effort effort) {
+  const Stream stream = device.create_stream();
+  const double rough = sample(stream, 1, [&] { stream.launch(rotation.front()); }).seconds;
+
+  constexpr double max_repeats = 256;
+  const auto wanted =
+      static_cast<std::size_t>(std::min(std::ceil(effort.seconds_each / rough), max_repeats));
+  const std::size_t repeats = round_up(wanted, rotation.size());
+  std::vector<Launch> batch;
+  batch.reserve(repeats);
+  for (std::size_t i = 0; i < repeats; ++i) batch.push_back(rotation[i % rotation.size()]);
+
+  const Graph graph = device.create_graph(batch);
+  Timing timing = sample(stream, effort.samples, [&] { stream.launch(graph); });
+  timing.seconds /= static_cast<double>(repeats);
+  return timing;
+}
+
+std::uint64_t standard_bytes(const Device& device) {
+  return std::uint64_t{device.info().is_cpu ? 64U : 512U} << 20;
+}
+
+double Device::measure_copy_rate() const {
+  const std::scoped_lock lock(state_->quiet);
+  // Twice the standard size each way, so that the cost of starting a copy does not flatter scores.
+  const std::uint64_t bytes = std::min(2 * standard_bytes(*this), free_memory(*this) / 8);
+  const auto words = static_cast<std::int64_t>(bytes / sizeof(float));
+  const Matrix from = allocate(DType::f32, 1, words);
+  const Matrix to = allocate(DType::f32, 1, words);
+
+  const Stream stream = create_stream();
+  stream.copy(from, to);  // A host maps pages only when they are first written.
+  const Timing timing = sample(stream, 9, [&] { stream.copy(to, from); });
+  return 2 * static_cast<double>(bytes) / timing.seconds;
+}
+
+}  // namespace kiln

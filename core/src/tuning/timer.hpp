@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+
+#include "kiln/device.hpp"
+
+namespace kiln {
+
+struct Timing {
+  double seconds;  ///< The median for one launch.
+  double spread;   ///< The interquartile range over the median.
+};
+
+struct Effort {
+  int samples;
+  double seconds_each;
+};
+
+/// Times launches that do the same work on different buffers. A sample replays a graph of them, in
+/// rotation, between two device events, so that neither the host nor a warm cache shows in it.
+Timing time_launches(const Device& device, std::span<const Launch> rotation, Effort effort);
+
+/// How much memory a measurement should pass through on this device.
+std::uint64_t standard_bytes(const Device& device);
+
+}  // namespace kiln

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "tuning/contender.hpp"
+#include "tuning/planner.hpp"
+
+namespace kiln {
+
+/// Checks and times compiled contenders. Returns the fastest that is right, or null if none is.
+Contender* race(const Device& device, std::vector<Contender>& field, Scratch& scratch);
+
+}  // namespace kiln

@@ -1,0 +1,13 @@
+find_package(OpenCL 1.2 QUIET)
+if(NOT OpenCL_FOUND)
+  kiln_leave_out(opencl "the OpenCL headers and loader were not found")
+  return()
+endif()
+
+set(backend ${PROJECT_SOURCE_DIR}/backends/opencl)
+kiln_add_plugin(opencl
+  SOURCES ${backend}/api.cpp ${backend}/backend.cpp ${backend}/device.cpp ${backend}/program.cpp
+          ${backend}/queue.cpp ${backend}/target.cpp
+  CONFIGS ${PROJECT_SOURCE_DIR}/configs/opencl)
+target_include_directories(kiln_opencl PRIVATE ${backend}/..)
+target_include_directories(kiln_opencl SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
