@@ -1,0 +1,47 @@
+find_package(CLI11 2.1 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(Threads REQUIRED)
+
+add_library(kiln_matrix_files STATIC matrix_files/matrix_market.cpp matrix_files/text_file.cpp)
+kiln_set_defaults(kiln_matrix_files)
+target_include_directories(kiln_matrix_files PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(kiln_matrix_files PUBLIC kiln::kiln PRIVATE fmt::fmt)
+
+# Optimising CLI11 and nlohmann-json would double the time to build the command, and gain nothing.
+set(unoptimised arguments.cpp json/case_list.cpp json/descriptions.cpp json/reports.cpp)
+set_source_files_properties(${unoptimised} PROPERTIES COMPILE_OPTIONS "-O0;-U_FORTIFY_SOURCE")
+
+add_executable(kiln_command
+  ${unoptimised}
+  commands/backends.cpp
+  commands/bench.cpp
+  commands/cache.cpp
+  commands/gen.cpp
+  commands/run.cpp
+  commands/tune.cpp
+  harness/cases.cpp
+  harness/devices.cpp
+  harness/journal.cpp
+  harness/measure.cpp
+  harness/results.cpp
+  harness/score_table.cpp
+  harness/sweep.cpp
+  io/messages.cpp
+  io/output.cpp
+  main.cpp)
+kiln_set_defaults(kiln_command)
+set_target_properties(kiln_command PROPERTIES OUTPUT_NAME kiln)
+target_link_libraries(kiln_command PRIVATE
+  kiln::kiln kiln_matrix_files CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+
+# `kiln bench matmul` finds the example operators here, starting from the parent of its own folder.
+set(example_folder share/kiln/operators)
+target_compile_definitions(kiln_command PRIVATE
+  KILN_EXAMPLE_FOLDER="${example_folder}" KILN_VERSION="${PROJECT_VERSION}")
+file(GLOB examples CONFIGURE_DEPENDS
+  ${PROJECT_SOURCE_DIR}/examples/operators/*.mtx ${PROJECT_SOURCE_DIR}/examples/operators/*.json)
+foreach(file IN LISTS examples)
+  get_filename_component(name ${file} NAME)
+  configure_file(${file} ${PROJECT_BINARY_DIR}/${example_folder}/${name} COPYONLY)
+endforeach()

@@ -1,0 +1,140 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+
+#include "commands/commands.hpp"
+#include "harness/devices.hpp"
+#include "harness/journal.hpp"
+#include "harness/measure.hpp"
+#include "harness/score_table.hpp"
+#include "harness/sweep.hpp"
+#include "io/messages.hpp"
+#include "kiln/error.hpp"
+
+namespace kiln::cli {
+namespace {
+
+/// A backend that was asked for, with its device or the reason that it has none.
+struct Entrant {
+  std::string name;
+  std::optional<Device> device;
+  std::string reason;
+};
+
+/// Fails only if none of the backends is available.
+std::vector<Entrant> open_entrants(const std::vector<std::string>& names, DType dtype) {
+  std::vector<Entrant> entrants;
+  std::vector<std::string> reasons;
+  for (const std::string& name : names) {
+    try {
+      entrants.push_back({name, open_device(name, dtype)});
+    } catch (const Error& error) {
+      if (error.status() != Status::unavailable) throw;
+      entrants.push_back({name, std::nullopt, error.what()});
+      reasons.emplace_back(error.what());
+    }
+  }
+  if (reasons.size() == names.size()) {
+    throw Error(Status::unavailable, fmt::format("{}", fmt::join(reasons, "\n")));
+  }
+  return entrants;
+}
+
+/// Bytes a second, by the device's name. Backends that drive the same device share the best rate,
+/// so that a slow copy cannot flatter a backend's scores.
+std::map<std::string, double> measure_copy_rates(const std::vector<Entrant>& entrants) {
+  std::map<std::string, double> rates;
+  for (const Entrant& entrant : entrants) {
+    if (!entrant.device) continue;
+    double& rate = rates[entrant.device->info().name];
+    rate = std::max(rate, entrant.device->measure_copy_rate());
+  }
+  return rates;
+}
+
+std::vector<Case> load_or_use_examples(CaseOptions options) {
+  if (options.given.operators.empty() && options.list.empty()) options.list = example_case_list();
+  return load_cases(options);
+}
+
+class Benchmark {
+ public:
+  explicit Benchmark(const BenchMatmul& command)
+      : command_(command),
+        text_(command.text_path()),
+        journal_(command.json, command.resume),
+        cases_(load_or_use_examples(command.cases)),
+        table_(cases_) {}
+
+  Exit run() {
+    const std::vector<Entrant> entrants = open_entrants(command_.backends, widest_dtype(cases_));
+    const std::map<std::string, double> copy_rates = measure_copy_rates(entrants);
+    // One backend at a time: two of them may drive the same GPU.
+    for (const Entrant& entrant : entrants) {
+      if (entrant.device) {
+        measure(*entrant.device, copy_rates.at(entrant.device->info().name));
+      } else {
+        record_absent(entrant);
+      }
+      first_row_ += cases_.size();
+    }
+    const std::vector<BenchResult> results = journal_.finish();
+    text_.save(summarise_scores(results));
+    return std::ranges::any_of(results, is_fault, &Result::verdict) ? Exit::failed : Exit::done;
+  }
+
+ private:
+  void measure(const Device& device, double copy_rate) {
+    const DeviceInfo& info = device.info();
+    journal_.add_device(info.name, copy_rate / 1e9);
+    std::vector<BenchResult> results(cases_.size());
+    const auto work = [&](std::size_t i) {
+      const Rates rates{copy_rate, gemm_flops(cases_[i].matmul.dtype)};
+      const auto earlier = journal_.earlier(fingerprint(device, cases_[i], command_.plan, rates));
+      results[i] = earlier ? *earlier : bench_case(device, cases_[i], command_.plan, rates);
+      journal_.record(first_row_ + i, results[i]);
+    };
+    const auto print = [&](std::size_t i) {
+      if (i == 0) {
+        text_.write(fmt::format("{} on {}, which copies {:.1f} GB/s\n{}", label_of(info),
+                                printable(info.name), copy_rate / 1e9, table_.heading()));
+      }
+      text_.write(table_.row(results[i]));
+      if (!results[i].warning.empty())
+        say(fmt::format("warning: {}: {}", cases_[i].name, results[i].warning));
+    };
+    sweep(cases_, command_.jobs.value_or(default_jobs(info)), work, print);
+    text_.write("\n");
+  }
+
+  void record_absent(const Entrant& entrant) {
+    text_.write(printable(fmt::format("skipped {}: {}", entrant.name, entrant.reason)) + "\n\n");
+    for (std::size_t i = 0; i < cases_.size(); ++i) {
+      journal_.record(first_row_ + i, {{.facts = facts_of(cases_[i]),
+                                        .backend = entrant.name,
+                                        .verdict = Verdict::unavailable,
+                                        .reason = entrant.reason}});
+    }
+  }
+
+  std::optional<double> gemm_flops(DType dtype) const {
+    const std::vector<double>& tflops = command_.gemm_tflops;
+    if (tflops.empty()) return std::nullopt;
+    return 1e12 * (dtype == DType::f64 ? tflops.front() : tflops.back());
+  }
+
+  const BenchMatmul& command_;
+  Output text_;
+  Journal journal_;
+  std::vector<Case> cases_;
+  ScoreTable table_;
+  std::size_t first_row_ = 0;  ///< Of the backend in hand.
+};
+
+}  // namespace
+
+Exit execute(const BenchMatmul& command) { return Benchmark(command).run(); }
+
+}  // namespace kiln::cli

@@ -1,0 +1,61 @@
+#include <fmt/core.h>
+
+#include <optional>
+#include <sstream>
+
+#include "commands/commands.hpp"
+#include "harness/devices.hpp"
+#include "harness/measure.hpp"
+#include "harness/sweep.hpp"
+#include "io/messages.hpp"
+#include "json/reports.hpp"
+
+namespace kiln::cli {
+namespace {
+
+std::string describe(const TuneResult& result) {
+  const CaseFacts& facts = result.facts;
+  std::ostringstream text;
+  text << fmt::format("{}: {} x {}, {} non-zeros, {}, alpha {}, beta {}\n", printable(facts.name),
+                      facts.m, facts.k, facts.nnz, facts.dtype, facts.alpha, facts.beta);
+  if (result.explanation) text << *result.explanation;
+  return text.str();
+}
+
+/// A wrong or failed candidate outranks a case that merely could not be planned.
+Exit exit_of(std::span<const TuneResult> results) {
+  Exit exit = Exit::done;
+  for (const TuneResult& result : results) {
+    if (is_fault(result.verdict)) return Exit::failed;
+    if (result.verdict == Verdict::unsupported) exit = Exit::bad_input;
+    if (result.verdict == Verdict::unavailable) exit = Exit::unavailable;
+  }
+  return exit;
+}
+
+}  // namespace
+
+Exit execute(const TuneMatmul& command) {
+  Output text(command.text_path());
+  std::optional<Output> json;
+  if (!command.json.empty()) json.emplace(command.json);
+  const std::vector<Case> cases = load_cases(command.cases);
+  const Device device = open_device(command.backend, widest_dtype(cases));
+
+  std::vector<TuneResult> results(cases.size());
+  sweep(
+      cases, command.jobs.value_or(default_jobs(device.info())),
+      [&](std::size_t i) { results[i] = tune_case(device, cases[i], command.plan); },
+      [&](std::size_t i) {
+        const TuneResult& result = results[i];
+        text.write((i == 0 ? "" : "\n") + describe(result));
+        if (result.verdict == Verdict::ok) return;
+        say(fmt::format("{}: {}: {}", result.facts.name, name_of(result.verdict), result.reason));
+      });
+
+  text.commit();
+  if (json) json->save(tune_json(device.info().name, results));
+  return exit_of(results);
+}
+
+}  // namespace kiln::cli

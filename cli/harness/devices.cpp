@@ -1,0 +1,30 @@
+#include "harness/devices.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "io/messages.hpp"
+
+namespace kiln::cli {
+
+Device open_device(std::string_view name, DType dtype) {
+  Device device = open(name, dtype);
+  if (name == "auto")
+    say(fmt::format("using {} on {}", label_of(device.info()), device.info().name));
+  return device;
+}
+
+std::string label_of(const DeviceInfo& device) {
+  return device.index == 0 ? device.backend : fmt::format("{}:{}", device.backend, device.index);
+}
+
+int default_jobs(const DeviceInfo& device) {
+  // On a CPU, a compiler would take cores from the kernel that is being timed.
+  if (device.is_cpu) return 1;
+  // Each case compiles its candidates in parallel, so a few cases keep every core busy.
+  return std::clamp(static_cast<int>(std::thread::hardware_concurrency()) / 2, 2, 8);
+}
+
+}  // namespace kiln::cli

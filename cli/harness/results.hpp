@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "harness/cases.hpp"
+#include "kiln/plan.hpp"
+
+namespace kiln::cli {
+
+enum class Verdict { ok, wrong, failed, unsupported, unavailable };
+
+std::string_view name_of(Verdict verdict);
+
+/// Whether the command must exit with a failure.
+constexpr bool is_fault(Verdict verdict) {
+  return verdict == Verdict::wrong || verdict == Verdict::failed;
+}
+
+/// What became of one case on one backend.
+struct Result {
+  CaseFacts facts;
+  std::string backend;
+  std::string device;
+  Verdict verdict = Verdict::ok;
+  std::string reason;  ///< Why it is not `ok`.
+  std::optional<double> plan_s;
+};
+
+struct TuneResult : Result {
+  std::size_t alignment = 0;
+  std::optional<Explanation> explanation;
+};
+
+struct Timing {
+  double time_us = 0;
+  double spread = 0;
+  double floor_us = 0;
+  double error = 0;
+
+  double score() const { return floor_us / time_us; }
+};
+
+struct BenchResult : Result {
+  /// A hash of all that was asked for, by which a resumed run knows the case again.
+  std::string fingerprint;
+  std::string variant;
+  std::optional<Timing> timing;
+  std::string warning;  ///< About a candidate that broke while the variant was being chosen.
+};
+
+struct BenchReport {
+  std::string device;  ///< The first backend's, as is the rate.
+  double copy_gb_s = 0;
+  std::vector<BenchResult> results;
+};
+
+}  // namespace kiln::cli

@@ -1,0 +1,50 @@
+#pragma once
+
+// What this folder's sources share. Nothing else includes nlohmann-json, which is slow to compile.
+
+#include <filesystem>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+
+#include "kiln/error.hpp"
+#include "kiln/types.hpp"
+#include "matrix_files/text_file.hpp"
+
+namespace kiln::cli {
+
+using Json = nlohmann::ordered_json;
+
+inline constexpr int schema_version = 1;
+
+/// Bytes that are not UTF-8, as in some file names, become U+FFFD.
+inline std::string to_text(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+inline Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+inline void add_resources(Json& object, const Resources& resources) {
+  object["registers"] = or_null(resources.registers);
+  object["spill_bytes"] = or_null(resources.spill_bytes);
+  object["shared_bytes"] = or_null(resources.shared_bytes);
+}
+
+/// Returns `convert` of a file's JSON, and blames the file for any fault in it.
+template <class Convert>
+auto read_json(const std::filesystem::path& path, const Convert& convert) {
+  try {
+    return convert(Json::parse(read_text(path)));
+  } catch (const Json::exception& error) {
+    const std::string message = error.what();  // "[json.exception.<kind>] <cause>"
+    throw Error(Status::invalid_argument,
+                path.string() + ":" + message.substr(message.find(']') + 1));
+  }
+}
+
+}  // namespace kiln::cli

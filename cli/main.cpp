@@ -1,0 +1,33 @@
+#include <exception>
+#include <new>
+
+#include "arguments.hpp"
+#include "io/messages.hpp"
+#include "kiln/error.hpp"
+
+namespace kiln::cli {
+namespace {
+
+Exit exit_of(Status status) {
+  if (status == Status::invalid_argument || status == Status::unsupported) return Exit::bad_input;
+  return status == Status::unavailable ? Exit::unavailable : Exit::failed;
+}
+
+Exit run(int argc, const char* const* argv) {
+  try {
+    return parse_arguments(argc, argv)();
+  } catch (const Error& error) {
+    say(error.what());
+    return exit_of(error.status());
+  } catch (const std::bad_alloc&) {
+    say("out of host memory");
+  } catch (const std::exception& error) {
+    say(error.what());
+  }
+  return Exit::failed;
+}
+
+}  // namespace
+}  // namespace kiln::cli
+
+int main(int argc, char** argv) { return static_cast<int>(kiln::cli::run(argc, argv)); }
