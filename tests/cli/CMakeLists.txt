@@ -1,0 +1,22 @@
+if(NOT TARGET kiln_command)
+  return()
+endif()
+
+find_package(nlohmann_json 3.11 REQUIRED)
+
+add_executable(kiln_cli_tests
+  bench_test.cpp
+  fixtures.cpp
+  gen_test.cpp
+  matrix_market_test.cpp
+  run_test.cpp
+  tune_test.cpp
+  usage_test.cpp)
+kiln_set_defaults(kiln_cli_tests)
+# The time goes into the subprocesses, so optimising the tests would only slow the build.
+target_compile_options(kiln_cli_tests PRIVATE -O0 -U_FORTIFY_SOURCE)
+target_compile_definitions(kiln_cli_tests PRIVATE KILN_COMMAND="$<TARGET_FILE:kiln_command>")
+target_link_libraries(kiln_cli_tests PRIVATE
+  kiln_matrix_files nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)
+add_dependencies(kiln_cli_tests kiln_command)
+gtest_discover_tests(kiln_cli_tests TEST_PREFIX cli. DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
