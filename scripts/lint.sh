@@ -1,0 +1,41 @@
+#!/usr/bin/env bash
+# Installs the linters if they are missing, and runs them all, even after one has found something.
+
+# shellcheck source=scripts/setup.sh
+source "$(dirname "$0")/setup.sh"
+
+needed+=(libgtest-dev libgmock-dev clang-format-19 clang-tidy-19 git python3-venv shellcheck)
+install_packages
+configure -DKILN_BUILD_TESTS=ON
+
+venv=build/lint-venv
+[[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
+"$venv/bin/pip" install --quiet --disable-pip-version-check -r scripts/lint-requirements.txt
+
+failed=()
+
+# check TOOL... -- PATHSPEC...: runs a tool on the files that match, committed or not.
+check() {
+  local tool=()
+  while [[ $1 != -- ]]; do
+    tool+=("$1")
+    shift
+  done
+  say "${tool[*]}"
+  git ls-files -z --cached --others --exclude-standard "$@" | xargs -0 -r "${tool[@]}" ||
+    failed+=("${tool[0]##*/}")
+}
+
+check clang-format-19 --dry-run --Werror -- '*.cpp' '*.hpp' '*.c' '*.h' '*.cu'
+check shellcheck -- '*.sh' .ci/run
+check "$venv/bin/ruff" check -- '*.py'
+check "$venv/bin/ruff" format --check -- '*.py'
+check "$venv/bin/mypy" -- '*.py' ':!tests/' ':!*/tests/*'
+
+say clang-tidy-19
+run-clang-tidy-19 -p build -quiet -j "$(nproc)" || failed+=(clang-tidy-19)
+
+if ((${#failed[@]} > 0)); then
+  say "these found faults: ${failed[*]}"
+  exit 1
+fi

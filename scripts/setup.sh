@@ -1,0 +1,93 @@
+# shellcheck shell=bash
+# What the scripts share: finding or installing dependencies, and building. Source this file.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+say() { printf 'kiln: %s\n' "$*" >&2; }
+
+has_command() { command -v "$1" >/dev/null; }
+
+# Looks where CMake and the compiler would, so that it does not matter how a library was installed.
+has_header() {
+  local prefix prefixes
+  IFS=: read -ra prefixes <<<"/usr:/usr/local:${CMAKE_PREFIX_PATH:-}:${CONDA_PREFIX:-}"
+  for prefix in "${prefixes[@]}"; do
+    [[ -n $prefix && -e $prefix/include/$1 ]] && return
+  done
+  "${CXX:-c++}" -x c++ -E - <<<"#include <$1>" &>/dev/null
+}
+
+# Whether this machine has what the named Debian package provides.
+provided() {
+  case $1 in
+    g++) has_command "${CXX:-c++}" ;;
+    ninja-build) has_command ninja ;;
+    libboost-dev) has_header boost/dll.hpp ;;
+    libcli11-dev) has_header CLI/CLI.hpp ;;
+    libfmt-dev) has_header fmt/core.h ;;
+    libgmock-dev) has_header gmock/gmock.h ;;
+    libgtest-dev) has_header gtest/gtest.h ;;
+    libyaml-cpp-dev) has_header yaml-cpp/yaml.h ;;
+    nlohmann-json3-dev) has_header nlohmann/json.hpp ;;
+    ocl-icd-opencl-dev) [[ $("${CXX:-c++}" -print-file-name=libOpenCL.so 2>&1) == /*.so ]] ;;
+    opencl-headers) has_header CL/cl.h ;;
+    pocl-opencl-icd) grep -rqs pocl "${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}" ;;
+    python3-venv) python3 -c 'import ensurepip' &>/dev/null ;;
+    *) has_command "$1" ;;
+  esac
+}
+
+# Prints those of the named packages that are not provided.
+missing() {
+  local package
+  for package; do provided "$package" || echo "$package"; done
+}
+
+apt_install() {
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -q)
+  has_command apt-get || return
+  if ((EUID == 0)); then
+    say "installing $*"
+  else
+    has_command sudo || return
+    say "installing $*, through sudo"
+    apt=(sudo "${apt[@]}")
+  fi
+  # One unreachable repository fails the update, though the others may have all that is needed.
+  "${apt[@]}" update >&2 || say "could not update every package list"
+  "${apt[@]}" install -y --no-install-recommends "$@" >&2
+}
+
+# kiln builds without the `wanted` packages, but slower or with less in it. Scripts add to both.
+needed=(g++ cmake ninja-build libboost-dev libyaml-cpp-dev libfmt-dev libcli11-dev
+  nlohmann-json3-dev)
+wanted=(ccache ocl-icd-opencl-dev opencl-headers pocl-opencl-icd)
+
+install_packages() {
+  local absent
+  mapfile -t absent < <(missing "${needed[@]}" "${wanted[@]}")
+  if ((${#absent[@]} == 0)) || apt_install "${absent[@]}"; then return; fi
+
+  say "cannot install these Debian packages, which takes apt and root or sudo: ${absent[*]}"
+  mapfile -t absent < <(missing "${needed[@]}")
+  if ((${#absent[@]} > 0)); then
+    say "install at least these or their equivalents, and run this again: ${absent[*]}"
+    exit 1
+  fi
+  say "going on without them"
+}
+
+# Configures build/ with the given CMake options.
+configure() {
+  local launcher=
+  if has_command ccache; then launcher=ccache; fi
+  cmake --preset default -DCMAKE_CXX_COMPILER_LAUNCHER="$launcher" "$@" >&2
+}
+
+# Configures and builds, then repeats which plugins were left out, since that has scrolled away.
+build() {
+  configure "$@"
+  cmake --build --preset default --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" >&2
+  cat build/left-out.txt >&2
+}
