@@ -1,0 +1,1 @@
+"""Measures kiln and its peers by one method."""

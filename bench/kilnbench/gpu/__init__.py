@@ -1,0 +1,1 @@
+"""What runs in the worker process that owns the GPU."""

@@ -1,0 +1,89 @@
+"""Operands to check and time on. Keep them in step with core/src/plans/matmul_scratch.cpp."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from kilnbench.cases import DTYPES, STANDARD_BYTES, Array, Case, leading_dimension, round_up
+from kilnbench.gpu.device import device
+from kilnbench.gpu.timer import Launch
+
+MAX_SETS = 128
+WINDOWS = 4
+WINDOW_COLUMNS = 64
+
+
+class Operands(NamedTuple):
+    b: int
+    c: int
+
+
+@cache
+def pattern(dtype: str) -> Array:
+    """Of prime length, so that a row or a tile read from the wrong place holds other values."""
+    return np.random.default_rng(1).uniform(-1, 1, 65_521).astype(DTYPES[dtype])
+
+
+def fill(address: int, size: int, dtype: str) -> None:
+    """Repeats the pattern, by doubling it on the device."""
+    seed = pattern(dtype).tobytes()[:size]
+    device().write(address, seed)
+    filled = len(seed)
+    while filled < size:
+        device().copy(address + filled, address, min(filled, size - filled))
+        filled *= 2
+
+
+class Scratch:
+    """Enough sets of B and C that L2 cannot serve them, and A for those who read it from memory."""
+
+    def __init__(self, case: Case) -> None:
+        self.case = case
+        self.lda = leading_dimension(case.k, case.dtype)
+        self._pitch = case.ld * case.a.itemsize
+
+        set_bytes = (case.k + case.m) * self._pitch
+        cold_bytes = min(4 * device().attribute("L2_CACHE_SIZE"), STANDARD_BYTES // 2)
+        size = min(round_up(cold_bytes, set_bytes), MAX_SETS * set_bytes)
+        a_offset = round_up(size, 256)
+        a = np.pad(case.a, ((0, 0), (0, self.lda - case.k)))
+
+        base = device().pool(a_offset + a.nbytes)
+        fill(base, size, case.dtype)
+        self.sets = [
+            Operands(b, b + case.k * self._pitch) for b in range(base, base + size, set_bytes)
+        ]
+        self.a = base + a_offset
+        device().write(self.a, a.tobytes())
+
+    def check(self, launch: Launch) -> float:
+        """The worst error in windows of the first set, as a fraction of kiln's bound."""
+        case = self.case
+        width = min(case.n, WINDOW_COLUMNS)
+        starts = np.linspace(0, case.n - width, WINDOWS, dtype=int)
+        addresses = [self.sets[0].c + int(start) * case.a.itemsize for start in starts]
+
+        # Indexed by window, row and column.
+        offsets = np.arange(case.k + case.m)[:, None] * case.ld + np.arange(width)
+        values = pattern(case.dtype)
+        b, old_c = np.split(values[(starts[:, None, None] + offsets) % len(values)], [case.k], 1)
+
+        c = old_c.copy() if case.beta else np.full(old_c.shape, np.nan, old_c.dtype)
+        for address, window in zip(addresses, c, strict=True):
+            device().write_rows(address, self._pitch, window)
+        launch()
+        for address, window in zip(addresses, c, strict=True):
+            device().read_rows(window, address, self._pitch)
+        return worst_error(case, b, old_c, c)
+
+
+def worst_error(case: Case, b: Array, old_c: Array, c: Array) -> float:
+    if not np.isfinite(c).all():
+        return np.inf
+    # The bound is twice what rounding can reach, which leaves room for the reference's own.
+    a, b, added = (x.astype(np.float64) for x in (case.a, b, case.beta * old_c))
+    limits = np.finfo(case.a.dtype)
+    terms = np.count_nonzero(a, axis=1, keepdims=True) + 3
+    bound = terms * (limits.eps * (abs(a) @ abs(b) + abs(added)) + limits.tiny)
+    return float(np.max(abs(c - (a @ b + added)) / bound))

@@ -1,0 +1,104 @@
+"""Sets kiln against its peers, case by case."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from kilnbench.cases import standard_columns
+from kilnbench.results import PEERS, Row
+
+KILN, BEST_PEER, CUBLASLT = CONTENDERS = "kiln", "Best peer", "cuBLASLt"
+
+SOLVER_OPERATOR = "m(0|132|3|460|6)"
+SETS = {
+    "All": rf"p\d+-\w+-{SOLVER_OPERATOR}",
+    "Low-order": rf"p[1-4]-(hex|quad)-{SOLVER_OPERATOR}",
+    "High-order": rf"p[4-6]-(hex|pri|tet)-{SOLVER_OPERATOR}",
+    "Over-integration": r"p\d+-\w+-m(7|1329)",
+}
+USUAL_ORDERS = rf"p[2-4]-\w+-{SOLVER_OPERATOR}"
+
+
+class Result(NamedTuple):
+    variant: str
+    time_us: float
+    floor_us: float
+
+    @property
+    def score(self) -> float:
+        return self.floor_us / self.time_us
+
+
+@dataclass(frozen=True)
+class Match:
+    """One case at one size and type, with a result for each contender that got it right."""
+
+    case: str
+    dtype: str
+    n: int
+    nnz: int
+    is_standard: bool
+    results: dict[str, Result]
+
+    @property
+    def speed_up(self) -> float | None:
+        """kiln's, over the best peer."""
+        if KILN in self.results and BEST_PEER in self.results:
+            return self.results[BEST_PEER].time_us / self.results[KILN].time_us
+        return None
+
+
+def fastest(rows: Iterable[Row]) -> Result | None:
+    results = (
+        Result(f"{row.backend} {row.variant}", row.time_us, row.floor_us)
+        for row in rows
+        if row.status == "ok" and row.time_us and row.floor_us
+    )
+    return min(results, key=lambda result: result.time_us, default=None)
+
+
+def fastest_passes(rows: Sequence[Row], passes: Sequence[str]) -> Result | None:
+    """Each pass may go to another peer."""
+    best = [result for name in passes if (result := fastest(r for r in rows if r.case == name))]
+    if len(best) < len(passes):
+        return None
+    return Result(
+        " + ".join(result.variant for result in best),
+        sum(result.time_us for result in best),
+        sum(result.floor_us for result in best),
+    )
+
+
+def match_of(case: str, rows: Sequence[Row]) -> Match:
+    passes = case.split("+")
+    results = {
+        KILN: fastest(row for row in rows if row.backend not in PEERS),
+        BEST_PEER: fastest_passes([row for row in rows if row.backend in PEERS], passes),
+        CUBLASLT: fastest_passes([row for row in rows if row.backend == "cublaslt"], passes),
+    }
+    row = rows[0]
+    is_standard = row.n == standard_columns(row.m, row.k, row.dtype)
+    present = {name: result for name, result in results.items() if result}
+    return Match(case, row.dtype, row.n, row.nnz, is_standard, present)
+
+
+class Standings:
+    def __init__(self, rows: Iterable[Row]) -> None:
+        latest = {(row.case, row.part_of, row.dtype, row.n, row.backend): row for row in rows}
+        self.rows = list(latest.values())
+
+        groups: defaultdict[tuple[str, str, int], list[Row]] = defaultdict(list)
+        for row in self.rows:
+            groups[row.part_of or row.case, row.dtype, row.n].append(row)
+        matches = [match_of(case, group) for (case, _, _), group in groups.items()]
+
+        self.sums = [match for match in matches if "+" in match.case]
+        singles = [match for match in matches if "+" not in match.case]
+        self.standard = [match for match in singles if match.is_standard]
+        self.other_sizes = [match for match in singles if not match.is_standard]
+
+
+def select(matches: Iterable[Match], pattern: str, dtype: str) -> list[Match]:
+    return [each for each in matches if each.dtype == dtype and re.fullmatch(pattern, each.case)]
