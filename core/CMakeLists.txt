@@ -55,6 +55,7 @@ add_library(kiln SHARED
   src/tuning/parallel.cpp
   src/tuning/planner.cpp
   src/tuning/program.cpp
+  src/tuning/random_data.cpp
   src/tuning/store.cpp
   src/tuning/timer.cpp
   src/tuning/tuner.cpp

@@ -109,17 +109,6 @@ kiln_abi_status generate(kiln_abi_bytes request, Reply reply) {
   });
 }
 
-kiln_abi_status bind(kiln_abi_bytes request, Reply reply) {
-  return serve(reply, [&] {
-    Target target;
-    std::string family;
-    Parameters layout;
-    Operands operands;
-    wire::decode(view(request), target, family, layout, operands);
-    return wire::encode(families().at(family)->bind(target, layout, operands));
-  });
-}
-
 kiln_abi_status compile(Handle device, kiln_abi_bytes request, Reply reply) {
   return serve(reply, [&] {
     Target target;
@@ -196,6 +185,16 @@ kiln_abi_status find_kernel(Handle module, kiln_abi_bytes name, Handle* kernel, 
   return create(kernel, reply, [&] { return as<Module>(module).kernel(text(name)); });
 }
 
+kiln_abi_status bind(Handle device, kiln_abi_bytes request, Reply reply) {
+  return serve(reply, [&] {
+    std::string family;
+    Parameters layout;
+    Operands operands;
+    wire::decode(view(request), family, layout, operands);
+    return wire::encode(as<Device>(device).bind(*families().at(family), layout, operands));
+  });
+}
+
 kiln_abi_status prepare(Handle kernel, kiln_abi_bytes request, Handle* config, Reply reply) {
   return create(config, reply, [&] {
     kiln::LaunchConfig shape;
@@ -233,7 +232,6 @@ constexpr kiln_abi_plugin table{
     .describe = describe,
     .target = target,
     .generate = generate,
-    .bind = bind,
     .compile = compile,
     .devices = devices,
     .open = open,
@@ -251,6 +249,7 @@ constexpr kiln_abi_plugin table{
     .elapsed = elapsed,
     .load = load,
     .find_kernel = find_kernel,
+    .bind = bind,
     .prepare = prepare,
     .launch = launch,
     .create_graph = create_graph,

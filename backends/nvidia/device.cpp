@@ -146,6 +146,12 @@ std::unique_ptr<backend::Module> Device::load(std::span<const std::byte> code) {
   return load_module(context_, code);
 }
 
+Binding Device::bind(const Generator& generator, const Parameters& layout,
+                     const Operands& operands) {
+  const CurrentContext scope(context_);  // To encode tensor maps.
+  return backend::Device::bind(generator, layout, operands);
+}
+
 std::unique_ptr<backend::Graph> Device::create_graph(
     std::vector<const backend::LaunchConfig*> launches) {
   return capture(context_, launches);

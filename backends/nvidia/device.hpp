@@ -28,6 +28,8 @@ class Device : public backend::Device {
   std::unique_ptr<backend::Stream> borrow_stream(void* native) final;
   std::unique_ptr<backend::Stream> create_stream() final;
   std::unique_ptr<backend::Module> load(std::span<const std::byte> code) final;
+  Binding bind(const Generator& generator, const Parameters& layout,
+               const Operands& operands) final;
   std::unique_ptr<backend::Graph> create_graph(
       std::vector<const backend::LaunchConfig*> launches) final;
 

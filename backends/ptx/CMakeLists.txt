@@ -5,8 +5,10 @@ add_library(kiln_ptx_backend STATIC
   jit_link.cpp
   panel/accumulators.cpp
   panel/async_feed.cpp
+  panel/feed.cpp
   panel/generator.cpp
   panel/kernel.cpp
+  panel/model.cpp
   panel/ring.cpp
   panel/schedule.cpp
   panel/tiling.cpp

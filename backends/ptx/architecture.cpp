@@ -64,6 +64,8 @@ Target target_for(int sm) {
           .subgroup_width = 32,
           .max_threads = 1024,
           .max_shared_bytes = architecture.shared_kb * 1024,
+          .processor_shared_bytes =
+              architecture.cuda_version > 0 ? (architecture.shared_kb + 1) * 1024 : 0,
           .has_f64 = true,
           .dependent_launch = architecture.sm >= 90};
 }

@@ -51,6 +51,13 @@ void copy_async(codegen::Builder& builder, const codegen::Pointer& to, const cod
                  {}, {to.address(), from.address()});
 }
 
+void copy_block_async(codegen::Builder& builder, const codegen::Pointer& to,
+                      const codegen::Pointer& from, int bytes, const codegen::Value& thread,
+                      int threads) {
+  builder.repeat(thread * 16, bytes, threads * 16,
+                 [&](const codegen::Value& at) { copy_async(builder, to + at, from + at, 16); });
+}
+
 const matmul::TileLoader& async_loader() {
   static const AsyncLoader loader;
   return loader;

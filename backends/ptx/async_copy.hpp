@@ -10,6 +10,11 @@ namespace kiln::ptx {
 void copy_async(codegen::Builder& builder, const codegen::Pointer& to, const codegen::Pointer& from,
                 int bytes);
 
+/// Starts the copy of a 16-byte aligned block, as number `thread` of the `threads` that share it.
+void copy_block_async(codegen::Builder& builder, const codegen::Pointer& to,
+                      const codegen::Pointer& from, int bytes, const codegen::Value& thread,
+                      int threads);
+
 const matmul::TileLoader& async_loader();
 
 /// `generator`, but refusing targets before `sm`.

@@ -44,7 +44,7 @@ void Accumulators::multiply(int group, int panel, int strip, const Value& b, con
 }
 
 void Accumulators::for_each_access(const Output& output, int panel, const Visit& visit) {
-  const Value rows = (output.rows + panel * panel_rows).load(2, Cache::read_only);
+  const Value rows = (output.rows + panel * panel_rows).load(2);
   for (int row = 0; row < 2; ++row) {
     const Value exists = not_equal(rows.lane(row), Schedule::no_row);
     const Pointer c = output.frame->c()[rows.lane(row)] + output.column;

@@ -11,7 +11,7 @@ namespace kiln::ptx::panel {
 /// How a thread reaches C.
 struct Output {
   const matmul::Frame* frame;
-  Pointer rows;  ///< The thread's two rows of the pass's first panel, in the schedule's `c_rows`.
+  Pointer rows;  ///< The thread's two rows of the pass's first panel, in the schedule.
   Value column;  ///< Its first in the first strip.
   int columns;   ///< In one access.
   Cache hint;

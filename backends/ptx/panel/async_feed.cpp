@@ -23,9 +23,7 @@ class AsyncFeed final : public Feed {
     k.repeat(producer, slab.box_count * pieces, threads(), [&](const Value& item) {
       const Value box = item / pieces;
       const Value piece = item % pieces;
-      const Value start = (slab.boxes + box).load(1, Cache::read_only);
-      const Value term = start >> Slab::term_shift;
-      const Value first_row = start & ((1 << Slab::term_shift) - 1);
+      const auto [term, first_row] = slab.source_of(k, box);
       const Value column = slab.first_column + piece * columns_;
       const Value rows_left = select(column < frame.n(), rows_of(k, term) - first_row, 0);
 
@@ -33,13 +31,15 @@ class AsyncFeed final : public Feed {
       const matmul::Rows from{b[first_row] + column, b.ld};
       const Value byte = piece * piece_bytes;
       const Pointer to = stage.advanced(byte / strip_bytes, slab.strip_stride)
-                             .advanced(box, std::int64_t{slab.box_rows} * strip_bytes);
-      for (int row = 0; row < slab.box_rows; ++row) {
+                             .advanced(box, std::int64_t{slab.boxes->rows} * strip_bytes);
+      for (int row = 0; row < slab.boxes->rows; ++row) {
         const Value swizzled = (byte % strip_bytes) ^ (16 * row);
         k.when(rows_left > row,
                [&] { copy_async(k, to + row * strip_bytes + swizzled, from[row], piece_bytes); });
       }
     });
+    if (slab.script)
+      copy_block_async(k, ring.script(), *slab.script, slab.script_bytes, producer, threads());
     k.native("cp.async.mbarrier.arrive.noinc.shared.b64 [{0}]", {}, {ring.full_barrier()});
   }
 

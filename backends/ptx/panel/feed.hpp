@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "ptx/panel/ring.hpp"
 #include "ptx/panel/tiling.hpp"
@@ -10,14 +11,23 @@ namespace kiln::ptx::panel {
 /// One slab of a tile, on its way into the ring's current stage. There it is laid out by strip and
 /// then by row, with each row's 16-byte units swizzled as `unit ^ (row % 8)`.
 struct Slab {
-  static constexpr int term_shift = 16;
+  /// Where a box starts in B.
+  struct Source {
+    Value term;
+    Value row;
+  };
 
+  const Boxes* boxes;
   Value first_column;
-  Pointer boxes;  ///< Each is `term << term_shift | row`.
+  Value first_box;
   Value box_count;
-  int box_rows;
   int strips;
-  int strip_stride;  ///< In bytes.
+  int strip_stride;               ///< In bytes.
+  std::optional<Pointer> script;  ///< To copy with it, if scripts are streamed.
+  int script_bytes;
+
+  /// Of the slab's own box number `box`.
+  Source source_of(Builder& builder, const Value& box) const;
 };
 
 /// How a panel kernel's producers bring B into shared memory.
@@ -27,7 +37,7 @@ class Feed {
 
   /// The threads that produce. Each arrives once at a stage's `full` barrier.
   virtual int threads() const = 0;
-  /// Declares parameters of its own, after all others.
+  /// Declares parameters of its own, after the tables.
   virtual void declare(Builder& /*builder*/) {}
   /// Runs once the ring's barriers are initialised, in the thread that did it.
   virtual void publish_barriers(Builder& /*builder*/) const {}
@@ -42,7 +52,6 @@ std::unique_ptr<Feed> async_feed(const matmul::Product& product, int warps, int 
 std::unique_ptr<Feed> tma_feed(const matmul::Product& product, bool evict_first);
 
 /// What `tma_feed` declares: a tensor map for each B.
-std::vector<Argument> tensor_maps(std::span<const Array> b, int element_bytes, int box_rows,
-                                  int promotion);
+std::vector<Argument> tensor_maps(std::span<const Array> b, int element_bytes, int box_rows);
 
 }  // namespace kiln::ptx::panel

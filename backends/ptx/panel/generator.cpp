@@ -5,6 +5,7 @@
 #include "fail.hpp"
 #include "numeric.hpp"
 #include "ptx/panel/kernel.hpp"
+#include "ptx/panel/model.hpp"
 
 namespace kiln::ptx::panel {
 namespace {
@@ -15,10 +16,11 @@ Wishes read_wishes(ParameterReader& reader) {
           .width = reader.find("width", 1, 64),
           .panels = reader.find("panels", 1, 16),
           .groups = reader.find("groups", 1, 8),
-          .unroll = reader.find("unroll", 1, 4),
+          .unroll = reader.find("unroll", 1, 8),
           .stages = reader.find("stages", 2, 16),
           .ring_kb = reader.find("ring_kb", 8, 1024),
-          .indexed = reader.find("indexed", 0, 1),
+          .value_bytes = reader.find("value_bytes", 2, 8),
+          .streamed = reader.find("streamed", 0, 1),
           .residents = reader.get("residents", 1, 1, 8)};
 }
 
@@ -27,8 +29,7 @@ Boxes tallest_boxes(const matmul::Product& product) {
   Boxes least = cover_with_boxes(product, 8);
   for (const int rows : {32, 16}) {
     Boxes boxes = cover_with_boxes(product, rows);
-    if (boxes.count() * rows <= 1.04 * least.count() * least.rows && boxes.count() >= 8)
-      return boxes;
+    if (boxes.count * rows <= 1.04 * least.count * least.rows && boxes.count >= 8) return boxes;
   }
   return least;
 }
@@ -47,10 +48,10 @@ class PanelGenerator final : public Generator {
         .columns = aligned ? 16 / product.element_bytes() : 1,
         .early_c = reader.flag("early_c", true),
         .dynamic = tma_ && reader.flag("dynamic", true),
-        .hint = reader.flag("streaming", true) ? Cache::streaming : Cache::normal};
+        .hint = reader.flag("streaming", false) ? Cache::streaming : Cache::normal};
     if (!tma_) wishes.producer_warps = reader.get("producers", 4, 1, 4);
-    const bool evict_first = reader.flag("evict_first", false);
-    const int promotion = reader.get("promotion", 2, 0, 3);
+    const bool evict_first = options.hint == Cache::streaming;
+
     const auto box = reader.find("box", 8, 64);
     reader.finish();
     if (product.nonzeros() == 0) refuse("the operator is zero");
@@ -67,7 +68,7 @@ class PanelGenerator final : public Generator {
     candidate.layout.insert({{"element_bytes", product.element_bytes()},
                              {"box_rows", boxes.rows},
                              {"dynamic", options.dynamic ? 1 : 0},
-                             {"promotion", promotion},
+
                              {"residents", t.residents},
                              // The rest is for whoever reads the launch data.
                              {"row_warps", t.row_warps},
@@ -79,7 +80,8 @@ class PanelGenerator final : public Generator {
                              {"unroll", t.unroll},
                              {"stages", t.stages},
                              {"slabs", t.slabs},
-                             {"indexed", t.indexed ? 1 : 0}});
+                             {"value_bytes", t.value_bytes},
+                             {"streamed", t.streamed ? 1 : 0}});
     return candidate;
   }
 
@@ -92,8 +94,7 @@ class PanelGenerator final : public Generator {
     if (tma_) {
       const auto maps = tensor_maps(std::span(operands.arrays).first(operands.arrays.size() - 1),
                                     static_cast<int>(layout.at("element_bytes")),
-                                    static_cast<int>(layout.at("box_rows")),
-                                    static_cast<int>(layout.at("promotion")));
+                                    static_cast<int>(layout.at("box_rows")));
       call.arguments.insert(call.arguments.end(), maps.begin(), maps.end());
     }
     if (layout.at("dynamic") == 0) return {{std::move(call)}};

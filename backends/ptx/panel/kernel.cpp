@@ -3,22 +3,21 @@
 //
 // Blocks are persistent, and take tiles of columns one after another. Producers stream each tile of
 // B through a ring in shared memory, whole or in slabs. Each consumer warp owns some groups of rows
-// and walks its schedule: a chunk gathers four rows of the slab and multiplies them into the sums
-// of each panel. The schedule is data, read through L1 one step ahead of its use, so the code is
-// short. After one barrier at the start, only the ring's mbarriers hold a warp up.
+// and follows its part of the schedule: a chunk gathers four rows of the slab and multiplies them
+// into the sums of each panel. The schedule is data, so the code is short. It lives in shared
+// memory too, since a load that misses L1 would queue behind the whole stream of B. After a barrier
+// for the ring's set-up and one for the schedule, only the ring's mbarriers hold a warp up.
 #include "ptx/panel/kernel.hpp"
 
-#include <algorithm>
-
+#include "fail.hpp"
 #include "numeric.hpp"
 #include "ptx/architecture.hpp"
+#include "ptx/async_copy.hpp"
 #include "ptx/panel/accumulators.hpp"
 #include "ptx/panel/schedule.hpp"
 
 namespace kiln::ptx::panel {
 namespace {
-
-Value read(const Pointer& table) { return table.load(1, Cache::read_only); }
 
 class PanelKernel {
  public:
@@ -32,24 +31,18 @@ class PanelKernel {
         options_(options),
         is_hopper_(parse_sm(target.architecture) >= 90),
         schedule_(make_schedule(product, boxes, layout)),
-        values_(t_.indexed ? distinct_values(product) : std::vector<double>{}),
         k_("kiln_panel", consumers() + round_up(feed.threads(), warp_size)),
         frame_(k_, product),
-        box_starts_(table("box_starts", Scalar::u32, box_starts())),
-        first_step_(table("first_step", Scalar::u32, schedule_.first_step)),
-        step_counts_(table("step_counts", Scalar::u16, schedule_.step_counts)),
-        offsets_(table("offsets", Scalar::u16, schedule_.offsets)),
-        c_rows_(table("c_rows", Scalar::u16, schedule_.c_rows)),
-        fragments_(t_.indexed ? table("fragments", Scalar::u16, indices())
-                              : table("fragments", Scalar::f64, schedule_.fragments)),
-        ring_(k_, t_.stages, t_.width() * strip_stride(), is_hopper_),
+        resident_table_(k_.pointer_parameter("resident", Scalar::u8)),
+        script_table_(k_.pointer_parameter("scripts", Scalar::u8)),
+        ring_(k_, t_.stages, t_.width() * strip_stride(), schedule_.script_bytes, is_hopper_),
+        resident_(k_.shared(Scalar::u8, static_cast<int>(schedule_.resident.size()))),
         thread_(k_.thread_index()),
         lane_(thread_ % warp_size),
         tiles_((frame_.n() + (tile_columns() - 1)) / tile_columns()) {}
 
   Candidate build() {
     k_.fit_blocks_on_processor(t_.residents);
-    if (t_.indexed) share_values();
     feed_.declare(k_);
     if (options_.dynamic) counter_ = k_.pointer_parameter("counter", Scalar::u32);
     k_.when(equal(thread_, 0), [&] {
@@ -57,7 +50,6 @@ class PanelKernel {
       feed_.publish_barriers(k_);
     });
     k_.barrier();
-    if (target_.dependent_launch) k_.await_predecessor();
 
     const Value produces = thread_ >= consumers();
     k_.when(produces & (thread_ < consumers() + feed_.threads()), [&] { produce(); });
@@ -65,72 +57,35 @@ class PanelKernel {
     consume();
 
     Candidate candidate = make_candidate(k_, product_, target_, options_.columns, tile_columns());
-    candidate.tables = std::move(uploads_);
+    candidate.tables = {std::move(schedule_.resident), std::move(schedule_.streamed)};
     return candidate;
   }
 
  private:
-  /// The operands of the step that a warp does next.
-  struct Step {
-    std::vector<Variable> offsets;    // By chunk.
-    std::vector<Variable> fragments;  // By chunk and panel.
-  };
-
   int consumers() const { return t_.warps() * warp_size; }
   int strip_columns() const { return strip_bytes / product_.element_bytes(); }
   int tile_columns() const { return t_.width() * strip_columns(); }
   int strip_stride() const { return t_.slab_boxes * boxes_.rows * strip_bytes; }
 
-  template <class T>
-  Pointer table(const char* name, Scalar element, const std::vector<T>& items) {
-    uploads_.push_back(bytes_of(std::span(items)));
-    return k_.pointer_parameter(name, element);
-  }
-
-  std::vector<std::uint32_t> box_starts() const {
-    std::vector<std::uint32_t> codes;
-    codes.reserve(boxes_.starts.size());
-    for (const auto [term, row] : boxes_.starts) codes.push_back(term << Slab::term_shift | row);
-    return codes;
-  }
-
-  std::vector<std::uint16_t> indices() const {
-    std::vector<std::uint16_t> all;
-    all.reserve(schedule_.fragments.size());
-    for (const double value : schedule_.fragments) {
-      const auto found = value == 0 ? values_.begin()
-                                    : std::lower_bound(values_.begin() + 1, values_.end(), value);
-      all.push_back(static_cast<std::uint16_t>(found - values_.begin()));
-    }
-    return all;
-  }
-
-  void share_values() {
-    const Pointer values = table("values", Scalar::f64, values_);
-    const Pointer shared = k_.shared(Scalar::f64, static_cast<int>(values_.size()));
-    k_.repeat(thread_, values_.size(), k_.threads(),
-              [&](const Value& i) { (shared + i).store(read(values + i)); });
-    shared_values_ = shared;
-  }
-
   void produce() {
+    if (target_.dependent_launch) k_.await_predecessor();
     const Variable next(k_.block_index());
     k_.loop([&] {
       const Value tile = next.get();
       k_.break_if(tile >= tiles_);
-      next.set((counter_ ? draw(*counter_) : tile) + k_.block_count());
-
-      // A whole tile stays in its stage for all passes; slabs come round again for each.
-      k_.repeat(0, t_.slabs > 1 ? t_.passes * t_.slabs : 1, 1, [&](const Value& turn) {
+      k_.repeat(0, t_.holds_tile() ? 1 : t_.passes * t_.slabs, 1, [&](const Value& turn) {
         const Value first_box = turn % t_.slabs * t_.slab_boxes;
+        Slab slab{&boxes_,      tile * tile_columns(),
+                  first_box,    min(boxes_.count - first_box, t_.slab_boxes),
+                  t_.width(),   strip_stride(),
+                  std::nullopt, schedule_.script_bytes};
+        if (t_.streamed) slab.script = script_table_.advanced(turn, schedule_.script_bytes);
         ring_.wait_until_empty();
         if (counter_) ring_.ticket().store(tile);
-        feed_.fill(k_, frame_, ring_, thread_ - consumers(),
-                   {tile * tile_columns(), box_starts_ + first_box,
-                    min(boxes_.count() - first_box, t_.slab_boxes), boxes_.rows, t_.width(),
-                    strip_stride()});
+        feed_.fill(k_, frame_, ring_, thread_ - consumers(), slab);
         ring_.advance();
       });
+      next.set((counter_ ? draw(*counter_) : tile) + k_.block_count());
     });
     if (counter_) {
       ring_.wait_until_empty();
@@ -147,18 +102,15 @@ class PanelKernel {
   }
 
   void consume() {
+    copy_block_async(k_, resident_, resident_table_, static_cast<int>(schedule_.resident.size()),
+                     thread_, consumers());
+    async_loader().wait(k_);
+    k_.native("bar.sync 1, {0}", {}, {consumers()});
+    if (target_.dependent_launch) k_.await_predecessor();
+
     const Value warp = thread_ / warp_size;
     const Value row_warp = warp / t_.teams;
     const Value first_strip = warp % t_.teams * t_.strips;
-    const Value first_step = read(first_step_ + row_warp);
-    Step step;
-    for (int chunk = 0; chunk < t_.unroll; ++chunk) {
-      step.offsets.emplace_back(read_offset(first_step, chunk));
-      for (int panel = 0; panel < t_.panels; ++panel) {
-        step.fragments.emplace_back(read_fragment(first_step, chunk, panel));
-      }
-    }
-
     const Variable next(k_.block_index());
     k_.loop([&] {
       if (counter_) {
@@ -168,75 +120,84 @@ class PanelKernel {
       const Value tile = next.get();
       k_.break_if(tile >= tiles_);
       next.set(tile + k_.block_count());
-
-      const Value column =
-          tile * tile_columns() + first_strip * strip_columns() + lane_ / 4 * (strip_columns() / 8);
-      const Variable cursor(first_step);
-      k_.repeat(0, t_.passes, 1, [&](const Value& pass) {
-        const Value slot = row_warp * t_.passes + pass;
-        const Output output{&frame_,
-                            c_rows_.advanced(slot, std::int64_t{t_.groups} * t_.panels * panel_rows)
-                                .advanced(lane_ % 4, 2),
-                            column, options_.columns, options_.hint};
-        Accumulators sums(k_, product_, t_, is_hopper_);
-        const bool early = options_.early_c && frame_.can_start_from_c();
-        if (frame_.reads_c()) early ? sums.start_from_c(output) : sums.prefetch_c(output);
-
-        k_.repeat(0, t_.slabs, 1, [&](const Value& slab) {
-          const Pointer counts = step_counts_.advanced(slot * t_.slabs + slab, t_.groups);
-          std::vector<Value> steps;
-          for (int group = 0; group < t_.groups; ++group) steps.push_back(read(counts + group));
-          ring_.wait_until_full();
-          const Pointer strips = ring_.data().advanced(first_strip, strip_stride());
-          for (int group = 0; group < t_.groups; ++group) {
-            k_.repeat(0, steps[group], 1, [&](const Value&) {
-              cursor.set(cursor.get() + 1);
-              multiply(sums, group, strips, step, cursor.get());
-            });
-          }
-          k_.when(pass >= (t_.slabs > 1 ? 0 : t_.passes - 1), [&] {
-            ring_.release(lane_);
-            ring_.advance();
-          });
-        });
-        sums.store(output, frame_.reads_c() && !early);
-      });
+      k_.repeat(0, t_.passes, 1,
+                [&](const Value& pass) { do_pass(tile, pass, row_warp, first_strip); });
     });
   }
 
-  Value read_offset(const Value& step, int chunk) const {
-    return read((offsets_ + lane_ % 4).advanced(step, std::int64_t{t_.unroll} * chunk_columns) +
-                chunk * chunk_columns);
-  }
+  void do_pass(const Value& tile, const Value& pass, const Value& row_warp,
+               const Value& first_strip) {
+    const Value first_row = (pass * t_.row_warps + row_warp) * (t_.groups * t_.panels * panel_rows);
+    const Output output{.frame = &frame_,
+                        .rows = resident_.as(Scalar::u16) + (first_row + lane_ % 4 * 2),
+                        .column = tile * tile_columns() + first_strip * strip_columns() +
+                                  lane_ / 4 * (strip_columns() / 8),
+                        .columns = options_.columns,
+                        .hint = options_.hint};
+    Accumulators sums(k_, product_, t_, is_hopper_);
+    const bool early = options_.early_c && frame_.can_start_from_c();
+    if (frame_.reads_c()) early ? sums.start_from_c(output) : sums.prefetch_c(output);
 
-  Value read_fragment(const Value& step, int chunk, int panel) const {
-    const Pointer first =
-        (fragments_ + lane_).advanced(step, std::int64_t{t_.unroll} * t_.panels * warp_size);
-    return read(first + (chunk * t_.panels + panel) * warp_size);
-  }
-
-  /// Does one step, and replaces each of its operands by the next step's once it has been used.
-  void multiply(Accumulators& sums, int group, const Pointer& strips, const Step& step,
-                const Value& next) {
-    const Scalar element = matmul::scalar_of(product_.dtype);
-    for (int chunk = 0; chunk < t_.unroll; ++chunk) {
-      const Pointer unit = strips.advanced(step.offsets[chunk].get() ^ (lane_ / 4), 16).as(element);
-      step.offsets[chunk].set(read_offset(next, chunk));
-
-      const auto fragments =
-          std::span(step.fragments).subspan(static_cast<std::size_t>(chunk) * t_.panels, t_.panels);
-      std::vector<Value> a;
-      for (const Variable& f : fragments)
-        a.push_back(shared_values_ ? (*shared_values_ + f.get()).load() : f.get());
-      for (int strip = 0; strip < t_.strips; ++strip) {
-        const Pointer from = unit + strip * strip_stride() / product_.element_bytes();
-        const Value b = from.load(strip_columns() / 8).to(Scalar::f64);
-        for (int panel = 0; panel < t_.panels; ++panel)
-          sums.multiply(group, panel, strip, b, a[panel]);
+    k_.repeat(0, t_.slabs, 1, [&](const Value& slab) {
+      ring_.wait_until_full();
+      const Pointer strips = ring_.data().advanced(first_strip, strip_stride());
+      const Pointer base = t_.streamed ? ring_.script() : resident_;
+      const Value script = t_.streamed ? k_.constant(Scalar::u32, 0) : pass * t_.slabs + slab;
+      const Pointer header = (base + (t_.streamed ? 0 : schedule_.headers_at)).as(Scalar::u32) +
+                             (script * t_.row_warps + row_warp) * t_.groups;
+      std::vector<Value> words;
+      words.reserve(t_.groups);
+      for (int group = 0; group < t_.groups; ++group) words.push_back((header + group).load());
+      for (int group = 0; group < t_.groups; ++group) {
+        const Pointer first = base + (words[group] & ((1 << Schedule::count_shift) - 1));
+        multiply_all(sums, group, strips, first, words[group] >> Schedule::count_shift);
       }
-      for (int panel = 0; panel < t_.panels; ++panel)
-        fragments[panel].set(read_fragment(next, chunk, panel));
+      k_.when(pass >= (t_.holds_tile() ? t_.passes - 1 : 0), [&] {
+        ring_.release(lane_);
+        ring_.advance();
+      });
+    });
+    sums.store(output, frame_.reads_c() && !early);
+  }
+
+  /// Takes `unroll` chunks at a time, and then halves of that.
+  void multiply_all(Accumulators& sums, int group, const Pointer& strips, const Pointer& first,
+                    const Value& count) {
+    const Variable cursor(first.address());
+    const auto multiply_next = [&](int chunks) {
+      const Pointer at(cursor.get());
+      for (int i = 0; i < chunks; ++i) multiply(sums, group, strips, at + i * t_.chunk_bytes());
+      cursor.set((at + chunks * t_.chunk_bytes()).address());
+    };
+    k_.repeat(0, count / t_.unroll, 1, [&](const Value&) { multiply_next(t_.unroll); });
+    for (int chunks = t_.unroll / 2; chunks > 0; chunks /= 2) {
+      k_.when(not_equal(count & chunks, 0), [&] { multiply_next(chunks); });
     }
+  }
+
+  void multiply(Accumulators& sums, int group, const Pointer& strips, const Pointer& chunk) {
+    const Value offset = (chunk.as(Scalar::u16) + lane_ % 4).load();
+    const Pointer unit =
+        strips.advanced(offset ^ (lane_ / 4), 16).as(matmul::scalar_of(product_.dtype));
+    std::vector<Value> a;
+    a.reserve(t_.panels);
+    for (int panel = 0; panel < t_.panels; ++panel)
+      a.push_back(fragment(chunk + 2 * chunk_columns, panel));
+    for (int strip = 0; strip < t_.strips; ++strip) {
+      const Pointer from = unit + strip * strip_stride() / product_.element_bytes();
+      const Value b = from.load(strip_columns() / 8).to(Scalar::f64);
+      for (int panel = 0; panel < t_.panels; ++panel)
+        sums.multiply(group, panel, strip, b, a[panel]);
+    }
+  }
+
+  Value fragment(const Pointer& fragments, int panel) const {
+    const Scalar stored = t_.indexed()          ? Scalar::u16
+                          : t_.value_bytes == 4 ? Scalar::f32
+                                                : Scalar::f64;
+    const Value value = (fragments.as(stored) + lane_ + panel * warp_size).load();
+    if (!t_.indexed()) return value.to(Scalar::f64);
+    return ((resident_ + schedule_.values_at).as(Scalar::f64) + value).load();
   }
 
   const matmul::Product& product_;
@@ -247,15 +208,13 @@ class PanelKernel {
   KernelOptions options_;
   bool is_hopper_;
   Schedule schedule_;
-  std::vector<double> values_;
-  std::vector<Bytes> uploads_;
 
   Builder k_;
   matmul::Frame frame_;
-  Pointer box_starts_, first_step_, step_counts_, offsets_, c_rows_, fragments_;
+  Pointer resident_table_, script_table_;
   Ring ring_;
+  Pointer resident_;
   Value thread_, lane_, tiles_;
-  std::optional<Pointer> shared_values_;
   std::optional<Pointer> counter_;
 };
 

@@ -2,12 +2,14 @@
 
 namespace kiln::ptx::panel {
 
-Ring::Ring(Builder& builder, int stages, int stage_bytes, bool can_suspend)
+Ring::Ring(Builder& builder, int stages, int data_bytes, int script_bytes, bool can_suspend)
     : k_(builder),
       stages_(stages),
-      stage_bytes_(stage_bytes),
+      data_bytes_(data_bytes),
+      script_bytes_(script_bytes),
       can_suspend_(can_suspend),
-      data_(k_.shared(Scalar::u8, stages * stage_bytes, 1024)),
+      data_(k_.shared(Scalar::u8, stages * data_bytes, 1024)),
+      scripts_(k_.shared(Scalar::u8, stages * script_bytes)),
       full_(k_.shared(Scalar::u64, stages)),
       empty_(k_.shared(Scalar::u64, stages)),
       tickets_(k_.shared(Scalar::u32, stages)),
@@ -23,7 +25,8 @@ void Ring::initialise(int full_arrivals, int consumer_warps) {
   }
 }
 
-Pointer Ring::data() const { return data_.advanced(stage_.get(), stage_bytes_); }
+Pointer Ring::data() const { return data_.advanced(stage_.get(), data_bytes_); }
+Pointer Ring::script() const { return scripts_.advanced(stage_.get(), script_bytes_); }
 Pointer Ring::ticket() const { return tickets_ + stage_.get(); }
 Value Ring::full_barrier() const { return (full_ + stage_.get()).address(); }
 

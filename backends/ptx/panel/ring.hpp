@@ -16,13 +16,14 @@ using matmul::Variable;
 /// read it. Every thread keeps its own place in the ring.
 class Ring {
  public:
-  Ring(Builder& builder, int stages, int stage_bytes, bool can_suspend);
+  Ring(Builder& builder, int stages, int data_bytes, int script_bytes, bool can_suspend);
 
   /// For one thread to do, before a barrier.
   void initialise(int full_arrivals, int consumer_warps);
 
   /// The current stage, 1,024-byte aligned as the swizzle needs.
   Pointer data() const;
+  Pointer script() const;
   /// A word that travels with the current stage.
   Pointer ticket() const;
   Value full_barrier() const;
@@ -38,9 +39,10 @@ class Ring {
 
   Builder& k_;
   int stages_;
-  int stage_bytes_;
+  int data_bytes_;
+  int script_bytes_;
   bool can_suspend_;
-  Pointer data_, full_, empty_, tickets_;
+  Pointer data_, scripts_, full_, empty_, tickets_;
   Variable stage_;
   Variable phase_;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <functional>
 
 #include "numeric.hpp"
@@ -15,68 +16,91 @@ using matmul::Product;
 constexpr int vacant = -1;
 using Chunk = std::array<int, chunk_columns>;
 
-/// Longest first, each to the least loaded warp that has room. Spare slots get an empty group.
-std::vector<std::vector<Group>> deal_groups(std::vector<Group> groups, const Tiling& tiling) {
+template <class T>
+void append(Bytes& bytes, T value) {
+  bytes.resize(bytes.size() + sizeof value);
+  std::memcpy(&bytes[bytes.size() - sizeof value], &value, sizeof value);
+}
+
+/// Pads to what one copy moves, and returns the size.
+int align(Bytes& bytes) {
+  bytes.resize(round_up(bytes.size(), 16));
+  return static_cast<int>(bytes.size());
+}
+
+/// Groups by pass, warp and place in the pass; spare slots are empty. The longest go first, each to
+/// the least loaded warp that has room.
+std::vector<Group> deal_groups(std::vector<Group> groups, const Tiling& t) {
   std::ranges::stable_sort(groups, std::greater(), [](const Group& g) { return g.columns.size(); });
-  const std::size_t slots = static_cast<std::size_t>(tiling.passes) * tiling.groups;
-  std::vector<std::vector<Group>> warps(tiling.row_warps);
-  std::vector<std::size_t> load(tiling.row_warps);
+  std::vector<Group> slots(static_cast<std::size_t>(t.passes) * t.row_warps * t.groups);
+  std::vector<std::size_t> load(t.row_warps);
+  std::vector<int> dealt(t.row_warps);
   for (Group& group : groups) {
-    const auto lightest = std::ranges::min_element(load) - load.begin();
-    load[lightest] += group.columns.size() + 2 * std::size_t{chunk_columns};
-    warps[lightest].push_back(std::move(group));
-    if (warps[lightest].size() == slots) load[lightest] = SIZE_MAX;
+    const auto warp = static_cast<int>(std::ranges::min_element(load) - load.begin());
+    const int nth = dealt[warp]++;
+    load[warp] += group.columns.size() + 2 * std::size_t{chunk_columns};
+    if (dealt[warp] == t.passes * t.groups) load[warp] = SIZE_MAX;
+    slots[(nth / t.groups * t.row_warps + warp) * t.groups + nth % t.groups] = std::move(group);
   }
-  for (std::vector<Group>& warp : warps) warp.resize(slots);
-  return warps;
+  return slots;
 }
 
 class Scheduler {
  public:
-  Scheduler(const Product& product, const Boxes& boxes, const Tiling& tiling)
+  Scheduler(const Product& product, const Boxes& boxes, const Layout& layout)
       : product_(product),
         boxes_(boxes),
-        tiling_(tiling),
-        slab_rows_(tiling.slab_boxes * boxes.rows) {}
+        t_(layout.tiling),
+        slab_rows_(t_.slab_boxes * boxes.rows),
+        slots_(deal_groups(layout.groups, t_)),
+        values_(t_.indexed() ? distinct_values(product) : std::vector<double>{}) {}
 
-  void add_warp(std::span<const Group> groups) {
-    const std::size_t first_offset = schedule_.offsets.size();
-    const std::size_t first_fragment = schedule_.fragments.size();
-    const std::size_t step_offsets = static_cast<std::size_t>(tiling_.unroll) * chunk_columns;
-    schedule_.first_step.push_back(static_cast<std::uint32_t>(first_offset / step_offsets));
-
-    for (; !groups.empty(); groups = groups.subspan(tiling_.groups))
-      add_pass(groups.first(tiling_.groups));
-
-    repeat(schedule_.offsets, first_offset, step_offsets);
-    repeat(schedule_.fragments, first_fragment, step_offsets * tiling_.panels * panel_rows);
-  }
-
-  Schedule take() { return std::move(schedule_); }
-
- private:
-  /// Appends a copy of `count` items from `first`; zeros, for a warp with no steps.
-  template <class T>
-  static void repeat(std::vector<T>& items, std::size_t first, std::size_t count) {
-    const std::size_t end = items.size();
-    items.resize(end + count);
-    if (first < end) std::copy_n(&items[first], count, &items[end]);
-  }
-
-  void add_pass(std::span<const Group> groups) {
-    for (int slab = 0; slab < tiling_.slabs; ++slab) {
-      for (const Group& group : groups) {
-        const std::vector<Chunk> chunks = cut_into_chunks(group, slab);
-        schedule_.step_counts.push_back(static_cast<std::uint16_t>(chunks.size() / tiling_.unroll));
-        for (const Chunk& chunk : chunks) add_chunk(group, chunk, std::ranges::max(chunks.front()));
+  Schedule build() const {
+    Schedule schedule;
+    Bytes& resident = schedule.resident;
+    for (const Group& group : slots_) {
+      for (int i = 0; i < t_.panels * panel_rows; ++i) {
+        append<std::uint16_t>(resident,
+                              i < std::ssize(group.rows) ? group.rows[i] : Schedule::no_row);
       }
     }
-    for (const Group& group : groups) {
-      schedule_.c_rows.insert(schedule_.c_rows.end(), group.rows.begin(), group.rows.end());
-      schedule_.c_rows.insert(
-          schedule_.c_rows.end(),
-          static_cast<std::size_t>(tiling_.panels) * panel_rows - group.rows.size(),
-          Schedule::no_row);
+    schedule.values_at = align(resident);
+    for (const double value : values_) append(resident, value);
+    schedule.headers_at = align(resident);
+
+    const int scripts = t_.passes * t_.slabs;
+    if (t_.streamed) {
+      std::vector<Bytes> separate(scripts, Bytes(round_up(header_bytes(), 8)));
+      for (int script = 0; script < scripts; ++script) {
+        write_script(separate[script], 0, script);
+        schedule.script_bytes = std::max(schedule.script_bytes, align(separate[script]));
+      }
+      for (Bytes& script : separate) {
+        script.resize(schedule.script_bytes);
+        schedule.streamed.insert(schedule.streamed.end(), script.begin(), script.end());
+      }
+    } else {
+      resident.resize(schedule.headers_at + round_up(scripts * header_bytes(), 8));
+      for (int script = 0; script < scripts; ++script) {
+        write_script(resident, schedule.headers_at + script * header_bytes(), script);
+      }
+      align(resident);
+    }
+    return schedule;
+  }
+
+ private:
+  int header_bytes() const { return 4 * t_.row_warps * t_.groups; }
+
+  /// Appends a script's chunks to `out`, and fills in its header there.
+  void write_script(Bytes& out, int header_at, int script) const {
+    const std::size_t in_pass = static_cast<std::size_t>(t_.row_warps) * t_.groups;
+    for (const Group& group : std::span(slots_).subspan(script / t_.slabs * in_pass, in_pass)) {
+      const std::vector<Chunk> chunks = cut_into_chunks(group, script % t_.slabs);
+      const auto word =
+          static_cast<std::uint32_t>(chunks.size() << Schedule::count_shift | out.size());
+      std::memcpy(&out[std::exchange(header_at, header_at + 4)], &word, sizeof word);
+      for (const Chunk& chunk : chunks) write_chunk(out, group, chunk);
     }
   }
 
@@ -90,8 +114,7 @@ class Scheduler {
       by_class.at(bank_class(boxes_.place[column])).push_back(column);
       ++count;
     }
-    std::vector<Chunk> chunks(round_up(ceil_div(count, chunk_columns), tiling_.unroll),
-                              {vacant, vacant, vacant, vacant});
+    std::vector<Chunk> chunks(ceil_div(count, chunk_columns), {vacant, vacant, vacant, vacant});
     std::vector<int> rest;
     for (int c = 0; c < chunk_columns; ++c) {
       for (std::size_t i = 0; const int column : by_class.at(c)) {
@@ -108,36 +131,42 @@ class Scheduler {
     return chunks;
   }
 
-  /// A vacant column has zeros, and reads a row that the group uses: any other could hold NaN.
-  /// One of its own chunk is best, since that read is a broadcast.
-  void add_chunk(const Group& group, const Chunk& chunk, int any_column) {
-    const int own = std::ranges::max(chunk);
+  /// A vacant column has zeros, and reads another of its chunk's rows: that is a broadcast, and any
+  /// other row could hold NaN. Fewer than four are vacant in all, so there always is one.
+  void write_chunk(Bytes& out, const Group& group, const Chunk& chunk) const {
     for (const int column : chunk) {
-      const int read = column != vacant ? column : own != vacant ? own : any_column;
-      const int row = boxes_.place[read] % slab_rows_;
-      schedule_.offsets.push_back(static_cast<std::uint16_t>(8 * row + row % 8));
+      const int row =
+          boxes_.place[column != vacant ? column : std::ranges::max(chunk)] % slab_rows_;
+      append<std::uint16_t>(out, 8 * row + row % 8);
     }
-    for (int i = 0; i < tiling_.panels * panel_rows; ++i) {
+    for (int i = 0; i < t_.panels * panel_rows; ++i) {
       for (const int column : chunk) {
         const bool present = column != vacant && i < std::ssize(group.rows);
-        schedule_.fragments.push_back(present ? product_.at(group.rows[i], column) : 0);
+        write_value(out, present ? product_.at(group.rows[i], column) : 0);
       }
     }
   }
 
+  void write_value(Bytes& out, double value) const {
+    if (t_.value_bytes == 8) return append(out, value);
+    if (t_.value_bytes == 4) return append(out, static_cast<float>(value));
+    const auto found =
+        value == 0 ? values_.begin() : std::lower_bound(values_.begin() + 1, values_.end(), value);
+    append(out, static_cast<std::uint16_t>(found - values_.begin()));
+  }
+
   const Product& product_;
   const Boxes& boxes_;
-  const Tiling& tiling_;
+  const Tiling& t_;
   int slab_rows_;
-  Schedule schedule_;
+  std::vector<Group> slots_;
+  std::vector<double> values_;
 };
 
 }  // namespace
 
 Schedule make_schedule(const Product& product, const Boxes& boxes, const Layout& layout) {
-  Scheduler scheduler(product, boxes, layout.tiling);
-  for (const auto& groups : deal_groups(layout.groups, layout.tiling)) scheduler.add_warp(groups);
-  return scheduler.take();
+  return Scheduler(product, boxes, layout).build();
 }
 
 }  // namespace kiln::ptx::panel

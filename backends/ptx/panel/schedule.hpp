@@ -1,8 +1,13 @@
-// The operator as a panel kernel reads it: for each warp, the steps of one tile in order.
+// The operator as a panel kernel reads it from shared memory.
+//
+// Each pass and slab has a script. Its header has a word for each warp and group, which gives the
+// place and the number of that group's chunks. A chunk is four 16-bit offsets and then a fragment
+// for each panel, in which lane `4 * r + c` has row `r` of the panel and column `c` of the chunk.
+// An offset says where its column's row of B starts in a strip of the slab, in units of 16 bytes:
+// unit `u` of that row is at `offset ^ u`.
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
 #include "ptx/panel/tiling.hpp"
 
@@ -10,19 +15,17 @@ namespace kiln::ptx::panel {
 
 struct Schedule {
   static constexpr std::uint16_t no_row = 0xffff;
+  /// A header's word is `count << count_shift | place`. The place is in bytes from the start of
+  /// `resident` or, if scripts are streamed, of the script.
+  static constexpr int count_shift = 18;
 
-  /// By warp. Its last step is followed by its first again, so that it can always read one ahead.
-  std::vector<std::uint32_t> first_step;
-  /// By warp, pass, slab and group.
-  std::vector<std::uint16_t> step_counts;
-  /// By step, chunk and column: where its row of B starts in a strip of the slab, in units of 16
-  /// bytes. Unit `u` of that row is at `offset ^ u`.
-  std::vector<std::uint16_t> offsets;
-  /// By step, chunk, panel and lane. Lane `4 * r + c` has row `r` of the panel, column `c` of the
-  /// chunk.
-  std::vector<double> fragments;
-  /// By warp, pass, group, panel and row.
-  std::vector<std::uint16_t> c_rows;
+  /// Stays in shared memory. It starts with the 16-bit rows of C, by pass, warp, group and panel.
+  Bytes resident;
+  int values_at = 0;   ///< A's distinct values, if fragments are indices.
+  int headers_at = 0;  ///< The scripts' headers, by pass and slab, unless they are streamed.
+
+  Bytes streamed;  ///< Scripts of `script_bytes` each, by pass and slab.
+  int script_bytes = 0;
 };
 
 /// The quarter of the banks in which a pair of this row's units lies, relative to other rows'.

@@ -29,22 +29,26 @@ class TmaFeed final : public Feed {
 
   void fill(Builder& k, const matmul::Frame& /*frame*/, const Ring& ring, const Value& /*producer*/,
             const Slab& slab) const override {
-    const int box_bytes = slab.box_rows * strip_bytes;
+    const int box_bytes = slab.boxes->rows * strip_bytes;
     const Value barrier = ring.full_barrier();
     const Pointer stage = ring.data();
     k.native("mbarrier.arrive.expect_tx.shared.b64 _, [{0}], {1}", {},
-             {barrier, slab.box_count * (box_bytes * slab.strips)});
+             {barrier, slab.box_count * (box_bytes * slab.strips) + slab.script_bytes});
+    if (slab.script) {
+      k.native(
+          "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [{0}], [{1}], {2}, "
+          "[{3}]",
+          {}, {ring.script().address(), slab.script->address(), slab.script_bytes, barrier});
+    }
     const Value policy =
         k.native(evict_first_ ? "createpolicy.fractional.L2::evict_first.b64 {0}, 1.0"
                               : "createpolicy.fractional.L2::evict_normal.b64 {0}, 1.0",
                  {{Scalar::u64}}, {})[0];
 
     k.repeat(0, slab.box_count, 1, [&](const Value& box) {
-      const Value start = (slab.boxes + box).load(1, Cache::read_only);
-      const Value row = start & ((1 << Slab::term_shift) - 1);
+      const auto [term, row] = slab.source_of(k, box);
       Value map = maps_[0];
-      for (int t = 1; t < product_.terms(); ++t)
-        map = select(equal(start >> Slab::term_shift, t), maps_[t], map);
+      for (int t = 1; t < product_.terms(); ++t) map = select(equal(term, t), maps_[t], map);
 
       const Pointer to = stage.advanced(box, box_bytes);
       for (int strip = 0; strip < slab.strips; ++strip) {
@@ -70,8 +74,7 @@ std::unique_ptr<Feed> tma_feed(const matmul::Product& product, bool evict_first)
   return std::make_unique<TmaFeed>(product, evict_first);
 }
 
-std::vector<Argument> tensor_maps(std::span<const Array> b, int element_bytes, int box_rows,
-                                  int promotion) {
+std::vector<Argument> tensor_maps(std::span<const Array> b, int element_bytes, int box_rows) {
   const auto type =
       element_bytes == 8 ? CU_TENSOR_MAP_DATA_TYPE_FLOAT64 : CU_TENSOR_MAP_DATA_TYPE_FLOAT32;
   const std::array box{static_cast<cuuint32_t>(strip_bytes / element_bytes),
@@ -85,13 +88,12 @@ std::vector<Argument> tensor_maps(std::span<const Array> b, int element_bytes, i
     // A stride must be below 2^40, which only an array of one row can exceed, and it needs none.
     const cuuint64_t stride = (array.rows > 1 ? array.ld : array.columns) * element_bytes;
     CUtensorMap map{};
-    nvidia::check(
-        nvidia::driver().cuTensorMapEncodeTiled(
-            &map, type, 2, static_cast<char*>(array.memory.handle) + array.memory.offset,
-            size.data(), &stride, box.data(), every_element.data(), CU_TENSOR_MAP_INTERLEAVE_NONE,
-            CU_TENSOR_MAP_SWIZZLE_128B, static_cast<CUtensorMapL2promotion>(promotion),
-            CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE),
-        "describe B to the TMA engine");
+    nvidia::check(nvidia::driver().cuTensorMapEncodeTiled(
+                      &map, type, 2, static_cast<char*>(array.memory.handle) + array.memory.offset,
+                      size.data(), &stride, box.data(), every_element.data(),
+                      CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
+                      CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE),
+                  "describe B to the TMA engine");
     maps.push_back(Argument::of(map));
   }
   return maps;

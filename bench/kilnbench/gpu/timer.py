@@ -27,7 +27,7 @@ class Timing(NamedTuple):
 
 
 HEAT = Effort(samples=3, seconds_each=0.5e-3)
-FINAL = Effort(samples=7, seconds_each=2e-3)
+FINAL = Effort(samples=7, seconds_each=4e-3)
 
 
 @cache

@@ -23,6 +23,7 @@ struct GeneratedKernel {
   std::string variant;
   std::string refusal;  ///< Why it does not suit the problem. If so, the rest is empty.
   std::string source;
+  std::string architecture;
   std::string extension;  ///< Such as "ptx".
   std::vector<std::string> entries;
   std::vector<std::vector<std::byte>> tables;  ///< Constants that the kernels read from memory.
@@ -33,7 +34,8 @@ struct GeneratedKernel {
   Resources resources;                         ///< If compiled.
 };
 
-/// Every candidate that the backend's configs list for a product. Needs no device.
+/// Every candidate that the backend's configs list for a product, at any n and alignment. Needs no
+/// device.
 KILN_API std::vector<GeneratedKernel> generate(const Matmul& matmul,
                                                const GenerateOptions& options);
 

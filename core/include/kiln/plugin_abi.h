@@ -48,8 +48,7 @@ typedef struct kiln_abi_plugin {
   kiln_abi_status (*target)(kiln_abi_bytes architecture, kiln_abi_reply* reply);
   /* Problem, Target, Variant -> Candidate. A refusal is the status `unsupported`. */
   kiln_abi_status (*generate)(kiln_abi_bytes request, kiln_abi_reply* reply);
-  /* Target, family, layout, Operands -> Binding */
-  kiln_abi_status (*bind)(kiln_abi_bytes request, kiln_abi_reply* reply);
+
   /* Target, source -> Binary. `device` may be null. */
   kiln_abi_status (*compile)(kiln_abi_object* device, kiln_abi_bytes request,
                              kiln_abi_reply* reply);
@@ -89,6 +88,8 @@ typedef struct kiln_abi_plugin {
                           kiln_abi_reply* reply);
   kiln_abi_status (*find_kernel)(kiln_abi_object* module, kiln_abi_bytes name,
                                  kiln_abi_object** kernel, kiln_abi_reply* reply);
+  /* Family, layout, Operands -> Binding */
+  kiln_abi_status (*bind)(kiln_abi_object* device, kiln_abi_bytes request, kiln_abi_reply* reply);
   /* LaunchConfig, list of Argument -> */
   kiln_abi_status (*prepare)(kiln_abi_object* kernel, kiln_abi_bytes request,
                              kiln_abi_object** config, kiln_abi_reply* reply);

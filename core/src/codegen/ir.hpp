@@ -54,9 +54,8 @@ struct Operand {
 /// What a kernel knows of an access to global memory. No hint changes a result.
 enum class Cache : std::uint8_t {
   normal,
-  read_only,  ///< Nothing writes it during the launch, and it may be read again.
-  read_once,  ///< Nothing writes it during the launch, and this is its only read.
-  streaming,  ///< It will not be used again soon.
+  read_only,  ///< Nothing writes it during the launch, so a compiler may move the load.
+  streaming,  ///< It will not be used again soon, and may leave the cache first.
 };
 
 // clang-format off

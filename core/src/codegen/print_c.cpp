@@ -200,8 +200,7 @@ class CPrinter {
   }
 
   static bool streams(const Instruction& i) {
-    return i.operands[0].type.space == Space::global &&
-           (i.cache == ir::Cache::streaming || i.cache == ir::Cache::read_once);
+    return i.operands[0].type.space == Space::global && i.cache == ir::Cache::streaming;
   }
 
   void load(const Instruction& i) {

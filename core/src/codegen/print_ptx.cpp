@@ -194,7 +194,7 @@ class PtxPrinter {
   void access(const Instruction& i) {
     const ir::Type pointer = i.operands[0].type;
     const Operand& value = i.op == Op::load ? i.results[0] : i.operands[1];
-    constexpr std::array hints{"", ".nc", ".nc.L1::no_allocate", ".cs"};
+    constexpr std::array hints{"", ".nc", ".cs"};
     const std::string form = fmt::format(
         "{}{}{}.{}", pointer.space == Space::global ? "global" : "shared",
         pointer.space == Space::global ? hints.at(static_cast<std::size_t>(i.cache)) : "",

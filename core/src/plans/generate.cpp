@@ -1,6 +1,6 @@
 #include "kiln/generate.hpp"
 
-#include <algorithm>
+#include <limits>
 
 #include "fail.hpp"
 #include "plans/matmul_problem.hpp"
@@ -19,6 +19,7 @@ GeneratedKernel describe(const Contender& contender, const Target& target) {
   const Candidate& candidate = contender.candidate();
   return {.variant = trial.variant,
           .source = candidate.source,
+          .architecture = target.architecture,
           .extension = target.language == Language::ptx ? "ptx" : target.dialect.extension,
           .entries = candidate.entries,
           .tables = candidate.tables,
@@ -39,23 +40,9 @@ std::vector<GeneratedKernel> generate(const Matmul& matmul, const GenerateOption
   const Catalog catalog(plugin, target);
   const std::vector<Rule> rules = catalog.rules("matmul");
 
-  // The candidates for a wide, aligned problem, and then those that only an unaligned one has.
-  constexpr std::int64_t aligned = 128;
-  std::vector<Listing> listings =
-      list_variants(rules, features(product, Matmul::max_columns, aligned), options.variant);
-  for (const Listing& other :
-       list_variants(rules, features(product, Matmul::max_columns, product.element_bytes()),
-                     options.variant)) {
-    const auto same = std::ranges::find(listings, other.variant, &Listing::variant);
-    if (same == listings.end()) {
-      listings.push_back(other);
-    } else if (other.objection.empty()) {
-      *same = other;
-    }
-  }
-
-  std::vector<Contender> field = to_contenders(std::move(listings));
-  generate_all(field, catalog, to_problem(product), aligned);
+  std::vector<Contender> field =
+      to_contenders(list_variants(rules, features(product, any_value, any_value), options.variant));
+  generate_all(field, catalog, to_problem(product), std::numeric_limits<std::int64_t>::max());
   if (options.compile) {
     parallel_for(field.size(), [&](std::size_t i) { field[i].compile(plugin, nullptr, target); });
   }

@@ -141,7 +141,7 @@ Measurement MatmulPlan::measure() const {
     rotation.push_back(bind(std::span(set).first(set.size() - 1), set.back()));
   }
   const double error = scratch.check(rotation.front());
-  const Timing timing = time_launches(device, rotation, {.samples = 7, .seconds_each = 2e-3});
+  const Timing timing = time_launches(device, rotation, {.samples = 7, .seconds_each = 4e-3});
   return {n, timing.seconds, timing.spread, error,
           static_cast<std::uint64_t>(n * product.bytes_per_column())};
 }

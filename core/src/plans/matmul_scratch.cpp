@@ -2,46 +2,13 @@
 
 #include <algorithm>
 #include <limits>
-#include <random>
 
 #include "numeric.hpp"
+#include "tuning/random_data.hpp"
 #include "tuning/timer.hpp"
 
 namespace kiln {
 namespace {
-
-/// Of prime length, so that a row or a tile read from the wrong place holds other values.
-std::vector<double> make_pattern(DType dtype) {
-  std::mt19937_64 random(1);
-  std::uniform_real_distribution<double> uniform(-1, 1);
-  std::vector<double> pattern(65'521);
-  for (double& value : pattern) {
-    value = dtype == DType::f32 ? static_cast<float>(uniform(random)) : uniform(random);
-  }
-  return pattern;
-}
-
-void upload(const Stream& stream, const Matrix& to, std::span<const double> values) {
-  if (to.dtype() == DType::f64) return stream.upload(to, values);
-  stream.upload<float>(to, std::vector<float>(values.begin(), values.end()));
-}
-
-std::vector<double> download(const Stream& stream, const Matrix& from) {
-  if (from.dtype() == DType::f64) return stream.download<double>(from);
-  const std::vector<float> values = stream.download<float>(from);
-  return {values.begin(), values.end()};
-}
-
-/// Repeats `pattern` along a matrix of one row, by doubling it on the device.
-void fill(const Stream& stream, const Matrix& row, std::span<const double> pattern) {
-  std::int64_t filled = std::min(row.columns(), std::ssize(pattern));
-  upload(stream, row.slice_columns(0, filled), pattern.first(filled));
-  for (; filled < row.columns(); filled *= 2) {
-    const std::int64_t count = std::min(filled, row.columns() - filled);
-    stream.copy(row.slice_columns(filled, count), row.slice_columns(0, count));
-  }
-  stream.synchronize();
-}
 
 std::int64_t leading_dimension(std::int64_t columns, std::int64_t element_bytes,
                                std::int64_t alignment) {
@@ -63,9 +30,8 @@ MatmulScratch::MatmulScratch(const Device& device, const matmul::Product& produc
   const std::int64_t sets = std::clamp<std::int64_t>(
       ceil_div(cold_bytes, set_rows * ld * product.element_bytes()), 1, max_sets);
 
-  const std::vector<double> pattern = make_pattern(product.dtype);
   const Matrix storage = device.allocate(product.dtype, 1, sets * set_rows * ld);
-  fill(stream_, storage, pattern);
+  fill_random(stream_, storage);
 
   const Matrix all(storage.buffer(), product.dtype, sets * set_rows, columns, ld);
   for (std::int64_t row = 0; row < all.rows(); row += product.rows()) {
@@ -82,7 +48,7 @@ MatmulScratch::MatmulScratch(const Device& device, const matmul::Product& produc
     std::vector<double> window;
     for (std::int64_t row = first_row; row < first_row + rows; ++row) {
       for (std::int64_t j = 0; j < width; ++j)
-        window.push_back(pattern[(row * ld + first_column + j) % pattern.size()]);
+        window.push_back(random_value(product.dtype, row * ld + first_column + j));
     }
     return window;
   };
@@ -97,11 +63,11 @@ MatmulScratch::MatmulScratch(const Device& device, const matmul::Product& produc
 }
 
 double MatmulScratch::check(const Launch& launch) {
-  for (const Window& window : windows_) upload(stream_, window.c, window.initial);
+  for (const Window& window : windows_) upload_as_doubles(stream_, window.c, window.initial);
   stream_.launch(launch);
   double worst = 0;
   for (const Window& window : windows_) {
-    worst = std::max(worst, window.reference.worst_error(download(stream_, window.c)));
+    worst = std::max(worst, window.reference.worst_error(download_as_doubles(stream_, window.c)));
   }
   return worst;
 }

@@ -50,12 +50,12 @@ Candidate Catalog::generate(const Problem& problem, const Listing& listing) cons
   });
 }
 
-Binding Catalog::bind(const std::string& family, const Parameters& layout,
+Binding Catalog::bind(kiln_abi_object* device, const std::string& family, const Parameters& layout,
                       const Operands& operands) const {
   if (const Generator* generator = portable(family))
     return generator->bind(target_, layout, operands);
-  const Bytes request = wire::encode(target_, family, layout, operands);
-  return plugin_.call(&kiln_abi_plugin::bind, abi_bytes(request)).as<Binding>();
+  const Bytes request = wire::encode(family, layout, operands);
+  return plugin_.call(&kiln_abi_plugin::bind, device, abi_bytes(request)).as<Binding>();
 }
 
 std::vector<Listing> list_variants(const std::vector<Rule>& rules, const Parameters& features,

@@ -22,7 +22,8 @@ class Catalog {
   std::vector<Rule> rules(const std::string& operation) const;
 
   Candidate generate(const Problem& problem, const Listing& listing) const;
-  Binding bind(const std::string& family, const Parameters& layout, const Operands& operands) const;
+  Binding bind(kiln_abi_object* device, const std::string& family, const Parameters& layout,
+               const Operands& operands) const;
 
  private:
   /// Null for a family of the plugin's own, which may replace a portable one.

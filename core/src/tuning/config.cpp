@@ -160,6 +160,7 @@ std::string Rule::objection(const Parameters& features) const {
       reject("{}: unknown feature '{}': {}", place, feature, suggest(feature, names_in(features)));
     }
     const std::int64_t value = found->second;
+    if (value == any_value) continue;
     if (first.empty() && value < min)
       first = fmt::format("{} is {}, below {}", feature, value, min);
     if (first.empty() && value > max)

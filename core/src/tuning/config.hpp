@@ -11,6 +11,9 @@
 
 namespace kiln {
 
+/// The value of a feature that is not known yet. It meets every condition.
+constexpr std::int64_t any_value = -1;
+
 struct Condition {
   std::string feature;
   std::int64_t min = std::numeric_limits<std::int64_t>::min();

@@ -135,7 +135,7 @@ class Planner {
     const auto broken = std::ranges::find_if(field, broke);
     const Trial& example = (broken != field.end() ? *broken : field.front()).trial();
     fail(broken != field.end() ? Status::failed : Status::unsupported,
-         "no candidate of {} suits this problem; {}: {}", field.size(), example.variant,
+         "none of {} candidates is usable; for one, {}: {}", field.size(), example.variant,
          example.reason);
   }
 

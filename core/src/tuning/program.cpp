@@ -61,7 +61,8 @@ void Program::bind(std::span<const Matrix> arrays, detail::LaunchState& launch) 
   }
 
   const detail::DeviceState& device = *state_of(device_);
-  Binding binding = Catalog(device.plugin, device.target).bind(family_, layout_, operands);
+  Binding binding =
+      Catalog(device.plugin, device.target).bind(device.object.get(), family_, layout_, operands);
   Memory workspace;
   if (binding.workspace_bytes > 0) {
     const Bytes zeros(binding.workspace_bytes);

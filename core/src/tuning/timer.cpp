@@ -6,6 +6,7 @@
 
 #include "numeric.hpp"
 #include "runtime/state.hpp"
+#include "tuning/random_data.hpp"
 
 namespace kiln {
 namespace {
@@ -61,7 +62,7 @@ double Device::measure_copy_rate() const {
   const Matrix to = allocate(DType::f32, 1, words);
 
   const Stream stream = create_stream();
-  stream.copy(from, to);  // A host maps pages only when they are first written.
+  fill_random(stream, from);
   const Timing timing = sample(stream, 9, [&] { stream.copy(to, from); });
   return 2 * static_cast<double>(bytes) / timing.seconds;
 }

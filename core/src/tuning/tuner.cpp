@@ -8,9 +8,10 @@
 namespace kiln {
 namespace {
 
-// A short heat finds those near the best, and a longer final tells them apart.
-constexpr Effort heat{.samples = 3, .seconds_each = 0.5e-3};
-constexpr Effort final_round{.samples = 5, .seconds_each = 1.5e-3};
+// A short heat finds those near the best, and a longer final tells them apart. Starting a sample
+// costs about 10 us, so only samples of equal length compare.
+constexpr Effort heat{.samples = 3, .seconds_each = 0.7e-3};
+constexpr Effort final_round{.samples = 3, .seconds_each = 3e-3};
 constexpr double final_margin = 1.03;
 constexpr std::size_t max_finalists = 4;
 

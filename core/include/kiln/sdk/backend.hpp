@@ -135,6 +135,11 @@ class Device : public Object {
   virtual std::unique_ptr<Stream> create_stream() = 0;
 
   virtual std::unique_ptr<Module> load(std::span<const std::byte> code) = 0;
+  /// Calls one of the backend's own generators, for a device that must first be made current.
+  virtual Binding bind(const Generator& generator, const Parameters& layout,
+                       const Operands& operands) {
+    return generator.bind(target(), layout, operands);
+  }
   /// Unless overridden, a graph is a plain loop over its launches.
   virtual std::unique_ptr<Graph> create_graph(std::vector<const LaunchConfig*> launches);
 };

@@ -48,6 +48,8 @@ struct Target {
   std::int32_t subgroup_width = 0;    ///< 0 where threads do not run in lockstep, or it is unknown.
   std::int32_t max_threads = 0;       ///< In a block.
   std::int32_t max_shared_bytes = 0;  ///< In a block.
+  /// What a multiprocessor's blocks share; 0 if a launch cannot ask for more than a kernel uses.
+  std::int32_t processor_shared_bytes = 0;
   std::int32_t max_vector_bytes = 16;
   std::int32_t processors = 0;  ///< Multiprocessors or cores; 0 without a device.
   bool has_f64 = false;
@@ -56,8 +58,8 @@ struct Target {
 
 void fields(auto& io, Target& t) {
   io(t.language, t.dialect, t.ptx_version, t.architecture, t.compiler, t.config_names,
-     t.subgroup_width, t.max_threads, t.max_shared_bytes, t.max_vector_bytes, t.processors,
-     t.has_f64, t.dependent_launch);
+     t.subgroup_width, t.max_threads, t.max_shared_bytes, t.processor_shared_bytes,
+     t.max_vector_bytes, t.processors, t.has_f64, t.dependent_launch);
 }
 
 }  // namespace kiln

@@ -1,5 +1,6 @@
 #include "ops/matmul/frame.hpp"
 
+#include <algorithm>
 #include <limits>
 
 #include "codegen/print.hpp"
@@ -91,6 +92,12 @@ Candidate make_candidate(const Builder& builder, const Product& product, const T
           .layout = {{"threads", builder.threads()},
                      {"block_columns", block_columns},
                      {"shared_bytes", source.dynamic_shared_bytes}}};
+}
+
+void limit_residents(Candidate& candidate, const Target& target, int blocks) {
+  std::int64_t& bytes = candidate.layout.at("shared_bytes");
+  const int too_much_for_more = target.processor_shared_bytes / (blocks + 1);
+  bytes = std::max<std::int64_t>(bytes, std::min(too_much_for_more, target.max_shared_bytes));
 }
 
 LaunchConfig launch_config(const Target& target, const Parameters& layout, std::int64_t blocks) {

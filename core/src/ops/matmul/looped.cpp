@@ -170,12 +170,11 @@ class LoopedKernel {
     if (frame_.reads_c()) {
       while (old_c.size() < sums_.size())
         old_c.emplace_back(k_.constant(element(), 0, shape_.columns));
-      for_each_output(
-          [&](int i, const Pointer& c) { old_c[i].set(c.load(shape_.columns, Cache::streaming)); });
+      for_each_output([&](int i, const Pointer& c) { old_c[i].set(c.load(shape_.columns)); });
     }
     for_each_output([&](int i, const Pointer& c) {
       const auto old = frame_.reads_c() ? std::optional(old_c[i].get()) : std::nullopt;
-      c.store(frame_.result(sums_[i].get(), old), Cache::streaming);
+      c.store(frame_.result(sums_[i].get(), old));
     });
   }
 

@@ -69,8 +69,7 @@ class SplitKKernel {
     for (std::size_t slot = first_slot; slot < b_.size(); ++slot) {
       const std::size_t position = slot * shape_.parts + part;
       if (position >= order_.columns.size()) return;
-      b_[slot].set(
-          kernel_.frame().b(order_.columns[position]).load(shape_.columns, shape_.load_hint));
+      b_[slot].set(kernel_.load_b(order_.columns[position]));
     }
   }
 
@@ -144,7 +143,8 @@ class SplitK final : public TiledGenerator {
   Candidate generate(const Problem& problem, const Target& target,
                      const Parameters& parameters) const override {
     ParameterReader reader(parameters);
-    const UnrolledShape shape(reader, reader.get("parts", 2, 2, 32));
+    UnrolledShape shape(reader, UnrolledShape::Teams::together);
+    shape.parts = reader.get("parts", 2, 2, 32);
     const int batch = reader.get("batch", 16, 1, 4096);
     reader.finish();
     const Product product = to_product(problem);

@@ -32,7 +32,8 @@ class SplitRows final : public TiledGenerator {
   Candidate generate(const Problem& problem, const Target& target,
                      const Parameters& parameters) const override {
     ParameterReader reader(parameters);
-    UnrolledShape shape(reader, reader.get("parts", 4, 2, 32));
+    UnrolledShape shape(reader, UnrolledShape::Teams::together);
+    shape.parts = reader.get("parts", 4, 2, 32);
     const bool staged = reader.flag("staged", true);
     const auto order =
         reader.flag("stream_b", false) ? &UnrolledKernel::stream_b : &UnrolledKernel::stream_c;
@@ -51,9 +52,8 @@ class SplitRows final : public TiledGenerator {
       kernel.for_each_part([&](int part) {
         (kernel.*order)(groups[part], [&](int column) {
           const auto found = in_shared.find(column);
-          return found != in_shared.end()
-                     ? found->second.load(shape.columns)
-                     : kernel.frame().b(column).load(shape.columns, shape.load_hint);
+          return found != in_shared.end() ? found->second.load(shape.columns)
+                                          : kernel.load_b(column);
         });
       });
     });

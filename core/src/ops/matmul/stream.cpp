@@ -1,6 +1,10 @@
-// Stream C and stream B: one thread computes every row of its columns, straight from global memory.
-// There is no shared memory and no barrier. Rows are taken in clustered order, which keeps few
-// values alive at once.
+// Stream C and stream B: a thread computes rows of its columns straight from global memory, with no
+// shared memory and no barrier. Rows are taken in clustered order, which keeps few values alive.
+//
+// With `rows`, each cluster of that many goes to a block of its own. A tile's blocks are
+// neighbours, so the rows of B that they have in common come from L2. Threads then need few
+// registers, and blocks can be wide, which gives DRAM long bursts.
+#include "numeric.hpp"
 #include "ops/matmul/families.hpp"
 #include "ops/matmul/unrolled.hpp"
 
@@ -16,15 +20,19 @@ class Stream final : public TiledGenerator {
   Candidate generate(const Problem& problem, const Target& target,
                      const Parameters& parameters) const override {
     ParameterReader reader(parameters);
-    const UnrolledShape shape(reader, 1);
+    UnrolledShape shape(reader, UnrolledShape::Teams::apart);
+    const int rows = reader.get("rows", 4096, 1, 4096);
     reader.finish();
 
     const Product product = to_product(problem);
+    const std::vector<Group> groups =
+        cluster(product, ceil_div(product.rows(), ceil_div(product.rows(), rows)));
+    shape.parts = static_cast<int>(groups.size());
+
     UnrolledKernel kernel(name_, product, target, shape);
+    const auto load_b = [&](int column) { return kernel.load_b(column); };
     kernel.builder().when(kernel.active(), [&] {
-      (kernel.*order_)(cluster(product, product.rows()).front(), [&](int column) {
-        return kernel.frame().b(column).load(shape.columns, shape.load_hint);
-      });
+      kernel.for_each_part([&](int part) { (kernel.*order_)(groups[part], load_b); });
     });
     return kernel.candidate();
   }

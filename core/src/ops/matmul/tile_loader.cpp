@@ -15,7 +15,7 @@ class RegisterLoader final : public TileLoader {
       const auto batch = transfers.first(std::min(transfers.size(), in_flight));
       std::vector<codegen::Value> values;
       for (const Transfer& transfer : batch) {
-        values.push_back(transfer.from.load(lanes, codegen::Cache::read_once));
+        values.push_back(transfer.from.load(lanes, codegen::Cache::read_only));
       }
       for (std::size_t i = 0; i < batch.size(); ++i) batch[i].to.store(values[i]);
       transfers = transfers.subspan(batch.size());

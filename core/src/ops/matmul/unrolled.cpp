@@ -14,14 +14,13 @@ constexpr int max_unrolled_fmas = 32'768;
 
 }  // namespace
 
-UnrolledShape::UnrolledShape(ParameterReader& reader, int parts)
-    : parts(parts),
-      lanes(reader.get("lanes", parts == 1 ? 128 : 32, 1, 1024)),
+UnrolledShape::UnrolledShape(ParameterReader& reader, Teams teams)
+    : teams(teams),
+      lanes(reader.get("lanes", teams == Teams::apart ? 128 : 32, 1, 1024)),
       columns(read_columns(reader)),
       early_b(reader.get("early_b", 16, 0, 4096)),
       early_c(reader.get("early_c", 8, 0, 4096)),
-      load_hint(static_cast<Cache>(reader.get("load_hint", 1, 0, 3))),
-      store_hint(reader.flag("streaming", true) ? Cache::streaming : Cache::normal) {}
+      residents(reader.get("residents", 0, 0, 32)) {}
 
 Lookahead::Lookahead(const std::vector<int>& order, int distance, Load load)
     : order_(order), distance_(distance), load_(std::move(load)) {
@@ -44,9 +43,10 @@ UnrolledKernel::UnrolledKernel(std::string name, const Product& product, const T
     : product_(product),
       target_(target),
       shape_(shape),
-      builder_(std::move(name), shape.parts * shape.lanes),
+      builder_(std::move(name), shape.threads()),
       frame_(builder_, product),
-      part_(builder_.thread_index() / shape.lanes),
+      part_(shape.passes() > 1 ? builder_.block_index() % shape.parts
+                               : builder_.thread_index() / shape.lanes),
       offset_(builder_.thread_index() % shape.lanes * shape.columns),
       active_(0) {
   const int fmas_each = target.dialect.vector_arithmetic ? 1 : shape.columns;
@@ -55,7 +55,7 @@ UnrolledKernel::UnrolledKernel(std::string name, const Product& product, const T
            max_unrolled_fmas / fmas_each, product.nonzeros());
   }
   if (target.dependent_launch) builder_.await_predecessor();
-  const Value column = builder_.block_index() * shape.tile_columns() + offset_;
+  const Value column = builder_.block_index() / shape.passes() * shape.tile_columns() + offset_;
   active_ = column < frame_.n();
   frame_ = frame_.at(min(column, frame_.n() - shape.columns));
 }
@@ -76,13 +76,13 @@ Value UnrolledKernel::zero() {
   return builder_.constant(scalar_of(product_.dtype), 0, shape_.columns);
 }
 
-Value UnrolledKernel::load_c(int row) const {
-  return frame_.c()[row].load(shape_.columns, shape_.store_hint);
+Value UnrolledKernel::load_b(int column) const {
+  return frame_.b(column).load(shape_.columns, Cache::read_only);
 }
 
-void UnrolledKernel::store_c(int row, const Value& value) const {
-  frame_.c()[row].store(value, shape_.store_hint);
-}
+Value UnrolledKernel::load_c(int row) const { return frame_.c()[row].load(shape_.columns); }
+
+void UnrolledKernel::store_c(int row, const Value& value) const { frame_.c()[row].store(value); }
 
 void UnrolledKernel::stream_c(const Group& group, const Lookahead::Load& load_b) {
   Lookahead b(group.columns, shape_.early_b, load_b);
@@ -135,7 +135,11 @@ void UnrolledKernel::stream_b(const Group& group, const Lookahead::Load& load_b)
 }
 
 Candidate UnrolledKernel::candidate() const {
-  return make_candidate(builder_, product_, target_, shape_.columns, shape_.tile_columns());
+  Candidate candidate =
+      make_candidate(builder_, product_, target_, shape_.columns, shape_.tile_columns());
+  candidate.layout["passes"] = shape_.passes();
+  if (shape_.residents > 0) limit_residents(candidate, target_, shape_.residents);
+  return candidate;
 }
 
 }  // namespace kiln::matmul

@@ -1,6 +1,6 @@
 // What the unrolled families share. They hold A as immediates, so a zero costs nothing and a
-// non-zero costs one FMA. A block is `parts` teams of `lanes` threads; the teams share a tile of
-// columns, of which each thread owns `columns` neighbours.
+// non-zero costs one FMA. The work on a tile of columns is cut into `parts`, each for a team of
+// `lanes` threads, and a thread owns `columns` neighbouring columns.
 #pragma once
 
 #include <functional>
@@ -14,15 +14,20 @@
 namespace kiln::matmul {
 
 struct UnrolledShape {
-  int parts;
+  /// Whether a tile's teams are neighbouring blocks, or make up one block.
+  enum class Teams { apart, together };
+
+  Teams teams;
+  int parts = 1;
   int lanes;
   int columns;
-  int early_b;  ///< How many rows of B are loaded ahead of their use.
-  int early_c;  ///< And of C. At 0, C is loaded just before it is stored.
-  Cache load_hint;
-  Cache store_hint;
+  int early_b;    ///< How many rows of B are loaded ahead of their use.
+  int early_c;    ///< And of C. At 0, C is loaded just before it is stored.
+  int residents;  ///< The most blocks on a multiprocessor; 0 for no limit.
 
-  UnrolledShape(ParameterReader& reader, int parts);
+  UnrolledShape(ParameterReader& reader, Teams teams);
+  int threads() const { return teams == Teams::together ? parts * lanes : lanes; }
+  int passes() const { return teams == Teams::together ? 1 : parts; }
   int tile_columns() const { return lanes * columns; }
 };
 
@@ -62,6 +67,7 @@ class UnrolledKernel {
   Pointer shared_rows(int rows);
 
   Value zero();
+  Value load_b(int column) const;
   Value load_c(int row) const;
   void store_c(int row, const Value& value) const;
 

@@ -1,0 +1,100 @@
+#include "conformance/subject.hpp"
+
+#include <gmock/gmock.h>
+
+#include <atomic>
+#include <future>
+#include <set>
+#include <thread>
+
+namespace kiln::test {
+namespace {
+
+const std::set<std::string> portable_variants{
+    "stream-c:columns=1,early_c=0",
+    "stream-c:columns=2,rows=3",
+    "stream-b:columns=1,early_c=0",
+    "stream-b:columns=2,rows=3",
+    "split-rows:columns=2,parts=3",
+    "split-rows:parts=2,staged=0,stream_b=1",
+    "split-k:batch=4,columns=2,parts=3",
+    "split-k:early_c=0",
+    "looped:columns=2,rows=2,slab=8,teams=2,vectors=2",
+};
+
+}  // namespace
+
+Subject& subject() {
+  static Subject given;
+  return given;
+}
+
+void in_parallel(std::size_t count, const std::function<void(std::size_t)>& task) {
+  std::atomic<std::size_t> next = 0;
+  std::vector<std::future<void>> workers(std::max(std::thread::hardware_concurrency(), 1U));
+  for (auto& worker : workers) {
+    worker = std::async(std::launch::async, [&] {
+      for (std::size_t i = next++; i < count; i = next++) task(i);
+    });
+  }
+  for (auto& worker : workers) worker.get();
+}
+
+std::vector<MatmulPlan> Conformance::every_plan(const Matmul& matmul) const {
+  std::set<std::string> distinct = portable_variants;
+  std::vector<std::string> architectures = subject().also_configs;
+  architectures.push_back(device().info().architecture);
+  for (const std::string& architecture : architectures) {
+    for (const GeneratedKernel& kernel :
+         generate(matmul, {device().info().backend, architecture})) {
+      distinct.insert(kernel.variant);
+    }
+  }
+
+  const std::vector<std::string> variants(distinct.begin(), distinct.end());
+  std::vector<std::optional<MatmulPlan>> attempts(variants.size());
+  in_parallel(variants.size(), [&](std::size_t i) {
+    try {
+      attempts[i] = device().plan(matmul, {.variant = variants[i]});
+    } catch (const Error& error) {
+      EXPECT_EQ(error.status(), Status::unsupported) << error.what();
+    }
+  });
+  std::vector<MatmulPlan> plans;
+  for (const auto& attempt : attempts) {
+    if (attempt) plans.push_back(*attempt);
+  }
+  EXPECT_FALSE(plans.empty()) << "no variant accepts the product";
+  return plans;
+}
+
+void Conformance::expect_right(const Matmul& matmul,
+                               const std::vector<Placement>& placements) const {
+  const std::vector<MatmulPlan> plans = every_plan(matmul);
+  for (const Placement& placement : placements) {
+    const GuardedProduct product(device(), matmul, placement);
+    for (const MatmulPlan& plan : plans) EXPECT_TRUE(product.check(plan));
+  }
+}
+
+void Conformance::expect_exactly(const Matmul& matmul, const std::vector<double>& b_column,
+                                 const std::vector<double>& c_column,
+                                 const std::vector<double>& expected) const {
+  constexpr int n = 32;
+  const auto across = [](const std::vector<double>& column) {
+    std::vector<double> values;
+    for (const double value : column) values.insert(values.end(), n, value);
+    return values;
+  };
+  const Stream stream = device().create_stream();
+  const Matrix b = device().allocate(matmul.dtype, std::ssize(b_column), n);
+  const Matrix c = device().allocate(matmul.dtype, std::ssize(c_column), n);
+  write(stream, b, across(b_column));
+  for (const MatmulPlan& plan : every_plan(matmul)) {
+    write(stream, c, across(c_column));
+    stream.launch(plan.bind(b, c));
+    EXPECT_EQ(read(stream, c), across(expected)) << plan.explain().variant;
+  }
+}
+
+}  // namespace kiln::test
