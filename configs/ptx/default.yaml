@@ -1,17 +1,24 @@
+# Any other GPU. Most have little f64 hardware, so the tensor cores are left out.
 matmul:
   - family: stream-c
-    parameters: {columns: [1, 2]}
-    when: {nonzeros: {max: 4000}}
-  - family: stream-b
-    when: {nonzeros: {max: 4000}}
-  - family: split-rows
-    when: {nonzeros: {max: 4000}}
-  - family: split-k
-    when: {nonzeros: {max: 4000}}
-  - family: looped
-  - family: split-rows-async
+    parameters: {rows: 8, early_b: 32}
+    when: {n: {max: 40000}, nonzeros: {max: 2100}}
+  - family: stream-c
+    parameters: {columns: 2, rows: 32, early_c: 16}
+    when: {element_bytes: 4, nonzeros: {max: 4000}, alignment: {min: 8}}
+  - family: stream-c
+    parameters: {rows: 32, early_c: 16}
     when: {nonzeros: {max: 4000}}
   - family: looped-async
-  - family: panel-tma
-  - family: panel-async
-    parameters: {aligned: [1, 0]}
+    parameters: {columns: [4, 2], vectors: 2, slab: 32}
+    when: &large {nonzeros: {min: 1000}, alignment: {min: 16}}
+  - {family: looped, parameters: {columns: [4, 2], vectors: 2, slab: 32}, when: *large}
+  - family: looped
+    when: {nonzeros: {min: 1000}}
+  - family: stream-b
+    parameters: {rows: 40, lanes: 256}
+    when: {nonzeros: {max: 4000}}
+  - family: split-rows-async
+    parameters: {columns: 2, parts: 4}
+    when: &small {nonzeros: {max: 1200}, alignment: {min: 16}}
+  - {family: split-k, parameters: {columns: 2, parts: 2, lanes: 64}, when: *small}

@@ -58,46 +58,25 @@ void Accumulators::for_each_access(const Output& output, int panel, const Visit&
   }
 }
 
-std::vector<Value> Accumulators::load_c(const Output& output, int first_panel, int panels) {
-  const int first = index(first_panel, 0, 0);
-  std::vector<Variable> loaded;
-  for (int i = 0; i < index(panels, 0, 0); i += output.columns) {
-    loaded.emplace_back(k_.constant(element_, 0, output.columns));
+void Accumulators::load_c(const Output& output) {
+  while (old_c_.size() * output.columns < sums_.size()) {
+    old_c_.emplace_back(k_.constant(element_, 0, output.columns));
   }
-  for (int panel = first_panel; panel < first_panel + panels; ++panel) {
-    for_each_access(output, panel, [&](int sum, const Pointer& c) {
-      loaded[(sum - first) / output.columns].set(c.load(output.columns, output.hint));
-    });
-  }
-  std::vector<Value> values;
-  for (const Variable& variable : loaded) {
-    const Value wide = variable.get().to(Scalar::f64);
-    for (int i = 0; i < output.columns; ++i) values.push_back(wide.lane(i));
-  }
-  return values;
-}
-
-void Accumulators::start_from_c(const Output& output) {
-  const std::vector<Value> old = load_c(output, 0, tiling_.groups * tiling_.panels);
-  for (std::size_t i = 0; i < sums_.size(); ++i) sums_[i].set(output.frame->times_beta(old[i]));
-}
-
-void Accumulators::prefetch_c(const Output& output) {
   for (int panel = 0; panel < tiling_.groups * tiling_.panels; ++panel) {
-    for_each_access(output, panel, [&](int /*sum*/, const Pointer& c) {
-      k_.native("prefetch.global.L2 [{0}]", {}, {c.address()});
+    for_each_access(output, panel, [&](int sum, const Pointer& c) {
+      old_c_[sum / output.columns].set(c.load(output.columns, output.hint));
     });
   }
 }
 
-void Accumulators::store(const Output& output, bool add_c) {
+void Accumulators::store(const Output& output) {
   for (int panel = 0; panel < tiling_.groups * tiling_.panels; ++panel) {
     const int first = index(panel, 0, 0);
-    const std::vector<Value> old = add_c ? load_c(output, panel, 1) : std::vector<Value>{};
     std::vector<Value> results;
-    for (int i = 0; i < index(1, 0, 0); ++i) {
-      const auto old_c = add_c ? std::optional(old[i]) : std::nullopt;
-      results.push_back(output.frame->result(sums_[first + i].get(), old_c).to(element_));
+    for (int sum = first; sum < index(panel + 1, 0, 0); ++sum) {
+      std::optional<Value> old;
+      if (!old_c_.empty()) old = old_c_[sum / output.columns].get().lane(sum % output.columns);
+      results.push_back(output.frame->result(sums_[sum].get().to(element_), old));
     }
     for_each_access(output, panel, [&](int sum, const Pointer& c) {
       c.store(pack(std::span(results).subspan(sum - first, output.columns)), output.hint);

@@ -31,9 +31,10 @@ class Accumulators {
   /// fragment.
   void multiply(int group, int panel, int strip, const Value& b, const Value& a);
 
-  void start_from_c(const Output& output);
-  void prefetch_c(const Output& output);
-  void store(const Output& output, bool add_c);
+  /// Starts to load the pass's C into registers of its own. It has until `store` to arrive, which
+  /// it needs: a load queues behind the whole stream of B.
+  void load_c(const Output& output);
+  void store(const Output& output);
 
  private:
   using Visit = std::function<void(int first_sum, const Pointer& c)>;
@@ -42,8 +43,6 @@ class Accumulators {
   int index(int panel, int row, int strip) const;
   /// Emits `visit` for each of a panel's accesses to C that exists.
   void for_each_access(const Output& output, int panel, const Visit& visit);
-  /// By sum, for some panels.
-  std::vector<Value> load_c(const Output& output, int first_panel, int panels);
 
   Builder& k_;
   Scalar element_;
@@ -51,6 +50,7 @@ class Accumulators {
   const Tiling& tiling_;
   bool has_m16_;
   std::vector<Variable> sums_;
+  std::vector<Variable> old_c_;  // By access.
 };
 
 }  // namespace kiln::ptx::panel

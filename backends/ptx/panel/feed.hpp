@@ -49,7 +49,7 @@ class Feed {
 
 /// Boxes must have 8 rows. `columns` are copied at once.
 std::unique_ptr<Feed> async_feed(const matmul::Product& product, int warps, int columns);
-std::unique_ptr<Feed> tma_feed(const matmul::Product& product, bool evict_first);
+std::unique_ptr<Feed> tma_feed(const matmul::Product& product, Cache hint);
 
 /// What `tma_feed` declares: a tensor map for each B.
 std::vector<Argument> tensor_maps(std::span<const Array> b, int element_bytes, int box_rows);

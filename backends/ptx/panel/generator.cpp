@@ -12,15 +12,13 @@ namespace {
 
 Wishes read_wishes(ParameterReader& reader) {
   return {.warps = reader.find("warps", 1, 28),
-          .teams = reader.find("teams", 1, 28),
           .width = reader.find("width", 1, 64),
           .panels = reader.find("panels", 1, 16),
-          .groups = reader.find("groups", 1, 8),
-          .unroll = reader.find("unroll", 1, 8),
           .stages = reader.find("stages", 2, 16),
           .ring_kb = reader.find("ring_kb", 8, 1024),
           .value_bytes = reader.find("value_bytes", 2, 8),
           .streamed = reader.find("streamed", 0, 1),
+          .unroll = reader.power_of_two("unroll", 4, 8),
           .residents = reader.get("residents", 1, 1, 8)};
 }
 
@@ -46,28 +44,23 @@ class PanelGenerator final : public Generator {
     const bool aligned = tma_ || reader.flag("aligned", true);
     const KernelOptions options{
         .columns = aligned ? 16 / product.element_bytes() : 1,
-        .early_c = reader.flag("early_c", true),
-        .dynamic = tma_ && reader.flag("dynamic", true),
-        .hint = reader.flag("streaming", false) ? Cache::streaming : Cache::normal};
-    if (!tma_) wishes.producer_warps = reader.get("producers", 4, 1, 4);
-    const bool evict_first = options.hint == Cache::streaming;
 
-    const auto box = reader.find("box", 8, 64);
+        .dynamic = tma_,
+        .hint = reader.flag("streaming", false) ? Cache::streaming : Cache::normal};
+    if (!tma_) wishes.producer_warps = 4;  // One for each scheduler.
+
     reader.finish();
     if (product.nonzeros() == 0) refuse("the operator is zero");
 
-    const Boxes boxes = box    ? cover_with_boxes(product, *box)
-                        : tma_ ? tallest_boxes(product)
-                               : cover_with_boxes(product, 8);
+    const Boxes boxes = tma_ ? tallest_boxes(product) : cover_with_boxes(product, 8);
     const Layout layout = choose_layout(product, boxes, target, wishes);
-    const auto feed = tma_ ? tma_feed(product, evict_first)
+    const auto feed = tma_ ? tma_feed(product, options.hint)
                            : async_feed(product, wishes.producer_warps, options.columns);
     Candidate candidate = build_kernel(product, target, boxes, layout, *feed, options);
 
     const Tiling& t = layout.tiling;
     candidate.layout.insert({{"element_bytes", product.element_bytes()},
                              {"box_rows", boxes.rows},
-                             {"dynamic", options.dynamic ? 1 : 0},
 
                              {"residents", t.residents},
                              // The rest is for whoever reads the launch data.
@@ -91,13 +84,12 @@ class PanelGenerator final : public Generator {
     const std::int64_t blocks = std::min(tiles, target.processors * layout.at("residents"));
     KernelCall call{.config = matmul::launch_config(target, layout, blocks),
                     .arguments = matmul::frame_arguments(operands)};
-    if (tma_) {
-      const auto maps = tensor_maps(std::span(operands.arrays).first(operands.arrays.size() - 1),
-                                    static_cast<int>(layout.at("element_bytes")),
-                                    static_cast<int>(layout.at("box_rows")));
-      call.arguments.insert(call.arguments.end(), maps.begin(), maps.end());
-    }
-    if (layout.at("dynamic") == 0) return {{std::move(call)}};
+    if (!tma_) return {{std::move(call)}};
+
+    const auto b = std::span(operands.arrays).first(operands.arrays.size() - 1);
+    const auto maps = tensor_maps(b, static_cast<int>(layout.at("element_bytes")),
+                                  static_cast<int>(layout.at("box_rows")));
+    call.arguments.insert(call.arguments.end(), maps.begin(), maps.end());
     call.arguments.push_back({Argument::Kind::workspace});
     return {{std::move(call)}, sizeof(std::uint32_t)};
   }

@@ -9,7 +9,6 @@
 // for the ring's set-up and one for the schedule, only the ring's mbarriers hold a warp up.
 #include "ptx/panel/kernel.hpp"
 
-#include "fail.hpp"
 #include "numeric.hpp"
 #include "ptx/architecture.hpp"
 #include "ptx/async_copy.hpp"
@@ -135,8 +134,7 @@ class PanelKernel {
                         .columns = options_.columns,
                         .hint = options_.hint};
     Accumulators sums(k_, product_, t_, is_hopper_);
-    const bool early = options_.early_c && frame_.can_start_from_c();
-    if (frame_.reads_c()) early ? sums.start_from_c(output) : sums.prefetch_c(output);
+    if (frame_.reads_c()) sums.load_c(output);
 
     k_.repeat(0, t_.slabs, 1, [&](const Value& slab) {
       ring_.wait_until_full();
@@ -157,7 +155,7 @@ class PanelKernel {
         ring_.advance();
       });
     });
-    sums.store(output, frame_.reads_c() && !early);
+    sums.store(output);
   }
 
   /// Takes `unroll` chunks at a time, and then halves of that.

@@ -5,12 +5,12 @@
 namespace kiln::ptx::panel {
 
 struct KernelOptions {
-  int columns;   ///< Of C, in one access.
-  bool early_c;  ///< Whether sums start from C. If not, C is prefetched then, and added at the end.
-  /// Whether blocks draw tiles from a counter, rather than take every so-manyth. Needs a feed of
-  /// one thread, and a workspace as the last argument.
+  int columns;  ///< Of C, in one access.
+  /// Whether blocks draw tiles from a counter, rather than take every so-manyth. That keeps the
+  /// tiles in flight close together in DRAM, and is worth 3 to 5%. It needs a feed of one thread,
+  /// and a workspace as the last argument.
   bool dynamic;
-  Cache hint;
+  Cache hint;  ///< For C.
 };
 
 Candidate build_kernel(const matmul::Product& product, const Target& target, const Boxes& boxes,

@@ -83,7 +83,8 @@ class Model {
     for (const int panels : choices(wishes_.panels, {1, 2, 3, 4, 5, 6, 7, 8})) {
       Grouping grouping(product_, boxes_, panels);
       const double before = best_cycles_;
-      search_warps(grouping, {.panels = panels, .residents = wishes_.residents});
+      search_warps(grouping,
+                   {.panels = panels, .unroll = wishes_.unroll, .residents = wishes_.residents});
       if (best_cycles_ < before) best_.groups = grouping.groups();
 
       const int work = panels * grouping.chunks(boxes_.count).total;
@@ -96,8 +97,8 @@ class Model {
 
  private:
   void search_warps(Grouping& grouping, Tiling t) {
-    for (const int warps : choices(wishes_.warps, {8, 12, 16})) {
-      for (const int teams : choices(wishes_.teams, {1, 2, 3, 4, 6, 8, 12, 16})) {
+    for (const int warps : choices(wishes_.warps, {8, 11, 12, 15, 16})) {
+      for (const int teams : {1, 2, 3, 4, 5, 6, 8, 12, 16}) {
         if (warps % teams != 0 || warps / teams > grouping.count()) continue;
         t.teams = teams;
         t.row_warps = warps / teams;
@@ -109,7 +110,6 @@ class Model {
   }
 
   void search_memory(Grouping& grouping, Tiling t) {
-    t.unroll = wishes_.unroll.value_or(4);
     for (const int value_bytes : {8, 4, 2}) {
       t.value_bytes = value_bytes;
       if (wishes_.value_bytes.value_or(value_bytes) != value_bytes) continue;
@@ -131,10 +131,10 @@ class Model {
     const int warps_each = ceil_div((t.warps() + wishes_.producer_warps) * t.residents, schedulers);
     const int limit = std::min(512 / warps_each / 8 * 8, 248);
     const int for_operands = 4 * t.panels + 4 * strip_mmas_ * std::min(t.strips, 2) + 4;
-    const int for_addresses = product_.beta != 0 ? 52 : 26;
-    return std::min(
-        (limit - for_operands - for_addresses) / (8 * t.panels * t.strips * strip_mmas_),
-        max_groups);
+    const int for_addresses = product_.beta == 0 ? 26 : 32;
+    return std::min((limit - for_operands - for_addresses) /
+                        (8 * t.panels * t.strips * (strip_mmas_ + (product_.beta != 0 ? 1 : 0))),
+                    max_groups);
   }
 
   /// Completes a tiling, and keeps it if it is the best so far. Returns how many stages would fit.
@@ -142,7 +142,7 @@ class Model {
     // Several groups at once save reading slabs again, or put more loads of C in flight.
     const int at_once = t.holds_tile() && product_.beta == 0 ? 1 : groups_that_fit(t);
     const int each = ceil_div(grouping.count(), t.row_warps);
-    t.passes = ceil_div(each, std::min(at_once, wishes_.groups.value_or(at_once)));
+    t.passes = ceil_div(each, at_once);
     t.groups = ceil_div(each, t.passes);
 
     const Grouping::Chunks chunks = grouping.chunks(t.slab_boxes);
@@ -189,7 +189,8 @@ class Model {
 
     const double memory = stream_bytes / 12;
     const double l2 = (stream_bytes + extra_bytes) / 22;
-    const double imbalance = t.teams % schedulers == 0 ? 1 : busiest * t.row_warps;
+    const double imbalance =
+        t.teams % schedulers == 0 ? 1 : busiest * round_up(t.warps(), schedulers) / t.teams;
     const double tensor = 4 * imbalance * chunks * t.teams * chunk_mmas;
     const double widen =
         strip_mmas_ == 1
@@ -199,7 +200,7 @@ class Model {
         t.indexed() ? 3 + 4 * fill * std::min(distinct_ / 64.0, 1.0) : t.value_bytes / 4;
     const double shared = chunks * t.teams * (1 + t.panels * lookups + 4 * t.strips) +
                           (stream_bytes + extra_bytes) / 100;
-    const double pass_latency = product_.beta != 0 ? 1200 : 150;
+    const double pass_latency = product_.beta == 0 ? 150 : 600;
     const double warp = (busiest * chunks * (16.0 * chunk_mmas + 100.0 / t.unroll) +
                          t.passes * (pass_latency + 60.0 * t.slabs +
                                      t.groups * (120.0 * t.slabs + 60 * t.panels * t.strips))) /
@@ -209,7 +210,8 @@ class Model {
     for (const double unit : {memory, l2, tensor, widen, shared, warp})
       sum += unit * unit * unit * unit;
     const double short_bursts = 1 + 0.08 / (t.width() * t.width());
-    const double starved = 1 + 0.01 * 65'536 / (t.residents * slab_bytes * (t.stages - 1));
+    const double starved = 1 + 0.01 * 65'536 / (t.residents * slab_bytes * (t.stages - 1)) +
+                           (t.stages == 2 && !t.holds_tile() ? 0.05 : 0);
     const double ends = 1 + t.residents * (0.8 * stream_bytes + 0.3 * fixed_bytes) / 4e6;
     return std::sqrt(std::sqrt(sum)) * short_bursts * starved * ends / columns;
   }

@@ -8,8 +8,8 @@ namespace kiln::ptx::panel {
 
 /// What a config fixes. The model chooses the rest.
 struct Wishes {
-  std::optional<int> warps, teams, width, panels, groups, unroll, stages, ring_kb, value_bytes,
-      streamed;
+  std::optional<int> warps, width, panels, stages, ring_kb, value_bytes, streamed;
+  int unroll = 4;
   int residents = 1;
   int producer_warps = 1;
 };

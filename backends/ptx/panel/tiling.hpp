@@ -45,7 +45,7 @@ struct Tiling {
   int panels = 1;     ///< In a group.
   int groups = 1;     ///< For a warp, in a pass.
   int passes = 1;
-  int unroll = 1;  ///< Chunks in a turn of the inner loop: 1, 2 or 4.
+  int unroll = 1;  ///< Chunks in a turn of the inner loop: a power of two.
   int stages = 2;
   int slab_boxes = 1;
   int slabs = 1;

@@ -12,8 +12,8 @@ namespace {
 
 class TmaFeed final : public Feed {
  public:
-  TmaFeed(const matmul::Product& product, bool evict_first)
-      : product_(product), evict_first_(evict_first) {}
+  TmaFeed(const matmul::Product& product, Cache hint)
+      : product_(product), eviction_(hint == Cache::streaming ? "evict_first" : "evict_normal") {}
 
   int threads() const override { return 1; }
 
@@ -40,10 +40,8 @@ class TmaFeed final : public Feed {
           "[{3}]",
           {}, {ring.script().address(), slab.script->address(), slab.script_bytes, barrier});
     }
-    const Value policy =
-        k.native(evict_first_ ? "createpolicy.fractional.L2::evict_first.b64 {0}, 1.0"
-                              : "createpolicy.fractional.L2::evict_normal.b64 {0}, 1.0",
-                 {{Scalar::u64}}, {})[0];
+    const Value policy = k.native("createpolicy.fractional.L2::" + eviction_ + ".b64 {0}, 1.0",
+                                  {{Scalar::u64}}, {})[0];
 
     k.repeat(0, slab.box_count, 1, [&](const Value& box) {
       const auto [term, row] = slab.source_of(k, box);
@@ -64,14 +62,14 @@ class TmaFeed final : public Feed {
 
  private:
   const matmul::Product& product_;
-  bool evict_first_;
+  std::string eviction_;
   std::vector<Value> maps_;
 };
 
 }  // namespace
 
-std::unique_ptr<Feed> tma_feed(const matmul::Product& product, bool evict_first) {
-  return std::make_unique<TmaFeed>(product, evict_first);
+std::unique_ptr<Feed> tma_feed(const matmul::Product& product, Cache hint) {
+  return std::make_unique<TmaFeed>(product, hint);
 }
 
 std::vector<Argument> tensor_maps(std::span<const Array> b, int element_bytes, int box_rows) {

@@ -1,0 +1,96 @@
+# Hopper, tuned on an H100. Without tuning, the first candidate that applies is taken; the others
+# are there because each wins somewhere.
+matmul:
+  # A narrow problem needs many short blocks to fill the GPU.
+  - family: stream-c
+    parameters: {rows: 8, early_b: 32}
+    when: {n: {max: 40000}, nonzeros: {max: 2100}}
+
+  # Unrolled kernels are at the memory limit until their code outgrows the instruction cache, which
+  # comes sooner in f64, where an immediate costs two moves beside its FMA.
+  - family: stream-c
+    parameters: {rows: 32, early_c: 16}
+    when: {element_bytes: 8, nonzeros: {max: 2100}, intensity: {max: 6}}
+  - family: stream-c
+    parameters: {rows: 32, early_c: 16}
+    when: {element_bytes: 8, nonzeros: {max: 700}}
+  - family: stream-c
+    parameters: {columns: 2, rows: 32, early_c: 16}
+    when: {element_bytes: 4, nonzeros: {max: 2100}, alignment: {min: 8}}
+
+  # The tensor cores take the rest.
+  - family: panel-tma
+    when: &large {nonzeros: {min: 600}, alignment: {min: 16}}
+  - family: stream-c
+    parameters: {rows: 32, early_c: 16}
+    when: {nonzeros: {max: 2100}, alignment: {max: 8}}
+  - family: panel-async
+    parameters: {aligned: 0}
+    when: {nonzeros: {min: 600}, alignment: {max: 8}}
+
+  # Other tilings than the one that the panel model likes best.
+  - {family: panel-tma, parameters: {panels: [1, 2, 4]}, when: *large}
+  - {family: panel-tma, parameters: {warps: [8, 11, 15]}, when: *large}
+  - {family: panel-tma, parameters: {warps: 15, width: 2}, when: *large}
+  - {family: panel-tma, parameters: {residents: 2, warps: [7, 8]}, when: *large}
+  - {family: panel-tma, parameters: {ring_kb: [48, 72]}, when: *large}
+  - {family: panel-tma, parameters: {value_bytes: 8}, when: *large}
+  - {family: panel-tma, parameters: {streamed: 1}, when: *large}
+  - family: panel-tma
+    parameters: {streaming: 1, stages: [2, 3], unroll: [4, 8]}
+    when: {intensity: {min: 30}, alignment: {min: 16}}
+  - family: panel-tma
+    parameters: {width: 4}
+    when: {n: {max: 40000}, nonzeros: {min: 600}, alignment: {min: 16}}
+  - family: panel-async
+    when: {n: {max: 40000}, nonzeros: {min: 200}, alignment: {min: 16}}
+
+  # Other unrolled kernels.
+  - family: stream-c
+    parameters: {columns: 2, rows: 16, early_c: 16}
+    when: &medium {nonzeros: {max: 2100}, alignment: {min: 16}}
+  - {family: split-rows-async, parameters: {columns: 2, parts: 4}, when: *medium}
+  - family: split-rows
+    parameters: {columns: 2, parts: 8, staged: 0}
+    when: &small {nonzeros: {max: 1200}, alignment: {min: 16}}
+  - {family: split-k, parameters: {columns: 2, parts: 2, lanes: 64}, when: *small}
+  - family: split-k
+    parameters: {parts: 4}
+    when: {n: {max: 40000}, element_bytes: 8, nonzeros: {max: 1200}}
+
+  - family: stream-c
+    parameters: {columns: 2, residents: 3}
+    when: {element_bytes: 8, nonzeros: {max: 500}, alignment: {min: 16}}
+  - family: stream-c
+    parameters: {lanes: 256, residents: 4}
+    when: {element_bytes: 8, nonzeros: {max: 1200}, k: {max: 100}}
+  - family: stream-b
+    parameters: {columns: 2, rows: 16, lanes: 512}
+    when: {element_bytes: 8, nonzeros: {max: 800}, reads_c: 0, alignment: {min: 16}}
+  - family: stream-b
+    parameters: {rows: 40, lanes: 256}
+    when: {element_bytes: 8, nonzeros: {min: 200, max: 4000}, intensity: {max: 6}}
+  - family: split-rows-async
+    parameters: {parts: 2, lanes: 64, stream_b: 1}
+    when: {nonzeros: {min: 700, max: 3000}, density_percent: {max: 20}, reads_c: 0,
+           output_percent: {min: 40, max: 60}}
+
+  - family: stream-c
+    parameters: {columns: 4, residents: 3}
+    when: {element_bytes: 4, nonzeros: {max: 500}, alignment: {min: 16}}
+  - family: stream-c
+    parameters: {columns: 2, lanes: 256, residents: 4}
+    when: {element_bytes: 4, nonzeros: {max: 3500}, k: {max: 130}, alignment: {min: 8}}
+  - family: stream-c
+    parameters: {columns: 2, rows: 32, early_c: 16}
+    when: {element_bytes: 4, nonzeros: {max: 4000}, alignment: {min: 8}}
+  - family: stream-b
+    parameters: {columns: 2, rows: 40, lanes: 256}
+    when: {element_bytes: 4, nonzeros: {min: 200, max: 4000}, alignment: {min: 8}}
+
+  # Past a few hundred rows, the panel kernel reads B again for each pass, and this may do better.
+  - family: looped-async
+    parameters: {columns: 2, vectors: 2, slab: 32}
+    when: {m: {min: 1100}, alignment: {min: 16}}
+  - family: looped-async
+    when: {m: {min: 1100}}

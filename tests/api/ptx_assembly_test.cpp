@@ -1,0 +1,87 @@
+// Assembles every PTX candidate, which needs the CUDA Toolkit but no GPU.
+#include <gmock/gmock.h>
+
+#include <set>
+
+#include "support/environment.hpp"
+#include "support/operators.hpp"
+
+namespace kiln::test {
+namespace {
+
+using testing::HasSubstr;
+
+class Ptx : public testing::Test {
+ protected:
+  void SetUp() override {
+    try {
+      generate(small_, {"ptx", "sm_80", "stream-c:default", true});
+    } catch (const Error& error) {
+      if (error.status() != Status::unavailable) throw;
+      GTEST_SKIP() << error.what();
+    }
+  }
+
+  std::set<std::string> variants(const std::string& architecture) const {
+    std::set<std::string> names;
+    for (const GeneratedKernel& kernel : generate(small_, {"ptx", architecture}))
+      names.insert(kernel.variant);
+    return names;
+  }
+
+  const Matmul small_{.a = {from_rows({{1, 2}})}};
+};
+
+class PtxAssembly : public Ptx, public testing::WithParamInterface<const char*> {};
+
+TEST_P(PtxAssembly, EveryCandidateAssembles) {
+  const std::vector<Matmul> products{
+      {.a = {random_operator(125, 20, 0.06)}},
+      {.a = {random_operator(125, 9, 0.05), random_operator(125, 14, 0.05, 2)},
+       .dtype = DType::f32,
+       .beta = 0.5}};
+  for (const std::string& variant : variants(GetParam())) {
+    int assembled = 0;
+    for (const Matmul& matmul : products) {
+      const GeneratedKernel kernel = generate(matmul, {"ptx", GetParam(), variant, true}).at(0);
+      if (!kernel.refusal.empty()) continue;
+      ++assembled;
+      EXPECT_THAT(kernel.source, HasSubstr(std::string(".target ") + GetParam() + "\n"));
+      EXPECT_FALSE(kernel.binary.empty()) << variant;
+      EXPECT_GT(kernel.resources.registers, 0) << variant;
+    }
+    EXPECT_GT(assembled, 0) << variant;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(For, PtxAssembly,
+                         testing::Values("sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120"),
+                         [](const auto& info) { return info.param; });
+
+TEST_F(Ptx, UnlistedGpuGetsPlainPtxAndTheDefaultConfig) {
+  EXPECT_EQ(variants("sm_130"), variants("sm_86"));
+  EXPECT_NE(variants("sm_130"), variants("sm_80"));
+  EXPECT_THAT(generate(small_, {"ptx", "sm_130"}).at(0).source, HasSubstr(".target sm_80\n"));
+  EXPECT_TRUE(fails(Status::unsupported, "the oldest is sm_75", [&] { variants("sm_60"); }));
+  EXPECT_TRUE(
+      fails(Status::invalid_argument, "not an NVIDIA architecture", [&] { variants("gfx90a"); }));
+}
+
+TEST_F(Ptx, FamiliesNeedTheirHardware) {
+  EXPECT_THAT(generate(small_, {"ptx", "sm_80", "panel-tma"}).at(0).refusal,
+              HasSubstr("needs sm_90"));
+  EXPECT_THAT(generate(small_, {"ptx", "sm_75", "looped-async:default"}).at(0).refusal,
+              HasSubstr("needs sm_80"));
+  EXPECT_THAT(generate(small_, {"ptx", "sm_80", "panel-async:default"}).at(0).source,
+              HasSubstr("m8n8k4"));
+}
+
+TEST_F(Ptx, AnotherArchitectureMissesTheCache) {
+  const ScopedFolder cache("KILN_CACHE_DIR");
+  for (const char* architecture : {"sm_86", "sm_89", "sm_86"})
+    generate(small_, {"ptx", architecture, "stream-c:default", true});
+  EXPECT_EQ(cache_info().binaries, 2);
+}
+
+}  // namespace
+}  // namespace kiln::test

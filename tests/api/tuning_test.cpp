@@ -1,0 +1,92 @@
+#include <gmock/gmock.h>
+
+#include "support/environment.hpp"
+#include "support/operators.hpp"
+
+namespace kiln::test {
+namespace {
+
+using Origin = Explanation::Origin;
+using testing::HasSubstr;
+
+class Tuning : public OpenclTest {
+ protected:
+  Tuning() {
+    configs_.write("opencl/default.yaml", "matmul: [{family: stream-c}, {family: looped}]");
+  }
+
+  Explanation plan(Tune tune, const Matmul& matmul, std::int64_t columns = 1000) const {
+    return device().plan(matmul, {.tune = tune, .columns = columns}).explain();
+  }
+  Explanation plan(Tune tune) const { return plan(tune, matmul_); }
+
+  std::filesystem::path only_record() const {
+    EXPECT_EQ(cache_info().tuning_records, 1);
+    return *std::filesystem::directory_iterator(cache_.path() / "tuning");
+  }
+
+  const Matmul matmul_{.a = {from_rows({{1, 0, 2}, {0, 3, 0}})}};
+  const ScopedFolder cache_{"KILN_CACHE_DIR"};
+  const ScopedFolder configs_{"KILN_CONFIG_PATH"};
+};
+
+TEST_F(Tuning, KeepsTheFastestAndRemembersIt) {
+  EXPECT_EQ(plan(Tune::stored).origin, Origin::model);
+  EXPECT_EQ(cache_info().tuning_records, 0);
+
+  const Explanation tuned = plan(Tune::cached);
+  EXPECT_EQ(tuned.origin, Origin::tuned);
+  ASSERT_EQ(tuned.trials.size(), 2);
+  const auto seconds = [](const Trial& trial) { return trial.seconds.value(); };
+  EXPECT_EQ(std::ranges::min(tuned.trials, {}, seconds).variant, tuned.variant);
+
+  for (const Tune tune : {Tune::stored, Tune::cached}) {
+    EXPECT_EQ(plan(tune).origin, Origin::stored);
+    EXPECT_EQ(plan(tune).variant, tuned.variant);
+  }
+  EXPECT_EQ(plan(Tune::model).origin, Origin::model);
+  EXPECT_EQ(plan(Tune::fresh).origin, Origin::tuned);
+}
+
+TEST_F(Tuning, RecordServesOnlyItsOwnProblem) {
+  plan(Tune::fresh);
+  EXPECT_EQ(plan(Tune::stored, matmul_, 900).origin, Origin::stored);
+  EXPECT_EQ(plan(Tune::stored, matmul_, 9000).origin, Origin::model);
+  EXPECT_EQ(plan(Tune::stored, {.a = matmul_.a, .beta = 1}).origin, Origin::model);
+  EXPECT_EQ(plan(Tune::stored, {.a = matmul_.a, .dtype = DType::f32}).origin, Origin::model);
+  EXPECT_EQ(plan(Tune::stored, {.a = {from_rows({{1, 0, 2}, {3, 0, 0}})}}).origin, Origin::model);
+  EXPECT_EQ(device().plan(matmul_, {.columns = 1000, .alignment = 8}).explain().origin,
+            Origin::model);
+}
+
+TEST_F(Tuning, PinComesBeforeTheRecord) {
+  plan(Tune::fresh);
+  const Explanation pinned =
+      device().plan(matmul_, {.columns = 1000, .variant = "stream-b:lanes=32"}).explain();
+  EXPECT_EQ(pinned.origin, Origin::pinned);
+  EXPECT_EQ(pinned.variant, "stream-b:lanes=32");
+}
+
+TEST_F(Tuning, ChoiceThatIsNoLongerAcceptedIsSkippedAndKept) {
+  plan(Tune::fresh);
+  cache_.write(only_record(),
+               "version: 1\nvariants: ['retired:x=1', 'looped:gone=1', 'stream-b:default']");
+  EXPECT_EQ(plan(Tune::stored).variant, "stream-b:default");
+  plan(Tune::fresh);
+  EXPECT_THAT(read_text(only_record()), HasSubstr("retired:x=1"));
+}
+
+TEST_F(Tuning, DamagedRecordIsReplacedButANewerOneIsNot) {
+  plan(Tune::fresh);
+  cache_.write(only_record(), "version: [");
+  EXPECT_EQ(plan(Tune::cached).origin, Origin::tuned);
+  EXPECT_EQ(plan(Tune::cached).origin, Origin::stored);
+
+  const std::string newer = "version: 2\nvariants: [stream-b:default]";
+  cache_.write(only_record(), newer);
+  EXPECT_EQ(plan(Tune::cached).origin, Origin::tuned);
+  EXPECT_EQ(read_text(only_record()), newer);
+}
+
+}  // namespace
+}  // namespace kiln::test
