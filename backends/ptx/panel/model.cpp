@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <unordered_set>
 
 #include "fail.hpp"
 #include "numeric.hpp"
@@ -62,6 +63,19 @@ class Grouping {
   std::map<int, Chunks> chunks_;
 };
 
+/// Empty if there are too many for an indexed kernel.
+std::vector<double> distinct_values(const Product& product) {
+  constexpr std::size_t limit = 8191;  // 64 KB of shared memory.
+  std::unordered_set<double> seen;
+  for (const double value : product.entry_values) {
+    if (seen.insert(value).second && seen.size() > limit) return {};
+  }
+  std::vector<double> values{0};
+  values.insert(values.end(), seen.begin(), seen.end());
+  std::sort(values.begin() + 1, values.end());
+  return values;
+}
+
 std::vector<int> choices(std::optional<int> wish, std::vector<int> otherwise) {
   return wish ? std::vector{*wish} : std::move(otherwise);
 }
@@ -76,7 +90,7 @@ class Model {
         max_shared_((target.max_shared_bytes + 1024) / wishes.residents - 2048),
         strip_mmas_(8 / product.element_bytes()),
         bytes_per_column_(static_cast<double>(product.bytes_per_column())),
-        distinct_(static_cast<int>(distinct_values(product).size())) {}
+        values_(distinct_values(product)) {}
 
   Layout search() {
     int least_work = 0;
@@ -92,6 +106,7 @@ class Model {
       if (grouping.count() == 1 || work > 2 * least_work) break;
     }
     if (best_.groups.empty()) refuse("no tiling fits the registers and shared memory");
+    if (best_.tiling.indexed()) best_.values = std::move(values_);
     return std::move(best_);
   }
 
@@ -113,7 +128,7 @@ class Model {
     for (const int value_bytes : {8, 4, 2}) {
       t.value_bytes = value_bytes;
       if (wishes_.value_bytes.value_or(value_bytes) != value_bytes) continue;
-      if (t.indexed() ? distinct_ == 0 : value_bytes < product_.element_bytes()) continue;
+      if (t.indexed() ? values_.empty() : value_bytes < product_.element_bytes()) continue;
       for (const bool streamed : {false, true}) {
         t.streamed = streamed;
         if (wishes_.streamed.value_or(streamed) != static_cast<int>(streamed)) continue;
@@ -151,7 +166,7 @@ class Model {
     const std::int64_t script_bytes =
         t.streamed ? round_up(slots * (4 + chunks.most_in_slab * t.chunk_bytes()), 16) : 0;
     std::int64_t fixed =
-        slots * t.passes * t.panels * panel_rows * 2 + (t.indexed() ? 8 * distinct_ : 0);
+        slots * t.passes * t.panels * panel_rows * 2 + (t.indexed() ? 8 * std::ssize(values_) : 0);
     if (!t.streamed)
       fixed += 4 * slots * t.passes * t.slabs + std::int64_t{chunks.total} * t.chunk_bytes();
 
@@ -197,7 +212,7 @@ class Model {
             ? 0
             : chunks * t.teams * (8 * t.strips + (t.value_bytes == 4 ? 2 * t.panels : 0));
     const double lookups =
-        t.indexed() ? 3 + 4 * fill * std::min(distinct_ / 64.0, 1.0) : t.value_bytes / 4;
+        t.indexed() ? 3 + 4 * fill * std::min(std::ssize(values_) / 64.0, 1.0) : t.value_bytes / 4;
     const double shared = chunks * t.teams * (1 + t.panels * lookups + 4 * t.strips) +
                           (stream_bytes + extra_bytes) / 100;
     const double pass_latency = product_.beta == 0 ? 150 : 600;
@@ -222,7 +237,7 @@ class Model {
   int max_shared_;
   int strip_mmas_;
   double bytes_per_column_;
-  int distinct_;
+  std::vector<double> values_;
   Layout best_;
   double best_cycles_ = HUGE_VAL;
 };

@@ -18,8 +18,7 @@ using Chunk = std::array<int, chunk_columns>;
 
 template <class T>
 void append(Bytes& bytes, T value) {
-  bytes.resize(bytes.size() + sizeof value);
-  std::memcpy(&bytes[bytes.size() - sizeof value], &value, sizeof value);
+  for (const std::byte byte : std::as_bytes(std::span(&value, 1))) bytes.push_back(byte);
 }
 
 /// Pads to what one copy moves, and returns the size.
@@ -53,7 +52,7 @@ class Scheduler {
         t_(layout.tiling),
         slab_rows_(t_.slab_boxes * boxes.rows),
         slots_(deal_groups(layout.groups, t_)),
-        values_(t_.indexed() ? distinct_values(product) : std::vector<double>{}) {}
+        values_(layout.values) {}
 
   Schedule build() const {
     Schedule schedule;
@@ -160,7 +159,7 @@ class Scheduler {
   const Tiling& t_;
   int slab_rows_;
   std::vector<Group> slots_;
-  std::vector<double> values_;
+  const std::vector<double>& values_;
 };
 
 }  // namespace

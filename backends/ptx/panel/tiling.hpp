@@ -66,9 +66,8 @@ struct Tiling {
 struct Layout {
   Tiling tiling;
   std::vector<matmul::Group> groups;
+  std::vector<double>
+      values;  ///< If fragments are indices: zero, then A's other values, ascending.
 };
-
-/// Zero, then A's other values, ascending. Empty if there are too many for an indexed kernel.
-std::vector<double> distinct_values(const matmul::Product& product);
 
 }  // namespace kiln::ptx::panel

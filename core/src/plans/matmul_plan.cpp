@@ -1,12 +1,13 @@
 #include <algorithm>
 #include <bit>
+#include <boost/crc.hpp>
 
 #include "fail.hpp"
 #include "numeric.hpp"
 #include "plans/matmul_problem.hpp"
 #include "plans/matmul_scratch.hpp"
 #include "runtime/layout.hpp"
-#include "tuning/files.hpp"
+
 #include "tuning/timer.hpp"
 
 namespace kiln {
@@ -44,8 +45,11 @@ std::int64_t tuning_columns(const Device& device, const matmul::Product& product
 TuningKey tuning_key(const matmul::Product& product, std::int64_t columns, std::int64_t alignment) {
   const Bytes structure = wire::encode(product.term_columns, product.row_starts,
                                        product.entry_columns, product.entry_values);
+  // CRC-64/XZ. A collision could only cost speed, and SHA-1 would take a third of a cached plan.
+  boost::crc_optimal<64, 0x42F0E1EBA9EA3693, ~0ULL, ~0ULL, true, true> hash;
+  hash.process_bytes(structure.data(), structure.size());
   const double beta = product.beta;
-  return {{"operator", digest(structure)},
+  return {{"operator", fmt::format("{:016x}", hash.checksum())},
           {"dtype", std::string(name_of(product.dtype))},
           {"beta", beta == 0 || beta == 1 ? fmt::format("{}", std::abs(beta)) : "other"},
           {"alignment", std::to_string(alignment)},

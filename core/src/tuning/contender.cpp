@@ -22,6 +22,7 @@ bool Contender::running() const {
 }
 
 void Contender::generate(const Catalog& catalog, const Problem& problem, std::int64_t alignment) {
+  if (!candidate_.entries.empty()) return;
   attempt([&] {
     candidate_ = catalog.generate(problem, listing_);
     if (candidate_.alignment > alignment) {

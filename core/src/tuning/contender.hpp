@@ -20,7 +20,7 @@ class Contender {
   const Candidate& candidate() const { return candidate_; }
   const backend::Binary& binary() const { return binary_; }
 
-  /// Also rules out a kernel that needs more than `alignment`.
+  /// Only the first call counts. It also rules out a kernel that needs more than `alignment`.
   void generate(const Catalog& catalog, const Problem& problem, std::int64_t alignment);
   void compile(const Plugin& plugin, kiln_abi_object* device, const Target& target);
   Program load(const Device& device) const;

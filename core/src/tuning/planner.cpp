@@ -1,6 +1,7 @@
 #include "tuning/planner.hpp"
 
 #include <algorithm>
+#include <future>
 
 #include "fail.hpp"
 #include "runtime/environment.hpp"
@@ -26,20 +27,22 @@ class Planner {
         rules_(catalog_.rules(job.problem.operation)) {}
 
   Selection select() {
+    // Generating takes most of a cached plan's time, so the likely fallback is made meanwhile.
+    const std::int64_t least = job_.features.at("element_bytes");
+    std::vector<Contender> reserves = list_reserves(least);
+    auto ahead = std::async(std::launch::async, [&] {
+      std::ranges::find_if(reserves, &Contender::running)->generate(catalog_, job_.problem, least);
+    });
     Contender& winner = choose();
+    ahead.get();
+
     winner.trial().outcome = Outcome::chosen;
     Explanation explanation{.variant = winner.trial().variant, .origin = origin_};
     for (const Contender& contender : field_) explanation.trials.push_back(contender.trial());
     log(fmt::format("chose {} ({})", explanation.variant, name_of(origin_)));
 
-    const std::int64_t least = job_.features.at("element_bytes");
-    std::vector<Contender> reserves;
     const Contender* fallback = nullptr;
     if (winner.candidate().alignment > least || winner.candidate().column_multiple > 1) {
-      Parameters unaligned = job_.features;
-      unaligned["alignment"] = least;
-      reserves = to_contenders(list_variants(rules_, unaligned));
-      reserves.emplace_back(Listing{job_.last_resort});
       fallback = &must_have(first_ready(reserves, least), reserves);
       explanation.fallback = fallback->trial().variant;
     }
@@ -51,6 +54,14 @@ class Planner {
   }
 
  private:
+  std::vector<Contender> list_reserves(std::int64_t alignment) const {
+    Parameters features = job_.features;
+    features["alignment"] = alignment;
+    std::vector<Listing> listings = list_variants(rules_, features);
+    listings.push_back({job_.last_resort});
+    return to_contenders(std::move(listings));
+  }
+
   Contender& choose() {
     const std::int64_t alignment = job_.features.at("alignment");
     const bool may_tune = options_.tune == Tune::cached || options_.tune == Tune::fresh;

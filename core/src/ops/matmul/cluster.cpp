@@ -10,7 +10,10 @@ namespace {
 class Clusterer {
  public:
   explicit Clusterer(const Product& product)
-      : product_(product), users_(product.columns()), free_(product.rows()) {
+      : product_(product),
+        users_(product.columns()),
+        free_(product.rows()),
+        placed_(product.rows()) {
     std::iota(free_.begin(), free_.end(), 0);
     for (const int row : free_) {
       for (const int column : product.columns_of(row)) users_[column].push_back(row);
@@ -44,6 +47,7 @@ class Clusterer {
     for (; rows.size() > best_count; rows.pop_back()) {
       free_.insert(std::ranges::lower_bound(free_, rows.back()), rows.back());
     }
+    retire(rows);
     return rows;
   }
 
@@ -56,13 +60,24 @@ class Clusterer {
     for (const int column : product_.columns_of(row)) {
       const bool is_new = std::exchange(in_union_[column], 1) == 0;
       union_size_ += is_new ? 1 : 0;
-      for (const int user : users_[column]) price_[user] += is_new ? 1 - new_column : 1;
+      const std::int64_t change = is_new ? 1 - new_column : 1;
+      for (const int user : users_[column]) price_[user] += change;
+    }
+  }
+
+  /// Rows that are placed need no price any more, which halves the work of `add`.
+  void retire(const std::vector<int>& rows) {
+    for (const int row : rows) placed_[row] = 1;
+    for (int column = 0; column < std::ssize(users_); ++column) {
+      if (in_union_[column] != 0)
+        std::erase_if(users_[column], [&](int user) { return placed_[user] != 0; });
     }
   }
 
   const Product& product_;
   std::vector<std::vector<int>> users_;  // The rows that use each column.
   std::vector<int> free_;                // Ascending.
+  std::vector<char> placed_;
   std::vector<std::int64_t> price_;
   std::vector<char> in_union_;
   int union_size_ = 0;

@@ -11,7 +11,8 @@ int Product::columns() const { return std::reduce(term_columns.begin(), term_col
 
 double Product::at(int row, int column) const {
   const auto used = columns_of(row);
-  const auto found = std::ranges::lower_bound(used, column);
+  const bool dense_so_far = column < std::ssize(used) && used[column] == column;
+  const auto found = dense_so_far ? used.begin() + column : std::ranges::lower_bound(used, column);
   return found != used.end() && *found == column ? values_of(row)[found - used.begin()] : 0;
 }
 
@@ -25,6 +26,7 @@ std::vector<int> Product::columns_used_by(std::span<const int> some_rows) const 
   std::vector<char> seen(columns());
   std::vector<int> used;
   for (const int row : some_rows) {
+    if (used.size() == seen.size()) break;
     for (const int column : columns_of(row)) {
       if (std::exchange(seen[column], 1) == 0) used.push_back(column);
     }
