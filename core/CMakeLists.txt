@@ -35,14 +35,19 @@ target_include_directories(kiln_sdk PUBLIC include src)
 target_link_libraries(kiln_sdk PUBLIC fmt::fmt ${CMAKE_DL_LIBS})
 
 add_library(kiln SHARED
+  src/plans/compile.cpp
   src/plans/generate.cpp
   src/plans/matmul_plan.cpp
   src/plans/matmul_problem.cpp
   src/plans/matmul_scratch.cpp
   src/plans/operator.cpp
+  src/runtime/arguments.cpp
   src/runtime/buffer.cpp
+  src/runtime/config_checks.cpp
   src/runtime/device.cpp
   src/runtime/discovery.cpp
+  src/runtime/kernel.cpp
+  src/runtime/launch.cpp
   src/runtime/plugin.cpp
   src/runtime/stream.cpp
   src/tuning/binary_cache.cpp

@@ -71,6 +71,8 @@ kiln_abi_status serve(Reply reply, const Body& body) noexcept {
 Bytes identity(const Device& device) { return wire::encode(device.description(), device.target()); }
 Bytes identity(const Buffer& buffer) { return wire::encode(buffer.extent()); }
 Bytes identity(const Stream& stream) { return wire::encode(stream.native()); }
+Bytes identity(const Event& event) { return wire::encode(event.native()); }
+Bytes identity(const Kernel& kernel) { return wire::encode(kernel.description()); }
 Bytes identity(const Object& /*object*/) { return {}; }
 
 /// Hands over the object that `make` returns, and replies with what libkiln needs to know of it.
@@ -169,6 +171,14 @@ kiln_abi_status record(Handle stream, Handle* event, Reply reply) {
   return create(event, reply, [&] { return as<Stream>(stream).record(); });
 }
 
+kiln_abi_status borrow_event(Handle device, void* native, Handle* event, Reply reply) {
+  return create(event, reply, [&] { return as<Device>(device).borrow_event(native); });
+}
+
+kiln_abi_status wait(Handle stream, Handle event, Reply reply) {
+  return serve(reply, [&] { as<Stream>(stream).wait(as<Event>(event)); });
+}
+
 kiln_abi_status synchronize_event(Handle event, Reply reply) {
   return serve(reply, [&] { as<Event>(event).synchronize(); });
 }
@@ -198,26 +208,46 @@ kiln_abi_status bind(Handle device, kiln_abi_bytes request, Reply reply) {
 kiln_abi_status prepare(Handle kernel, kiln_abi_bytes request, Handle* config, Reply reply) {
   return create(config, reply, [&] {
     kiln::LaunchConfig shape;
-    std::vector<Argument> arguments;
-    wire::decode(view(request), shape, arguments);
-    return as<Kernel>(kernel).prepare(shape, arguments);
+    wire::decode(view(request), shape);
+    return as<Kernel>(kernel).prepare(shape);
   });
 }
 
-kiln_abi_status launch(Handle stream, const Handle* configs, size_t count, Reply reply) {
+kiln_abi_status resident_blocks(Handle config, Reply reply) {
+  return serve(reply, [&] { return wire::encode(as<LaunchConfig>(config).resident_blocks()); });
+}
+
+kiln_abi_status bind_arguments(Handle config, const kiln_abi_argument* arguments, size_t count,
+                               Handle* launch, Reply reply) {
+  return create(launch, reply, [&] { return as<LaunchConfig>(config).bind({arguments, count}); });
+}
+
+kiln_abi_status launch(Handle stream, const Handle* launches, size_t count, Reply reply) {
   return serve(reply, [&] {
-    for (Handle config : std::span(configs, count)) {
-      as<LaunchConfig>(config).launch(as<Stream>(stream));
-    }
+    for (Handle bound : std::span(launches, count)) as<Launch>(bound).launch(as<Stream>(stream));
   });
 }
 
-kiln_abi_status create_graph(Handle device, const Handle* configs, size_t count, Handle* graph,
+kiln_abi_status launch_unbound(Handle stream, Handle config, const kiln_abi_argument* arguments,
+                               size_t count, Reply reply) {
+  return serve(reply,
+               [&] { as<LaunchConfig>(config).launch(as<Stream>(stream), {arguments, count}); });
+}
+
+kiln_abi_status time_driver(Handle stream, Handle config, const kiln_abi_argument* arguments,
+                            size_t count, int32_t repeats, Reply reply) {
+  return serve(reply, [&] {
+    return wire::encode(
+        as<LaunchConfig>(config).time_driver(as<Stream>(stream), {arguments, count}, repeats));
+  });
+}
+
+kiln_abi_status create_graph(Handle device, const Handle* launches, size_t count, Handle* graph,
                              Reply reply) {
   return create(graph, reply, [&] {
-    std::vector<const LaunchConfig*> launches;
-    for (Handle config : std::span(configs, count)) launches.push_back(&as<LaunchConfig>(config));
-    return as<Device>(device).create_graph(std::move(launches));
+    std::vector<const Launch*> sequence;
+    for (Handle bound : std::span(launches, count)) sequence.push_back(&as<Launch>(bound));
+    return as<Device>(device).create_graph(std::move(sequence));
   });
 }
 
@@ -245,13 +275,19 @@ constexpr kiln_abi_plugin table{
     .copy = copy,
     .synchronize_stream = synchronize_stream,
     .record = record,
+    .borrow_event = borrow_event,
+    .wait = wait,
     .synchronize_event = synchronize_event,
     .elapsed = elapsed,
     .load = load,
     .find_kernel = find_kernel,
     .bind = bind,
     .prepare = prepare,
+    .resident_blocks = resident_blocks,
+    .bind_arguments = bind_arguments,
     .launch = launch,
+    .launch_unbound = launch_unbound,
+    .time_driver = time_driver,
     .create_graph = create_graph,
     .launch_graph = launch_graph,
 };

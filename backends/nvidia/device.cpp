@@ -142,8 +142,12 @@ std::unique_ptr<backend::Stream> Device::create_stream() {
   return std::make_unique<Stream>(context_);
 }
 
+std::unique_ptr<backend::Event> Device::borrow_event(void* native) {
+  return wrap_event(context_, static_cast<CUevent>(native));
+}
+
 std::unique_ptr<backend::Module> Device::load(std::span<const std::byte> code) {
-  return load_module(context_, code);
+  return load_module(*this, code);
 }
 
 Binding Device::bind(const Generator& generator, const Parameters& layout,
@@ -152,9 +156,8 @@ Binding Device::bind(const Generator& generator, const Parameters& layout,
   return backend::Device::bind(generator, layout, operands);
 }
 
-std::unique_ptr<backend::Graph> Device::create_graph(
-    std::vector<const backend::LaunchConfig*> launches) {
-  return capture(context_, launches);
+std::unique_ptr<backend::Graph> Device::create_graph(std::vector<const backend::Launch*> launches) {
+  return capture(context_, std::move(launches));
 }
 
 }  // namespace kiln::nvidia

@@ -17,6 +17,7 @@ class Device : public backend::Device {
   Device(CUcontext context, int rank);
   ~Device() override;
 
+  CUcontext context() const { return context_; }
   int attribute(CUdevice_attribute which) const;
   /// Such as 90 for compute capability 9.0.
   int sm() const;
@@ -27,11 +28,11 @@ class Device : public backend::Device {
   std::unique_ptr<backend::Buffer> borrow_buffer(void* native) final;
   std::unique_ptr<backend::Stream> borrow_stream(void* native) final;
   std::unique_ptr<backend::Stream> create_stream() final;
+  std::unique_ptr<backend::Event> borrow_event(void* native) final;
   std::unique_ptr<backend::Module> load(std::span<const std::byte> code) final;
   Binding bind(const Generator& generator, const Parameters& layout,
                const Operands& operands) final;
-  std::unique_ptr<backend::Graph> create_graph(
-      std::vector<const backend::LaunchConfig*> launches) final;
+  std::unique_ptr<backend::Graph> create_graph(std::vector<const backend::Launch*> launches) final;
 
  private:
   CUdevice device_ = 0;

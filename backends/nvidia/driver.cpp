@@ -22,13 +22,14 @@ Driver open_driver() {
     KILN_DRIVER_FUNCTIONS(KILN_FIND)
 #undef KILN_FIND
 #undef KILN_QUOTE
+    api.cuDriverGetVersion(&api.version);
+    if (api.version >= 12040) library.find(api.cuFuncGetParamInfo, "cuFuncGetParamInfo");
   } catch (const Error& error) {
     fail(Status::unavailable, "no NVIDIA driver for CUDA 12 or later ({})", error.what());
   }
   if (const CUresult result = api.cuInit(0); result != CUDA_SUCCESS) {
     fail(Status::unavailable, "the NVIDIA driver did not start: {}", describe(api, result));
   }
-  api.cuDriverGetVersion(&api.version);
   return api;
 }
 

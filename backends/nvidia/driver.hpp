@@ -8,49 +8,54 @@
 #undef cuEventElapsedTime
 extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end);
 
-#define KILN_DRIVER_FUNCTIONS(X) \
-  X(cuCtxGetCurrent)             \
-  X(cuCtxGetDevice)              \
-  X(cuCtxPopCurrent)             \
-  X(cuCtxPushCurrent)            \
-  X(cuDeviceGet)                 \
-  X(cuDeviceGetAttribute)        \
-  X(cuDeviceGetCount)            \
-  X(cuDeviceGetName)             \
-  X(cuDevicePrimaryCtxRelease)   \
-  X(cuDevicePrimaryCtxRetain)    \
-  X(cuDeviceTotalMem)            \
-  X(cuDriverGetVersion)          \
-  X(cuEventCreate)               \
-  X(cuEventDestroy)              \
-  X(cuEventElapsedTime)          \
-  X(cuEventRecord)               \
-  X(cuEventSynchronize)          \
-  X(cuFuncGetAttribute)          \
-  X(cuFuncSetAttribute)          \
-  X(cuGetErrorString)            \
-  X(cuGraphDestroy)              \
-  X(cuGraphExecDestroy)          \
-  X(cuGraphInstantiateWithFlags) \
-  X(cuGraphLaunch)               \
-  X(cuInit)                      \
-  X(cuLaunchKernelEx)            \
-  X(cuMemAlloc)                  \
-  X(cuMemFree)                   \
-  X(cuMemGetInfo)                \
-  X(cuMemcpy2DAsync)             \
-  X(cuMemcpyAsync)               \
-  X(cuModuleGetFunction)         \
-  X(cuModuleLoadDataEx)          \
-  X(cuModuleUnload)              \
-  X(cuPointerGetAttributes)      \
-  X(cuStreamBeginCapture)        \
-  X(cuStreamCreate)              \
-  X(cuStreamDestroy)             \
-  X(cuStreamEndCapture)          \
-  X(cuStreamGetCtx)              \
-  X(cuStreamSynchronize)         \
-  X(cuTensorMapEncodeTiled)
+#define KILN_DRIVER_FUNCTIONS(X)                 \
+  X(cuCtxGetCurrent)                             \
+  X(cuCtxGetDevice)                              \
+  X(cuCtxPopCurrent)                             \
+  X(cuCtxPushCurrent)                            \
+  X(cuDeviceGet)                                 \
+  X(cuDeviceGetAttribute)                        \
+  X(cuDeviceGetCount)                            \
+  X(cuDeviceGetName)                             \
+  X(cuDevicePrimaryCtxRelease)                   \
+  X(cuDevicePrimaryCtxRetain)                    \
+  X(cuDeviceTotalMem)                            \
+  X(cuDriverGetVersion)                          \
+  X(cuEventCreate)                               \
+  X(cuEventDestroy)                              \
+  X(cuEventElapsedTime)                          \
+  X(cuEventRecord)                               \
+  X(cuEventSynchronize)                          \
+  X(cuFuncGetAttribute)                          \
+  X(cuFuncSetAttribute)                          \
+  X(cuGetErrorString)                            \
+  X(cuGraphDestroy)                              \
+  X(cuGraphExecDestroy)                          \
+  X(cuGraphInstantiateWithFlags)                 \
+  X(cuGraphLaunch)                               \
+  X(cuInit)                                      \
+  X(cuLaunchKernelEx)                            \
+  X(cuMemAlloc)                                  \
+  X(cuMemFree)                                   \
+  X(cuMemGetInfo)                                \
+  X(cuMemcpy2DAsync)                             \
+  X(cuMemcpyAsync)                               \
+  X(cuModuleGetFunction)                         \
+  X(cuModuleLoadDataEx)                          \
+  X(cuModuleUnload)                              \
+  X(cuOccupancyMaxActiveBlocksPerMultiprocessor) \
+  X(cuOccupancyMaxActiveClusters)                \
+  X(cuPointerGetAttributes)                      \
+  X(cuStreamBeginCapture)                        \
+  X(cuStreamCreate)                              \
+  X(cuStreamDestroy)                             \
+  X(cuStreamEndCapture)                          \
+  X(cuStreamGetCtx)                              \
+  X(cuStreamIsCapturing)                         \
+  X(cuStreamSynchronize)                         \
+  X(cuStreamWaitEvent)                           \
+  X(cuTensorMapEncodeTiled)                      \
+  X(cuThreadExchangeStreamCaptureMode)
 
 namespace kiln::nvidia {
 
@@ -61,7 +66,8 @@ struct Driver {
   KILN_DRIVER_FUNCTIONS(KILN_DECLARE)
 #undef KILN_DECLARE
 
-  int version = 0;  ///< Such as 12030 for CUDA 12.3.
+  decltype(&::cuFuncGetParamInfo) cuFuncGetParamInfo = nullptr;  ///< Null before CUDA 12.4.
+  int version = 0;                                               ///< Such as 12030 for CUDA 12.3.
 };
 
 /// Opens and initialises the driver on first use. Throws `Status::unavailable` without one.
@@ -95,6 +101,20 @@ class CurrentContext {
   bool pushed_;
 };
 
+/// While any thread captures a stream, the driver by default fails calls such as cuMemAlloc, and
+/// the capture with them. For a scope, this lets through those that do not touch the captured
+/// stream.
+class BesideCapture {
+ public:
+  BesideCapture() noexcept { driver().cuThreadExchangeStreamCaptureMode(&mode_); }
+  BesideCapture(const BesideCapture&) = delete;
+  BesideCapture& operator=(const BesideCapture&) = delete;
+  ~BesideCapture() { driver().cuThreadExchangeStreamCaptureMode(&mode_); }
+
+ private:
+  CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
+};
+
 /// A driver handle in its context, destroyed with this object unless it is borrowed.
 template <class T>
 class Resource {
@@ -105,6 +125,7 @@ class Resource {
   Resource(CUcontext context, Destroy destroy, const auto& create)
       : context_(context), destroy_(destroy) {
     const CurrentContext scope(context);
+    const BesideCapture beside;
     create(&handle_);
   }
   Resource(const Resource&) = delete;
@@ -112,6 +133,7 @@ class Resource {
   ~Resource() {
     if (destroy_ == nullptr) return;
     const CurrentContext scope(context_);
+    const BesideCapture beside;
     destroy_(handle_);
   }
 

@@ -1,11 +1,10 @@
 #pragma once
 
-#include "kiln/sdk/backend.hpp"
-#include "nvidia/driver.hpp"
+#include "nvidia/device.hpp"
 
 namespace kiln::nvidia {
 
 /// Loads a cubin, or has the driver compile PTX.
-std::unique_ptr<backend::Module> load_module(CUcontext context, std::span<const std::byte> code);
+std::unique_ptr<backend::Module> load_module(const Device& device, std::span<const std::byte> code);
 
 }  // namespace kiln::nvidia

@@ -18,8 +18,14 @@ class Event final : public backend::Event {
     check(driver().cuEventRecord(event_.get(), stream), "record an event");
   }
 
+  Event(CUcontext context, CUevent borrowed)
+      : event_(context, nullptr, [&](CUevent* event) { *event = borrowed; }) {}
+
+  void* native() const override { return event_.get(); }
+
   void synchronize() override {
     const CurrentContext scope(event_.context());
+    const BesideCapture beside;
     check(driver().cuEventSynchronize(event_.get()), "finish the work before an event");
   }
 
@@ -36,13 +42,13 @@ class Event final : public backend::Event {
   Resource<CUevent> event_;
 };
 
-void record_graph(CUcontext context, std::span<const backend::LaunchConfig* const> launches,
+void record_graph(CUcontext context, std::span<const backend::Launch* const> launches,
                   CUgraph* graph) {
   Stream stream(context);
   check(driver().cuStreamBeginCapture(stream.handle(), CU_STREAM_CAPTURE_MODE_RELAXED),
         "begin a graph");
   try {
-    for (const backend::LaunchConfig* launch : launches) launch->launch(stream);
+    for (const backend::Launch* launch : launches) launch->launch(stream);
   } catch (...) {
     if (driver().cuStreamEndCapture(stream.handle(), graph) == CUDA_SUCCESS)
       driver().cuGraphDestroy(*graph);
@@ -53,19 +59,27 @@ void record_graph(CUcontext context, std::span<const backend::LaunchConfig* cons
 
 class Graph final : public backend::Graph {
  public:
-  explicit Graph(const Resource<CUgraph>& recorded)
-      : executable_(recorded.context(), driver().cuGraphExecDestroy, [&](CUgraphExec* executable) {
+  Graph(const Resource<CUgraph>& recorded, std::vector<const backend::Launch*> launches)
+      : launches_(std::move(launches)),
+        executable_(recorded.context(), driver().cuGraphExecDestroy, [&](CUgraphExec* executable) {
           check(driver().cuGraphInstantiateWithFlags(executable, recorded.get(), 0),
                 "instantiate a graph");
         }) {}
 
   void launch(backend::Stream& stream) const override {
     const CurrentContext scope(executable_.context());
-    check(driver().cuGraphLaunch(executable_.get(), static_cast<Stream&>(stream).handle()),
-          "launch a graph");
+    CUstream handle = static_cast<Stream&>(stream).handle();
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    check(driver().cuStreamIsCapturing(handle, &status), "inspect a stream");
+    if (status == CU_STREAM_CAPTURE_STATUS_NONE) {
+      return check(driver().cuGraphLaunch(executable_.get(), handle), "launch a graph");
+    }
+    // The launch of a graph cannot be captured, but its kernels can.
+    for (const backend::Launch* launch : launches_) launch->launch(stream);
   }
 
  private:
+  std::vector<const backend::Launch*> launches_;
   Resource<CUgraphExec> executable_;
 };
 
@@ -119,16 +133,28 @@ std::unique_ptr<backend::Event> Stream::record() {
   return std::make_unique<Event>(stream_.context(), handle());
 }
 
+void Stream::wait(backend::Event& event) {
+  const CurrentContext scope(stream_.context());
+  check(driver().cuStreamWaitEvent(handle(), static_cast<CUevent>(event.native()),
+                                   CU_EVENT_WAIT_DEFAULT),
+        "wait for an event");
+}
+
 void Stream::synchronize() {
   const CurrentContext scope(stream_.context());
+  const BesideCapture beside;
   check(driver().cuStreamSynchronize(handle()), "finish a stream's work");
 }
 
+std::unique_ptr<backend::Event> wrap_event(CUcontext context, CUevent borrowed) {
+  return std::make_unique<Event>(context, borrowed);
+}
+
 std::unique_ptr<backend::Graph> capture(CUcontext context,
-                                        std::span<const backend::LaunchConfig* const> launches) {
+                                        std::vector<const backend::Launch*> launches) {
   const Resource<CUgraph> recorded(context, driver().cuGraphDestroy,
                                    [&](CUgraph* graph) { record_graph(context, launches, graph); });
-  return std::make_unique<Graph>(recorded);
+  return std::make_unique<Graph>(recorded, std::move(launches));
 }
 
 }  // namespace kiln::nvidia

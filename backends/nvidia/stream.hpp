@@ -19,13 +19,16 @@ class Stream final : public backend::Stream {
   void* native() const override { return handle(); }
   void copy(const backend::Copy& copy) override;
   std::unique_ptr<backend::Event> record() override;
+  void wait(backend::Event& event) override;
   void synchronize() override;
 
  private:
   Resource<CUstream> stream_;
 };
 
+std::unique_ptr<backend::Event> wrap_event(CUcontext context, CUevent borrowed);
+
 std::unique_ptr<backend::Graph> capture(CUcontext context,
-                                        std::span<const backend::LaunchConfig* const> launches);
+                                        std::vector<const backend::Launch*> launches);
 
 }  // namespace kiln::nvidia

@@ -17,6 +17,7 @@
   X(clCreateKernel)               \
   X(clCreateProgramWithBinary)    \
   X(clCreateProgramWithSource)    \
+  X(clCreateSubBuffer)            \
   X(clEnqueueBarrierWithWaitList) \
   X(clEnqueueCopyBuffer)          \
   X(clEnqueueCopyBufferRect)      \
@@ -25,11 +26,16 @@
   X(clEnqueueReadBufferRect)      \
   X(clEnqueueWriteBufferRect)     \
   X(clFinish)                     \
+  X(clFlush)                      \
   X(clGetCommandQueueInfo)        \
   X(clGetContextInfo)             \
   X(clGetDeviceIDs)               \
   X(clGetDeviceInfo)              \
+  X(clGetEventInfo)               \
   X(clGetEventProfilingInfo)      \
+  X(clGetKernelArgInfo)           \
+  X(clGetKernelInfo)              \
+  X(clGetKernelWorkGroupInfo)     \
   X(clGetMemObjectInfo)           \
   X(clGetPlatformIDs)             \
   X(clGetProgramBuildInfo)        \
@@ -42,6 +48,7 @@
   X(clReleaseProgram)             \
   X(clRetainCommandQueue)         \
   X(clRetainContext)              \
+  X(clRetainEvent)                \
   X(clRetainMemObject)            \
   X(clSetKernelArg)               \
   X(clWaitForEvents)

@@ -80,6 +80,14 @@ std::unique_ptr<backend::Stream> Device::create_stream() {
                                         CL_QUEUE_PROFILING_ENABLE));
 }
 
+std::unique_ptr<backend::Event> Device::borrow_event(void* native) {
+  auto* event = static_cast<cl_event>(native);
+  if (query<cl_context>(cl().clGetEventInfo, event, CL_EVENT_CONTEXT) != context_.get()) {
+    reject("the event belongs to another device or context: adopt its context first");
+  }
+  return wrap_event(retain(event, cl().clRetainEvent, cl().clReleaseEvent));
+}
+
 std::unique_ptr<backend::Module> Device::load(std::span<const std::byte> code) {
   return load_program(context_.get(), device_, code);
 }

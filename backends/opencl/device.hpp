@@ -19,6 +19,7 @@ class Device final : public backend::Device {
   std::unique_ptr<backend::Buffer> borrow_buffer(void* native) override;
   std::unique_ptr<backend::Stream> borrow_stream(void* native) override;
   std::unique_ptr<backend::Stream> create_stream() override;
+  std::unique_ptr<backend::Event> borrow_event(void* native) override;
   std::unique_ptr<backend::Module> load(std::span<const std::byte> code) override;
 
  private:

@@ -9,7 +9,9 @@ namespace {
 
 class Event final : public backend::Event {
  public:
-  Event(cl_event event, bool timed) : event_(event, cl().clReleaseEvent), timed_(timed) {}
+  explicit Event(Owned<cl_event> event) : event_(std::move(event)) {}
+
+  void* native() const override { return event_.get(); }
 
   void synchronize() override {
     cl_event event = event_.get();
@@ -23,16 +25,17 @@ class Event final : public backend::Event {
 
  private:
   std::int64_t nanoseconds() const {
-    if (!timed_) refuse("only a queue made with CL_QUEUE_PROFILING_ENABLE times its events");
     cl_ulong time = 0;
-    check(cl().clGetEventProfilingInfo(event_.get(), CL_PROFILING_COMMAND_END, sizeof time, &time,
-                                       nullptr),
-          "read an event's time");
+    const cl_int status = cl().clGetEventProfilingInfo(event_.get(), CL_PROFILING_COMMAND_END,
+                                                       sizeof time, &time, nullptr);
+    if (status == CL_PROFILING_INFO_NOT_AVAILABLE) {
+      refuse("only a queue made with CL_QUEUE_PROFILING_ENABLE times its events");
+    }
+    check(status, "read an event's time");
     return static_cast<std::int64_t>(time);
   }
 
   Owned<cl_event> event_;
-  bool timed_;
 };
 
 cl_int enqueue_copy(cl_command_queue queue, const backend::Copy& copy) {
@@ -88,9 +91,21 @@ void Queue::copy(const backend::Copy& copy) {
 std::unique_ptr<backend::Event> Queue::record() {
   cl_event event = nullptr;
   check(cl().clEnqueueMarkerWithWaitList(queue_.get(), 0, nullptr, &event), "record an event");
-  return std::make_unique<Event>(event, (properties_ & CL_QUEUE_PROFILING_ENABLE) != 0);
+  auto recorded = wrap_event({event, cl().clReleaseEvent});
+  // Another queue could wait for ever on a command that its own queue has not submitted.
+  check(cl().clFlush(queue_.get()), "submit a queue's work");
+  return recorded;
+}
+
+void Queue::wait(backend::Event& event) {
+  auto* native = static_cast<cl_event>(event.native());
+  check(cl().clEnqueueBarrierWithWaitList(queue_.get(), 1, &native, nullptr), "wait for an event");
 }
 
 void Queue::synchronize() { check(cl().clFinish(queue_.get()), "finish a queue's work"); }
+
+std::unique_ptr<backend::Event> wrap_event(Owned<cl_event> event) {
+  return std::make_unique<Event>(std::move(event));
+}
 
 }  // namespace kiln::opencl

@@ -19,6 +19,7 @@ class Queue final : public backend::Stream {
   void* native() const override { return queue_.get(); }
   void copy(const backend::Copy& copy) override;
   std::unique_ptr<backend::Event> record() override;
+  void wait(backend::Event& event) override;
   void synchronize() override;
 
  private:
@@ -27,5 +28,7 @@ class Queue final : public backend::Stream {
   Owned<cl_command_queue> queue_;
   cl_command_queue_properties properties_;
 };
+
+std::unique_ptr<backend::Event> wrap_event(Owned<cl_event> event);
 
 }  // namespace kiln::opencl

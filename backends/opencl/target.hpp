@@ -5,7 +5,7 @@
 
 namespace kiln::opencl {
 
-constexpr const char* build_options = "-cl-std=CL1.2 -w";
+constexpr const char* build_options = "-cl-std=CL1.2 -cl-kernel-arg-info -w";
 
 /// For "cpu" or "gpu": what any such device offers.
 Target generic_target(const std::string& architecture);

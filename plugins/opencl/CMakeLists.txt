@@ -6,8 +6,8 @@ endif()
 
 set(backend ${PROJECT_SOURCE_DIR}/backends/opencl)
 kiln_add_plugin(opencl
-  SOURCES ${backend}/api.cpp ${backend}/backend.cpp ${backend}/device.cpp ${backend}/program.cpp
-          ${backend}/queue.cpp ${backend}/target.cpp
+  SOURCES ${backend}/api.cpp ${backend}/backend.cpp ${backend}/device.cpp ${backend}/kernel.cpp
+          ${backend}/program.cpp ${backend}/queue.cpp ${backend}/signature.cpp ${backend}/target.cpp
   CONFIGS ${PROJECT_SOURCE_DIR}/configs/opencl)
 target_include_directories(kiln_opencl PRIVATE ${backend}/..)
 target_include_directories(kiln_opencl SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})

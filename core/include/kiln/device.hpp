@@ -45,6 +45,8 @@ class KILN_API Device : public detail::Handle<detail::DeviceState> {
   Stream create_stream() const;
   /// Wraps the caller's `CUstream` or `cl_command_queue`, which must outlive the result.
   Stream borrow_stream(void* native) const;
+  /// Wraps the caller's `CUevent` or `cl_event`, which must outlive the result.
+  Event borrow_event(void* native) const;
 
   Buffer allocate(std::size_t bytes) const;
   /// Allocates a matrix whose rows are padded to multiples of 128 bytes.
@@ -61,6 +63,13 @@ class KILN_API Device : public detail::Handle<detail::DeviceState> {
   /// Chooses, compiles and loads the kernels for a product.
   MatmulPlan plan(const Matmul& matmul, const PlanOptions& options = {}) const;
 
+  /// Compiles and loads source in the backend's language, through the binary cache. The error for
+  /// a fault in it carries the compiler's log.
+  Module compile(std::string_view source) const;
+  /// Loads a binary for this device or, on NVIDIA, PTX.
+  Module load(std::span<const std::byte> code) const;
+
+  /// Records launches, to be replayed in this order.
   Graph create_graph(std::span<const Launch> launches) const;
 
   /// Times a large device-to-device copy: bytes read plus bytes written, a second.

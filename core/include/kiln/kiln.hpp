@@ -4,5 +4,6 @@
 #include "kiln/device.hpp"
 #include "kiln/error.hpp"
 #include "kiln/generate.hpp"
+#include "kiln/kernel.hpp"
 #include "kiln/launch_config.hpp"
 #include "kiln/matmul.hpp"

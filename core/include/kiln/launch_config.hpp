@@ -1,7 +1,14 @@
 #pragma once
 
 #include <compare>
+#include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <limits>
+#include <optional>
+#include <string>
+
+#include "kiln/error.hpp"
 
 namespace kiln {
 
@@ -18,38 +25,95 @@ struct Blocks {
   Dim3 count;
 };
 
-/// The shape of a launch: an immutable value that needs no device.
+/// A grid, counted in clusters of `size` blocks.
+struct Clusters {
+  Dim3 count;
+  Dim3 size;
+};
+
+/// The shape of a launch: an immutable value that needs no device. It is checked when it first
+/// meets a kernel.
 class LaunchConfig {
  public:
   constexpr LaunchConfig() = default;
   constexpr LaunchConfig(Blocks grid, Dim3 block) : grid_(grid.count), block_(block) {}
+  constexpr LaunchConfig(Clusters grid, Dim3 block)
+      : grid_{blocks_in(grid.count.x, grid.size.x), blocks_in(grid.count.y, grid.size.y),
+              blocks_in(grid.count.z, grid.size.z)},
+        block_(block),
+        cluster_(grid.size) {}
 
+  /// Groups the grid's blocks into clusters of `size`. Their number stays as it is.
+  [[nodiscard]] constexpr LaunchConfig with_cluster(Dim3 size) const {
+    LaunchConfig config = *this;
+    config.cluster_ = std::optional(size);
+    return config;
+  }
+
+  /// Dynamic shared memory for each block.
   [[nodiscard]] constexpr LaunchConfig with_shared_bytes(std::uint32_t bytes) const {
     LaunchConfig config = *this;
     config.shared_bytes_ = bytes;
     return config;
   }
 
+  /// Has all blocks run at once, so that they can wait for each other.
+  [[nodiscard]] constexpr LaunchConfig with_cooperative(bool cooperative = true) const {
+    LaunchConfig config = *this;
+    config.cooperative_ = cooperative;
+    return config;
+  }
+
   /// Lets the kernel start before the one ahead of it in the stream has ended. The kernel must
-  /// then wait for that one (`griddepcontrol.wait`) before it touches their common memory.
+  /// then wait for that one (`griddepcontrol.wait`) before it touches their common memory. A device
+  /// that cannot overlap kernels runs them in order.
   [[nodiscard]] constexpr LaunchConfig with_dependent_launch(bool dependent = true) const {
     LaunchConfig config = *this;
     config.dependent_launch_ = dependent;
     return config;
   }
 
+  /// In blocks, however it was given.
   constexpr Dim3 grid() const { return grid_; }
   constexpr Dim3 block() const { return block_; }
+  constexpr std::optional<Dim3> cluster() const { return cluster_; }
   constexpr std::uint32_t shared_bytes() const { return shared_bytes_; }
+  constexpr bool cooperative() const { return cooperative_; }
   constexpr bool dependent_launch() const { return dependent_launch_; }
 
   friend auto operator<=>(const LaunchConfig&, const LaunchConfig&) = default;
 
  private:
+  static constexpr std::uint32_t blocks_in(std::uint32_t clusters, std::uint32_t size) {
+    const std::uint64_t blocks = std::uint64_t{clusters} * size;
+    if (blocks > std::numeric_limits<std::uint32_t>::max()) reject_side(blocks);
+    return static_cast<std::uint32_t>(blocks);
+  }
+
+  [[noreturn]] static void reject_side(std::uint64_t blocks) {
+    throw Error(Status::invalid_argument, "the clusters make a side of " + std::to_string(blocks) +
+                                              " blocks, but no grid's can exceed 4294967295");
+  }
+
   Dim3 grid_;
   Dim3 block_;
+  std::optional<Dim3> cluster_;
   std::uint32_t shared_bytes_ = 0;
+  bool cooperative_ = false;
   bool dependent_launch_ = false;
 };
 
 }  // namespace kiln
+
+template <>
+struct std::hash<kiln::LaunchConfig> {
+  constexpr std::size_t operator()(const kiln::LaunchConfig& config) const noexcept {
+    std::uint64_t state = 0xcbf29ce484222325;  // FNV-1a, a word at a time.
+    const kiln::Dim3 rest{config.shared_bytes(), config.cooperative(), config.dependent_launch()};
+    for (const kiln::Dim3 d :
+         {config.grid(), config.block(), config.cluster().value_or(kiln::Dim3{0, 0, 0}), rest}) {
+      for (const std::uint32_t word : {d.x, d.y, d.z}) state = (state ^ word) * 0x100000001b3;
+    }
+    return state ^ (state >> 32);
+  }
+};

@@ -21,8 +21,8 @@ extern "C" {
 /* 0, or a value of kiln::Status. */
 typedef int32_t kiln_abi_status;
 
-/* A device, buffer, stream, event, module, kernel, launch config or graph. libkiln releases each
- * exactly once, and before the object that it was made from. */
+/* A device, buffer, stream, event, module, kernel, launch config, bound launch or graph. libkiln
+ * releases each exactly once, and before the object that it was made from. */
 typedef struct kiln_abi_object kiln_abi_object;
 
 typedef struct kiln_abi_bytes {
@@ -35,6 +35,17 @@ typedef struct kiln_abi_reply {
   void* context;
   void (*write)(void* context, kiln_abi_bytes bytes);
 } kiln_abi_reply;
+
+/* The most arguments that a kernel is given, so that a list of them fits on the stack. */
+#define KILN_ABI_MAX_ARGUMENTS 256
+
+/* What fills one parameter of a kernel. It is not a record, since a launch must not allocate. */
+typedef struct kiln_abi_argument {
+  const void* value; /* Null for a pointer into a buffer. */
+  uint64_t size;     /* Of the value. */
+  void* buffer;      /* The native handle. */
+  uint64_t offset;   /* Into the buffer, in bytes. */
+} kiln_abi_argument;
 
 typedef struct kiln_abi_plugin {
   uint32_t struct_size;
@@ -78,27 +89,44 @@ typedef struct kiln_abi_plugin {
   kiln_abi_status (*copy)(kiln_abi_object* stream, kiln_abi_bytes copy, kiln_abi_reply* reply);
   kiln_abi_status (*synchronize_stream)(kiln_abi_object* stream, kiln_abi_reply* reply);
 
+  /* Both -> the native handle */
   kiln_abi_status (*record)(kiln_abi_object* stream, kiln_abi_object** event,
                             kiln_abi_reply* reply);
+  kiln_abi_status (*borrow_event)(kiln_abi_object* device, void* native, kiln_abi_object** event,
+                                  kiln_abi_reply* reply);
+  kiln_abi_status (*wait)(kiln_abi_object* stream, kiln_abi_object* event, kiln_abi_reply* reply);
   kiln_abi_status (*synchronize_event)(kiln_abi_object* event, kiln_abi_reply* reply);
   /* -> seconds */
   kiln_abi_status (*elapsed)(kiln_abi_object* start, kiln_abi_object* end, kiln_abi_reply* reply);
 
   kiln_abi_status (*load)(kiln_abi_object* device, kiln_abi_bytes code, kiln_abi_object** module,
                           kiln_abi_reply* reply);
+  /* -> KernelDescription */
   kiln_abi_status (*find_kernel)(kiln_abi_object* module, kiln_abi_bytes name,
                                  kiln_abi_object** kernel, kiln_abi_reply* reply);
   /* Family, layout, Operands -> Binding */
   kiln_abi_status (*bind)(kiln_abi_object* device, kiln_abi_bytes request, kiln_abi_reply* reply);
-  /* LaunchConfig, list of Argument -> */
+  /* LaunchConfig -> */
   kiln_abi_status (*prepare)(kiln_abi_object* kernel, kiln_abi_bytes request,
                              kiln_abi_object** config, kiln_abi_reply* reply);
-  /* The hot path: submits prepared configs, in order. */
-  kiln_abi_status (*launch)(kiln_abi_object* stream, kiln_abi_object* const* configs, size_t count,
-                            kiln_abi_reply* reply);
+  /* -> number of blocks */
+  kiln_abi_status (*resident_blocks)(kiln_abi_object* config, kiln_abi_reply* reply);
+  kiln_abi_status (*bind_arguments)(kiln_abi_object* config, const kiln_abi_argument* arguments,
+                                    size_t count, kiln_abi_object** launch, kiln_abi_reply* reply);
 
-  /* The configs outlive the graph. */
-  kiln_abi_status (*create_graph)(kiln_abi_object* device, kiln_abi_object* const* configs,
+  /* The hot paths. The first submits bound launches, in order. */
+  kiln_abi_status (*launch)(kiln_abi_object* stream, kiln_abi_object* const* launches, size_t count,
+                            kiln_abi_reply* reply);
+  kiln_abi_status (*launch_unbound)(kiln_abi_object* stream, kiln_abi_object* config,
+                                    const kiln_abi_argument* arguments, size_t count,
+                                    kiln_abi_reply* reply);
+  /* -> DriverTiming */
+  kiln_abi_status (*time_driver)(kiln_abi_object* stream, kiln_abi_object* config,
+                                 const kiln_abi_argument* arguments, size_t count, int32_t repeats,
+                                 kiln_abi_reply* reply);
+
+  /* The launches outlive the graph. */
+  kiln_abi_status (*create_graph)(kiln_abi_object* device, kiln_abi_object* const* launches,
                                   size_t count, kiln_abi_object** graph, kiln_abi_reply* reply);
   kiln_abi_status (*launch_graph)(kiln_abi_object* stream, kiln_abi_object* graph,
                                   kiln_abi_reply* reply);

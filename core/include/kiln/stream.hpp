@@ -1,25 +1,20 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <span>
 #include <vector>
 
 #include "kiln/buffer.hpp"
+#include "kiln/kernel.hpp"
 
 namespace kiln {
 
 namespace detail {
 struct EventState;
 struct GraphState;
-struct LaunchState;
 struct StreamState;
 }  // namespace detail
-
-/// Kernels bound to their arguments, checked and ready to run.
-class KILN_API Launch : public detail::Handle<const detail::LaunchState> {
- public:
-  using Handle::Handle;
-};
 
 /// A sequence of launches that is submitted as one.
 class KILN_API Graph : public detail::Handle<const detail::GraphState> {
@@ -31,6 +26,9 @@ class KILN_API Graph : public detail::Handle<const detail::GraphState> {
 class KILN_API Event : public detail::Handle<const detail::EventState> {
  public:
   using Handle::Handle;
+
+  /// A `CUevent` or a `cl_event`, which lives as long as this.
+  void* native() const;
 
   void synchronize() const;
   /// Device time between two events. Waits for this one.
@@ -48,6 +46,14 @@ class KILN_API Stream : public detail::Handle<const detail::StreamState> {
   /// Queues the work and returns at once.
   void launch(const Launch& launch) const;
   void launch(const Graph& graph) const;
+  /// Launches without binding. The arguments are checked each time, and the config only if it is
+  /// not among the kernel's recent ones.
+  void launch(const Kernel& kernel, const LaunchConfig& config, KernelArguments arguments) const;
+  template <Passable... Arguments>
+  void launch(const Kernel& kernel, const LaunchConfig& config,
+              const Arguments&... arguments) const {
+    launch(kernel, config, std::array<KernelArgument, sizeof...(arguments)>{arguments...});
+  }
 
   /// Copies a densely packed row-major host matrix, and returns when the copy is complete.
   template <Element T>
@@ -67,6 +73,8 @@ class KILN_API Stream : public detail::Handle<const detail::StreamState> {
   void copy(const Matrix& to, const Matrix& from) const;
 
   Event record() const;
+  /// Holds back this stream's later work, but not the host, until the event has happened.
+  void wait(const Event& event) const;
   void synchronize() const;
 
  private:

@@ -79,6 +79,63 @@ void check_operands(const detail::MatmulPlanState& plan, std::span<const Matrix>
   }
 }
 
+bool all_aligned(std::span<const Matrix> arrays, const Program& program) {
+  return std::ranges::all_of(arrays,
+                             [&](const Matrix& m) { return is_aligned(m, program.alignment()); });
+}
+
+/// How a launch divides its columns between the plan's two programs.
+struct Split {
+  std::int64_t columns;
+  std::int64_t bulk;  ///< The chosen program's.
+  Program::Workspace chosen_workspace{};
+  Program::Workspace fallback_workspace{};
+};
+
+/// Fills in the workspaces that `split` lacks.
+std::shared_ptr<detail::LaunchState> bind_split(const detail::MatmulPlanState& plan,
+                                                std::span<const Matrix> arrays, Split& split) {
+  auto launch = std::make_shared<detail::LaunchState>(state_of(plan.device));
+  const auto bind_columns = [&](const Program& program, std::int64_t first, std::int64_t count,
+                                Program::Workspace& workspace) {
+    if (count == 0) return;
+    std::vector<Matrix> slices;
+    slices.reserve(arrays.size());
+    for (const Matrix& array : arrays) slices.push_back(array.slice_columns(first, count));
+    workspace = program.bind(slices, *launch, workspace);
+  };
+  const auto& [chosen, fallback, explanation] = plan.kernels;
+  bind_columns(chosen, 0, split.bulk, split.chosen_workspace);
+  if (fallback)
+    bind_columns(*fallback, split.bulk, split.columns - split.bulk, split.fallback_workspace);
+  return launch;
+}
+
+/// Asks the generator again rather than patch pointers, since a tensor map has an address in it.
+std::shared_ptr<detail::LaunchState> rebind(const detail::MatmulPlanState& plan, Split split,
+                                            KernelArguments operands) {
+  if (std::ssize(operands) != plan.product.terms() + 1) {
+    reject("the product has {} matrices, B and then C, but was given {}", plan.product.terms() + 1,
+           operands.size());
+  }
+  std::vector<Matrix> arrays;
+  for (const KernelArgument& operand : operands) {
+    if (operand.matrix() == nullptr)
+      reject("operand {} of a product must be a matrix", arrays.size() + 1);
+    arrays.push_back(*operand.matrix());
+  }
+  check_operands(plan, std::span(arrays).first(arrays.size() - 1), arrays.back());
+  if (arrays.back().columns() != split.columns) {
+    reject("n is {}, but the launch was bound for {}: bind it again", arrays.back().columns(),
+           split.columns);
+  }
+  if (split.bulk > 0 && !all_aligned(arrays, plan.kernels.chosen)) {
+    reject("the launch was bound for rows aligned to {} bytes, and these are not: bind it again",
+           plan.kernels.chosen.alignment());
+  }
+  return bind_split(plan, arrays, split);
+}
+
 }  // namespace
 
 MatmulPlan Device::plan(const Matmul& matmul, const PlanOptions& options) const {
@@ -113,24 +170,14 @@ Launch MatmulPlan::bind(std::span<const Matrix> b, const Matrix& c) const {
   std::vector<Matrix> arrays(b.begin(), b.end());
   arrays.push_back(c);
 
-  const auto launch = std::make_shared<detail::LaunchState>(state_of(state_->device));
-  const auto bind_columns = [&](const Program& program, std::int64_t first, std::int64_t count) {
-    if (count == 0) return;
-    std::vector<Matrix> slices;
-    slices.reserve(arrays.size());
-    for (const Matrix& array : arrays) slices.push_back(array.slice_columns(first, count));
-    program.bind(slices, *launch);
-  };
-
   // The fallback takes what the chosen kernel cannot: everything, or a last few columns.
-  const auto& [chosen, fallback, explanation] = state_->kernels;
-  const std::int64_t alignment = chosen.alignment();
-  const bool aligned =
-      std::ranges::all_of(arrays, [&](const Matrix& m) { return is_aligned(m, alignment); });
+  const Program& chosen = state_->kernels.chosen;
   const std::int64_t n = c.columns();
-  const std::int64_t bulk = aligned ? n - n % chosen.column_multiple() : 0;
-  bind_columns(chosen, 0, bulk);
-  if (fallback) bind_columns(*fallback, bulk, n - bulk);
+  const std::int64_t bulk = all_aligned(arrays, chosen) ? n - n % chosen.column_multiple() : 0;
+  Split split{n, bulk};
+  const auto launch = bind_split(*state_, arrays, split);
+  launch->rebinder = std::make_shared<detail::Rebinder>(
+      [plan = state_, split](KernelArguments operands) { return rebind(*plan, split, operands); });
   return Launch(launch);
 }
 

@@ -2,24 +2,63 @@
 
 #include <utility>
 
+#include "fail.hpp"
+
 namespace kiln::backend {
 namespace {
 
+class StoredLaunch final : public Launch {
+ public:
+  StoredLaunch(const LaunchConfig& config, Arguments arguments)
+      : config_(config), arguments_(arguments.begin(), arguments.end()) {
+    values_.reserve(arguments.size());
+    for (kiln_abi_argument& argument : arguments_) {
+      if (argument.value == nullptr) continue;
+      const auto* first = static_cast<const std::byte*>(argument.value);
+      argument.value = values_.emplace_back(first, first + argument.size).data();
+    }
+  }
+
+  void launch(Stream& stream) const override { config_.launch(stream, arguments_); }
+
+ private:
+  const LaunchConfig& config_;
+  std::vector<kiln_abi_argument> arguments_;
+  std::vector<Bytes> values_;
+};
+
 class LoopGraph final : public Graph {
  public:
-  explicit LoopGraph(std::vector<const LaunchConfig*> launches) : launches_(std::move(launches)) {}
+  explicit LoopGraph(std::vector<const Launch*> launches) : launches_(std::move(launches)) {}
 
   void launch(Stream& stream) const override {
-    for (const LaunchConfig* config : launches_) config->launch(stream);
+    for (const Launch* bound : launches_) bound->launch(stream);
   }
 
  private:
-  std::vector<const LaunchConfig*> launches_;
+  std::vector<const Launch*> launches_;
 };
 
 }  // namespace
 
-std::unique_ptr<Graph> Device::create_graph(std::vector<const LaunchConfig*> launches) {
+std::unique_ptr<Launch> LaunchConfig::bind(Arguments arguments) const {
+  return std::make_unique<StoredLaunch>(*this, arguments);
+}
+
+std::uint64_t LaunchConfig::resident_blocks() const {
+  refuse("this backend cannot tell how many blocks run at once");
+}
+
+DriverTiming LaunchConfig::time_driver(Stream& /*stream*/, Arguments /*arguments*/,
+                                       int /*repeats*/) const {
+  refuse("this backend has no driver call to compare with");
+}
+
+std::unique_ptr<Event> Device::borrow_event(void* /*native*/) {
+  refuse("this backend cannot borrow events");
+}
+
+std::unique_ptr<Graph> Device::create_graph(std::vector<const Launch*> launches) {
   return std::make_unique<LoopGraph>(std::move(launches));
 }
 

@@ -7,10 +7,6 @@
 namespace kiln {
 namespace {
 
-std::uint64_t address_of(const Buffer& buffer) {
-  return state_of(buffer)->allocation->extent.address + buffer.offset();
-}
-
 std::uint64_t bytes_in(const Matrix& matrix, std::int64_t elements) {
   return elements * size_of(matrix.dtype());
 }
@@ -76,6 +72,10 @@ std::size_t span_bytes(DType dtype, std::int64_t rows, std::int64_t columns, std
     reject("{} rows with a leading dimension of {} exceed the address space", rows, ld);
   }
   return ((rows - 1) * ld + columns) * size_of(dtype);
+}
+
+std::uint64_t address_of(const Buffer& buffer) {
+  return state_of(buffer)->allocation->extent.address + buffer.offset();
 }
 
 bool is_aligned(const Matrix& matrix, std::int64_t bytes) {

@@ -49,6 +49,13 @@ Stream Device::borrow_stream(void* native) const {
       state_, state_->plugin.create(&kiln_abi_plugin::borrow_stream, state_->object.get(), native));
 }
 
+Event Device::borrow_event(void* native) const {
+  if (native == nullptr) reject("cannot borrow a null event");
+  auto event = state_->plugin.create(&kiln_abi_plugin::borrow_event, state_->object.get(), native);
+  return Event(
+      std::make_shared<detail::EventState>(state_, nullptr, std::move(event.object), native));
+}
+
 Buffer Device::allocate(std::size_t bytes) const {
   // Drivers refuse to allocate nothing.
   const std::uint64_t size = std::max<std::size_t>(bytes, 1);
@@ -78,14 +85,14 @@ Matrix Device::borrow(const void* data, DType dtype, std::int64_t rows, std::int
 }
 
 Graph Device::create_graph(std::span<const Launch> launches) const {
-  std::vector<kiln_abi_object*> configs;
+  std::vector<kiln_abi_object*> kernels;
   for (const Launch& launch : launches) {
     const detail::LaunchState& bound = *state_of(launch);
     check_device(*state_, *bound.device, "a launch");
-    configs.insert(configs.end(), bound.submission.begin(), bound.submission.end());
+    kernels.insert(kernels.end(), bound.submission.begin(), bound.submission.end());
   }
   auto graph = state_->plugin.create(&kiln_abi_plugin::create_graph, state_->object.get(),
-                                     configs.data(), configs.size());
+                                     kernels.data(), kernels.size());
   return Graph(std::make_shared<detail::GraphState>(
       state_, std::vector(launches.begin(), launches.end()), std::move(graph.object)));
 }

@@ -12,6 +12,9 @@ namespace kiln {
 /// The bytes from a matrix's first element to its last. Rejects a shape that makes no sense.
 std::size_t span_bytes(DType dtype, std::int64_t rows, std::int64_t columns, std::int64_t ld);
 
+/// Where a buffer starts in its address space.
+std::uint64_t address_of(const Buffer& buffer);
+
 /// Whether the start of every row is a multiple of `bytes`.
 bool is_aligned(const Matrix& matrix, std::int64_t bytes);
 

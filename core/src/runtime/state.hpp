@@ -2,11 +2,14 @@
 // object is released first.
 #pragma once
 
+#include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <vector>
 
 #include "kiln/device.hpp"
+#include "runtime/config_cache.hpp"
 #include "runtime/plugin.hpp"
 
 namespace kiln::detail {
@@ -47,26 +50,43 @@ struct StreamState {
 };
 
 struct EventState {
-  std::shared_ptr<const StreamState> stream;
-  Object object;
-};
-
-struct ModuleState {
   std::shared_ptr<DeviceState> device;
+  std::shared_ptr<const StreamState> stream;  ///< Null if the event is borrowed.
   Object object;
+  void* native;
 };
 
 struct KernelState {
-  std::shared_ptr<const ModuleState> module;
+  std::shared_ptr<DeviceState> device;
+  std::string name;
+  Object object;
+  backend::KernelDescription description;
+  mutable ConfigCache configs{};
+};
+
+/// A kernel's handle shares the ownership of its module.
+struct ModuleState {
+  std::shared_ptr<DeviceState> device;
+  Object object;
+  std::mutex mutex{};
+  std::map<std::string, std::unique_ptr<const KernelState>, std::less<>> kernels{};
+};
+
+struct BoundKernel {
+  std::shared_ptr<const KernelState> kernel;
+  NativeConfig config;
   Object object;
 };
+
+/// Makes a launch again on other buffers. A launch and all that are rebound from it share one.
+using Rebinder = std::function<std::shared_ptr<LaunchState>(KernelArguments buffers)>;
 
 struct LaunchState {
   std::shared_ptr<DeviceState> device;
   std::vector<Buffer> buffers{};
-  std::vector<std::shared_ptr<const KernelState>> kernels{};
-  std::vector<Object> configs{};
-  std::vector<kiln_abi_object*> submission{};  ///< The configs, as the plugin takes them.
+  std::vector<BoundKernel> kernels{};
+  std::vector<kiln_abi_object*> submission{};  ///< The kernels, as the plugin takes them.
+  std::shared_ptr<const Rebinder> rebinder{};  ///< Null in a launch that no user sees.
 };
 
 struct GraphState {

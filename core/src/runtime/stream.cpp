@@ -1,6 +1,8 @@
 #include "kiln/stream.hpp"
 
 #include "fail.hpp"
+#include "runtime/arguments.hpp"
+#include "runtime/kernel.hpp"
 #include "runtime/layout.hpp"
 #include "runtime/state.hpp"
 
@@ -45,13 +47,15 @@ void queue_copy(const detail::StreamState& stream, Copy::Kind kind, Side to, Sid
 
 }  // namespace
 
+void* Event::native() const { return state_->native; }
+
 void Event::synchronize() const {
-  state_->stream->device->plugin.call(&kiln_abi_plugin::synchronize_event, state_->object.get());
+  state_->device->plugin.call(&kiln_abi_plugin::synchronize_event, state_->object.get());
 }
 
 double Event::seconds_since(const Event& start) const {
-  const detail::DeviceState& device = *state_->stream->device;
-  check_device(device, *start.state_->stream->device, "the earlier event");
+  const detail::DeviceState& device = *state_->device;
+  check_device(device, *start.state_->device, "the earlier event");
   start.synchronize();
   synchronize();
   return device.plugin
@@ -75,6 +79,16 @@ void Stream::launch(const Graph& graph) const {
   check_device(*recorded.device, *state_->device, "the stream");
   recorded.device->plugin.call(&kiln_abi_plugin::launch_graph, state_->object.get(),
                                recorded.object.get());
+}
+
+void Stream::launch(const Kernel& kernel, const LaunchConfig& config,
+                    KernelArguments arguments) const {
+  const detail::KernelState& code = *state_of(kernel);
+  check_device(*code.device, *state_->device, "the stream");
+  const CheckedArguments checked(code, arguments);
+  const NativeConfig native = native_config(code, config);
+  code.device->plugin.call(&kiln_abi_plugin::launch_unbound, state_->object.get(), native.get(),
+                           checked.data(), checked.size());
 }
 
 void Stream::upload(const Matrix& to, DType dtype, std::span<const std::byte> from) const {
@@ -102,7 +116,14 @@ void Stream::copy(const Matrix& to, const Matrix& from) const {
 
 Event Stream::record() const {
   auto event = state_->device->plugin.create(&kiln_abi_plugin::record, state_->object.get());
-  return Event(std::make_shared<detail::EventState>(state_, std::move(event.object)));
+  return Event(std::make_shared<detail::EventState>(state_->device, state_, std::move(event.object),
+                                                    event.reply.as<void*>()));
+}
+
+void Stream::wait(const Event& event) const {
+  check_device(*state_->device, *state_of(event)->device, "the event");
+  state_->device->plugin.call(&kiln_abi_plugin::wait, state_->object.get(),
+                              state_of(event)->object.get());
 }
 
 void Stream::synchronize() const {

@@ -1,6 +1,7 @@
 #include "tuning/program.hpp"
 
 #include "numeric.hpp"
+#include "runtime/kernel.hpp"
 #include "tuning/catalog.hpp"
 
 namespace kiln {
@@ -36,19 +37,12 @@ Program::Program(const Device& device, std::string family, const Candidate& cand
       alignment_(candidate.alignment),
       column_multiple_(candidate.column_multiple),
       tables_(upload(device, candidate.tables)) {
-  const auto& owner = state_of(device);
-  const Plugin& plugin = owner->plugin;
-  const auto module = std::make_shared<detail::ModuleState>(
-      owner,
-      plugin.create(&kiln_abi_plugin::load, owner->object.get(), abi_bytes(binary.code)).object);
-  for (const std::string& entry : candidate.entries) {
-    auto found =
-        plugin.create(&kiln_abi_plugin::find_kernel, module->object.get(), abi_bytes(entry));
-    kernels_.push_back(std::make_shared<detail::KernelState>(module, std::move(found.object)));
-  }
+  const Module module = device.load(binary.code);
+  for (const std::string& entry : candidate.entries) kernels_.push_back(module.kernel(entry));
 }
 
-void Program::bind(std::span<const Matrix> arrays, detail::LaunchState& launch) const {
+Program::Workspace Program::bind(std::span<const Matrix> arrays, detail::LaunchState& launch,
+                                 Workspace workspace) const {
   Operands operands;
   for (const Matrix& array : arrays) {
     operands.arrays.push_back(
@@ -63,22 +57,22 @@ void Program::bind(std::span<const Matrix> arrays, detail::LaunchState& launch) 
   const detail::DeviceState& device = *state_of(device_);
   Binding binding =
       Catalog(device.plugin, device.target).bind(device.object.get(), family_, layout_, operands);
-  Memory workspace;
-  if (binding.workspace_bytes > 0) {
+  if (binding.workspace_bytes > (workspace ? workspace->size() : 0)) {
     const Bytes zeros(binding.workspace_bytes);
-    workspace =
-        memory_of(launch.buffers.emplace_back(upload(device_, std::span(&zeros, 1)).front()));
+    workspace = upload(device_, std::span(&zeros, 1)).front();
   }
+  if (workspace) launch.buffers.push_back(*workspace);
 
   for (KernelCall& call : binding.calls) {
     for (Argument& argument : call.arguments) {
-      if (argument.kind == Argument::Kind::workspace) argument = Argument::of(workspace);
+      if (argument.kind == Argument::Kind::workspace)
+        argument = Argument::of(memory_of(workspace.value()));
     }
-    const auto& kernel = launch.kernels.emplace_back(kernels_.at(call.entry));
-    auto prepared = device.plugin.create(&kiln_abi_plugin::prepare, kernel->object.get(),
-                                         abi_bytes(wire::encode(call.config, call.arguments)));
-    launch.submission.push_back(launch.configs.emplace_back(std::move(prepared.object)).get());
+    const Kernel& kernel = kernels_.at(call.entry);
+    const CheckedArguments arguments(*state_of(kernel), call.arguments);
+    add_kernel(launch, kernel, native_config(*state_of(kernel), call.config), arguments);
   }
+  return workspace;
 }
 
 }  // namespace kiln

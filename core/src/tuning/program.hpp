@@ -1,6 +1,6 @@
 #pragma once
 
-#include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -12,14 +12,18 @@ namespace kiln {
 /// A candidate on a device: its kernels loaded and its tables uploaded.
 class Program {
  public:
+  using Workspace = std::optional<Buffer>;
+
   Program(const Device& device, std::string family, const Candidate& candidate,
           const backend::Binary& binary);
 
   std::int64_t alignment() const { return alignment_; }
   std::int64_t column_multiple() const { return column_multiple_; }
 
-  /// Adds the kernels for these arrays to `launch`. The arrays have been checked.
-  void bind(std::span<const Matrix> arrays, detail::LaunchState& launch) const;
+  /// Adds the kernels for these arrays to `launch`. The arrays have been checked. Returns the
+  /// workspace, which a later call can take so as to allocate none.
+  Workspace bind(std::span<const Matrix> arrays, detail::LaunchState& launch,
+                 Workspace workspace = {}) const;
 
  private:
   Device device_;
@@ -27,7 +31,7 @@ class Program {
   Parameters layout_;
   std::int64_t alignment_;
   std::int64_t column_multiple_;
-  std::vector<std::shared_ptr<const detail::KernelState>> kernels_;
+  std::vector<Kernel> kernels_;
   std::vector<Buffer> tables_;
 };
 

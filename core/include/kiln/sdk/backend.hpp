@@ -5,10 +5,12 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "kiln/plugin_abi.h"
 #include "kiln/sdk/generator.hpp"
 
 namespace kiln::backend {
@@ -69,6 +71,42 @@ void fields(auto& io, Copy& c) {
   io(c.kind, c.to, c.to_pitch, c.from, c.from_pitch, c.row_bytes, c.rows);
 }
 
+struct Parameter {
+  enum class Kind { unknown, value, pointer };
+
+  Kind kind = Kind::unknown;
+  std::uint64_t size = 0;  ///< 0 if unknown.
+};
+void fields(auto& io, Parameter& p) { io(p.kind, p.size); }
+
+/// What a kernel can be launched with on its device. libkiln checks every launch against it.
+struct KernelDescription {
+  static constexpr std::uint32_t any = 0xffff'ffff;
+
+  Dim3 max_grid{any, any, any};
+  Dim3 max_block{any, any, any};
+  std::uint32_t max_threads = any;
+  std::uint32_t max_shared_bytes = any;  ///< Dynamic, with any opt-in.
+  std::uint32_t max_cluster_blocks = 0;  ///< 0 on a device without clusters.
+  bool cooperative = false;
+  std::optional<Dim3> required_block;
+  std::optional<Dim3> required_cluster;
+  std::optional<std::vector<Parameter>> parameters;  ///< Empty if the backend cannot tell.
+};
+void fields(auto& io, KernelDescription& k) {
+  io(k.max_grid, k.max_block, k.max_threads, k.max_shared_bytes, k.max_cluster_blocks,
+     k.cooperative, k.required_block, k.required_cluster, k.parameters);
+}
+
+/// One for each parameter of a kernel. The values last only as long as the call.
+using Arguments = std::span<const kiln_abi_argument>;
+
+struct DriverTiming {
+  std::string function;  ///< Such as "cuLaunchKernelEx".
+  double seconds = 0;    ///< For all the calls.
+};
+void fields(auto& io, DriverTiming& t) { io(t.function, t.seconds); }
+
 class Object {
  public:
   Object() = default;
@@ -84,6 +122,7 @@ class Buffer : public Object {
 
 class Event : public Object {
  public:
+  virtual void* native() const { return nullptr; }
   virtual void synchronize() = 0;
   /// Both events are complete, and of this backend.
   virtual double seconds_since(const Event& start) const = 0;
@@ -95,21 +134,40 @@ class Stream : public Object {
   /// Queues a copy that is not empty. Host memory stays valid until the stream is synchronised.
   virtual void copy(const Copy& copy) = 0;
   virtual std::unique_ptr<Event> record() = 0;
+  /// Holds back later work until an event of this device. Unless overridden, the host waits.
+  virtual void wait(Event& event) { event.synchronize(); }
   virtual void synchronize() = 0;
 };
 
-/// A kernel with its grid and arguments in the driver's own form.
-class LaunchConfig : public Object {
+/// A launch config with its arguments.
+class Launch : public Object {
  public:
   /// The hot path: it checks nothing and allocates nothing. `stream` is of the kernel's device.
   virtual void launch(Stream& stream) const = 0;
 };
 
+/// A kernel with its grid in the driver's own form. Threads share it.
+class LaunchConfig : public Object {
+ public:
+  /// As hot a path as `Launch::launch`. The arguments match the kernel's description.
+  virtual void launch(Stream& stream, Arguments arguments) const = 0;
+  /// Unless overridden, the result keeps a copy of the arguments and passes it to `launch`.
+  virtual std::unique_ptr<Launch> bind(Arguments arguments) const;
+
+  /// How many such blocks the device can run at once. Asked only of a kernel that is described
+  /// with clusters or as cooperative, and refuses unless overridden.
+  virtual std::uint64_t resident_blocks() const;
+  /// Times the bare driver call, as the peer in `kiln bench launch`. Refuses unless overridden.
+  virtual DriverTiming time_driver(Stream& stream, Arguments arguments, int repeats) const;
+};
+
 class Kernel : public Object {
  public:
-  /// Checks the config against the kernel and its device, and builds the native form.
-  virtual std::unique_ptr<LaunchConfig> prepare(const kiln::LaunchConfig& config,
-                                                std::span<const Argument> arguments) = 0;
+  /// Unless overridden: no limits, and neither clusters nor cooperative launches.
+  virtual KernelDescription description() const { return {}; }
+  /// Builds the native form of a config that is within the description, and opts into what it
+  /// needs. A dependent launch may be treated as a plain one.
+  virtual std::unique_ptr<LaunchConfig> prepare(const kiln::LaunchConfig& config) = 0;
 };
 
 class Module : public Object {
@@ -133,6 +191,8 @@ class Device : public Object {
   virtual std::unique_ptr<Buffer> borrow_buffer(void* native) = 0;
   virtual std::unique_ptr<Stream> borrow_stream(void* native) = 0;
   virtual std::unique_ptr<Stream> create_stream() = 0;
+  /// Refuses unless overridden.
+  virtual std::unique_ptr<Event> borrow_event(void* native);
 
   virtual std::unique_ptr<Module> load(std::span<const std::byte> code) = 0;
   /// Calls one of the backend's own generators, for a device that must first be made current.
@@ -141,7 +201,7 @@ class Device : public Object {
     return generator.bind(target(), layout, operands);
   }
   /// Unless overridden, a graph is a plain loop over its launches.
-  virtual std::unique_ptr<Graph> create_graph(std::vector<const LaunchConfig*> launches);
+  virtual std::unique_ptr<Graph> create_graph(std::vector<const Launch*> launches);
 };
 
 class Backend : public Object {

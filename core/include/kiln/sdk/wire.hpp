@@ -168,11 +168,15 @@ void fields(auto& io, LaunchConfig& config) {
   Dim3 block = config.block();
   std::uint32_t shared_bytes = config.shared_bytes();
   bool dependent = config.dependent_launch();
-  io(grid, block, shared_bytes, dependent);
+  bool cooperative = config.cooperative();
+  std::optional<Dim3> cluster = config.cluster();
+  io(grid, block, shared_bytes, dependent, cooperative, cluster);
   if constexpr (std::is_same_v<decltype(io), wire::Reader&>) {
     config = LaunchConfig(Blocks{grid}, block)
                  .with_shared_bytes(shared_bytes)
-                 .with_dependent_launch(dependent);
+                 .with_dependent_launch(dependent)
+                 .with_cooperative(cooperative);
+    if (cluster) config = config.with_cluster(*cluster);
   }
 }
 

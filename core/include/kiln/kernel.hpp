@@ -1,0 +1,101 @@
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <type_traits>
+
+#include "kiln/buffer.hpp"
+#include "kiln/launch_config.hpp"
+
+namespace kiln {
+
+namespace detail {
+struct KernelState;
+struct LaunchState;
+struct ModuleState;
+}  // namespace detail
+
+/// Refers to one argument of a kernel, which must outlive it. A buffer or a matrix fills one
+/// pointer parameter. Raw pointers are not taken, since kiln could not check them: borrow them.
+class KernelArgument {
+ public:
+  KernelArgument(const Buffer& buffer) : buffer_(&buffer) {}
+  KernelArgument(const Matrix& matrix) : buffer_(&matrix.buffer()), matrix_(&matrix) {}
+  template <class T>
+    requires(std::is_trivially_copyable_v<T> && !std::is_pointer_v<std::decay_t<T>>)
+  KernelArgument(const T& value) : value_(std::as_bytes(std::span(&value, 1))) {}
+
+  /// A value whose type is known only at run time.
+  static KernelArgument from_bytes(std::span<const std::byte> value) {
+    if (value.empty()) throw Error(Status::invalid_argument, "an argument cannot have 0 bytes");
+    KernelArgument argument;
+    argument.value_ = value;
+    return argument;
+  }
+
+  /// Null for a value.
+  const Buffer* buffer() const { return buffer_; }
+  const Matrix* matrix() const { return matrix_; }
+  std::span<const std::byte> value() const { return value_; }
+
+ private:
+  KernelArgument() = default;
+
+  const Buffer* buffer_ = nullptr;
+  const Matrix* matrix_ = nullptr;
+  std::span<const std::byte> value_;
+};
+
+/// For a list whose length is known only at run time.
+using KernelArguments = std::span<const KernelArgument>;
+
+template <class T>
+concept Passable = std::convertible_to<const T&, KernelArgument> &&
+                   !std::convertible_to<const T&, KernelArguments>;
+
+/// Kernels bound to their arguments, checked and ready to run. It never changes, and keeps its
+/// kernels and buffers alive.
+class KILN_API Launch : public detail::Handle<const detail::LaunchState> {
+ public:
+  using Handle::Handle;
+
+  /// The same launch on other buffers, of the same shape and alignment, in the order that `bind`
+  /// took them. It shares this one's workspace, so the two must not run at the same time.
+  [[nodiscard]] Launch rebind(KernelArguments buffers) const;
+  template <Passable... Buffers>
+  [[nodiscard]] Launch rebind(const Buffers&... buffers) const {
+    return rebind(std::array<KernelArgument, sizeof...(buffers)>{buffers...});
+  }
+};
+
+/// One of the user's own kernels, on one device.
+class KILN_API Kernel : public detail::Handle<const detail::KernelState> {
+ public:
+  using Handle::Handle;
+
+  /// Checks the config and the arguments, and copies the values.
+  Launch bind(const LaunchConfig& config, KernelArguments arguments) const;
+  template <Passable... Arguments>
+  Launch bind(const LaunchConfig& config, const Arguments&... arguments) const {
+    return bind(config, std::array<KernelArgument, sizeof...(arguments)>{arguments...});
+  }
+
+  /// The most blocks that a cooperative launch can have with this config's block, cluster and
+  /// shared memory.
+  std::uint64_t max_cooperative_blocks(const LaunchConfig& config) const;
+};
+
+/// Compiled code on a device.
+class KILN_API Module : public detail::Handle<detail::ModuleState> {
+ public:
+  using Handle::Handle;
+
+  /// By its name in the binary: declare a CUDA or HIP kernel `extern "C"`.
+  Kernel kernel(std::string_view name) const;
+};
+
+}  // namespace kiln

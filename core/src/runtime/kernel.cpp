@@ -1,0 +1,73 @@
+#include "runtime/kernel.hpp"
+
+#include "fail.hpp"
+#include "runtime/config_checks.hpp"
+
+namespace kiln {
+namespace {
+
+Object prepare(const detail::KernelState& kernel, const LaunchConfig& checked) {
+  return kernel.device->plugin
+      .create(&kiln_abi_plugin::prepare, kernel.object.get(), abi_bytes(wire::encode(checked)))
+      .object;
+}
+
+std::uint64_t resident_blocks(const detail::KernelState& kernel, const Object& config) {
+  return kernel.device->plugin.call(&kiln_abi_plugin::resident_blocks, config.get())
+      .as<std::uint64_t>();
+}
+
+}  // namespace
+
+Module Device::load(std::span<const std::byte> code) const {
+  if (code.empty()) reject("cannot load a module of 0 bytes");
+  auto loaded =
+      state_->plugin.create(&kiln_abi_plugin::load, state_->object.get(), abi_bytes(code));
+  return Module(std::make_shared<detail::ModuleState>(state_, std::move(loaded.object)));
+}
+
+Kernel Module::kernel(std::string_view name) const {
+  const std::scoped_lock lock(state_->mutex);
+  auto known = state_->kernels.find(name);
+  if (known == state_->kernels.end()) {
+    auto found = state_->device->plugin.create(&kiln_abi_plugin::find_kernel, state_->object.get(),
+                                               abi_bytes(name));
+    auto kernel = std::make_unique<detail::KernelState>(
+        state_->device, std::string(name), std::move(found.object),
+        found.reply.as<backend::KernelDescription>());
+    known = state_->kernels.emplace(name, std::move(kernel)).first;
+  }
+  return Kernel({state_, known->second.get()});
+}
+
+std::uint64_t Kernel::max_cooperative_blocks(const LaunchConfig& config) const {
+  check_cooperative_support(*state_);
+  // The grid is what the caller wants to learn, so one cluster stands in for it.
+  const std::optional<Dim3> cluster =
+      config.cluster() ? config.cluster() : state_->description.required_cluster;
+  LaunchConfig probe = LaunchConfig(Blocks{cluster.value_or(Dim3())}, config.block())
+                           .with_shared_bytes(config.shared_bytes());
+  if (cluster) probe = probe.with_cluster(*cluster);
+  return resident_blocks(*state_, prepare(*state_, check_limits(*state_, probe)));
+}
+
+NativeConfig native_config(const detail::KernelState& kernel, const LaunchConfig& config) {
+  return kernel.configs.get(config, [&] {
+    const LaunchConfig checked = check_limits(kernel, config);
+    Object native = prepare(kernel, checked);
+    if (checked.cooperative() || checked.cluster()) {
+      check_occupancy(kernel, checked, resident_blocks(kernel, native));
+    }
+    return NativeConfig(std::move(native));
+  });
+}
+
+void add_kernel(detail::LaunchState& launch, const Kernel& kernel, NativeConfig config,
+                const CheckedArguments& arguments) {
+  auto bound = launch.device->plugin.create(&kiln_abi_plugin::bind_arguments, config.get(),
+                                            arguments.data(), arguments.size());
+  launch.kernels.push_back({state_of(kernel), std::move(config), std::move(bound.object)});
+  launch.submission.push_back(launch.kernels.back().object.get());
+}
+
+}  // namespace kiln
