@@ -9,7 +9,8 @@ target_include_directories(kiln_matrix_files PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(kiln_matrix_files PUBLIC kiln::kiln PRIVATE fmt::fmt)
 
 # Optimising CLI11 and nlohmann-json would double the time to build the command, and gain nothing.
-set(unoptimised arguments.cpp json/case_list.cpp json/descriptions.cpp json/reports.cpp)
+set(unoptimised arguments.cpp json/case_list.cpp json/descriptions.cpp json/reports.cpp
+  json/runs.cpp)
 set_source_files_properties(${unoptimised} PROPERTIES COMPILE_OPTIONS "-O0;-U_FORTIFY_SOURCE")
 
 add_executable(kiln_command
@@ -18,6 +19,7 @@ add_executable(kiln_command
   commands/bench.cpp
   commands/cache.cpp
   commands/gen.cpp
+  commands/report.cpp
   commands/run.cpp
   commands/tune.cpp
   harness/cases.cpp
@@ -34,6 +36,7 @@ kiln_set_defaults(kiln_command)
 set_target_properties(kiln_command PROPERTIES OUTPUT_NAME kiln)
 target_link_libraries(kiln_command PRIVATE
   kiln::kiln kiln_matrix_files CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+add_subdirectory(report)
 
 # `kiln bench matmul` finds the example operators here, starting from the parent of its own folder.
 set(example_folder share/kiln/operators)

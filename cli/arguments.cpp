@@ -57,6 +57,11 @@ void add_output(CLI::App& app, std::string& path) {
       ->type_name("FILE");
 }
 
+void add_html(CLI::App& app, std::string& path) {
+  app.add_option("--html", path, "Save a page of plots and tables; - for standard output")
+      ->type_name("FILE");
+}
+
 void add_backend(CLI::App& app, std::string& backend) {
   app.add_option("-b,--backend", backend, "Default: auto, the best device present")
       ->type_name("NAME[:DEVICE]");
@@ -167,6 +172,7 @@ void define_bench(CLI::App& verb, Action& action) {
   CLI::App& app = add_matmul(verb);
   auto& command = attach<BenchMatmul>(app, action);
   add_sweep(app, command, Tune::cached);
+  add_html(app, command.html);
   app.add_flag("--resume", command.resume, "Skip the cases that the --json file already has");
   app.add_option("-b,--backend", command.backends, "Default: auto, the best device present")
       ->type_name("NAME[:DEVICE][,...]")
@@ -184,6 +190,23 @@ void define_bench(CLI::App& verb, Action& action) {
       ->check(
           number<double>("a positive number", [](double x) { return std::isfinite(x) && x > 0; }));
   app.footer("With no operators, runs the examples that come with kiln.");
+}
+
+void define_report(CLI::App& app, Action& action) {
+  auto& command = attach<ShowReport>(app, action);
+  app.add_option("files", command.files, "From bench --json")->type_name("FILE")->required();
+  add_html(app, command.html);
+  CLI::Option* const baseline =
+      app.add_option_function<std::string>(
+             "--baseline", [&command](const std::string& file) { command.baseline = file; },
+             "An earlier run to compare with")
+          ->type_name("FILE");
+  app.add_option("--max-slowdown", command.max_slowdown, "Fail if a case slows by more, or breaks")
+      ->type_name("PERCENT")
+      ->check(
+          number<double>("a number from 0", [](double x) { return std::isfinite(x) && x >= 0; }))
+      ->needs(baseline);
+  add_output(app, command.output);
 }
 
 void define_cache(CLI::App& verb, Action& action) {
@@ -229,6 +252,7 @@ Action parse_arguments(int argc, const char* const* argv) {
   define_tune(*app.add_subcommand("explain", "Say which kernel a plan takes, and why"), action,
               Tune::stored);
   define_bench(*app.add_subcommand("bench", "Check, time and score the best kernels"), action);
+  define_report(*app.add_subcommand("report", "Show or compare the results of bench"), action);
   define_cache(*app.add_subcommand("cache", "Inspect or clear the cache"), action);
 
   try {

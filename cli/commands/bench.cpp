@@ -12,6 +12,7 @@
 #include "harness/sweep.hpp"
 #include "io/messages.hpp"
 #include "kiln/error.hpp"
+#include "report/page_file.hpp"
 
 namespace kiln::cli {
 namespace {
@@ -64,6 +65,7 @@ class Benchmark {
   explicit Benchmark(const BenchMatmul& command)
       : command_(command),
         text_(command.text_path()),
+        page_(command.html, command.json, command.text_path()),
         journal_(command.json, command.resume),
         cases_(load_or_use_examples(command.cases)),
         table_(cases_) {}
@@ -81,6 +83,7 @@ class Benchmark {
       first_row_ += cases_.size();
     }
     const std::vector<BenchResult> results = journal_.finish();
+    page_.save(journal_.document());
     text_.save(summarise_scores(results));
     return std::ranges::any_of(results, is_fault, &Result::verdict) ? Exit::failed : Exit::done;
   }
@@ -88,7 +91,7 @@ class Benchmark {
  private:
   void measure(const Device& device, double copy_rate) {
     const DeviceInfo& info = device.info();
-    journal_.add_device(info.name, copy_rate / 1e9);
+    journal_.add_device(info, copy_rate / 1e9);
     std::vector<BenchResult> results(cases_.size());
     const auto work = [&](std::size_t i) {
       const Rates rates{copy_rate, gemm_flops(cases_[i].matmul.dtype)};
@@ -127,6 +130,7 @@ class Benchmark {
 
   const BenchMatmul& command_;
   Output text_;
+  PageFile page_;
   Journal journal_;
   std::vector<Case> cases_;
   ScoreTable table_;

@@ -27,6 +27,14 @@ struct ClearCache {
   bool tuning_records = false;
 };
 
+struct ShowReport {
+  std::vector<std::string> files;
+  std::optional<std::string> baseline;
+  std::optional<double> max_slowdown;  ///< In percent.
+  std::string html;
+  std::string output = "-";
+};
+
 struct RunMatmul {
   std::vector<std::string> files;  ///< A, B, A2, B2, ...
   std::string c;
@@ -48,11 +56,13 @@ struct SweepOptions {
   PlanOptions plan;
   std::optional<int> jobs;
   std::string json;
+  std::string html;  ///< Only `bench` has this.
   std::string output = "-";
 
-  /// Where the text for people goes: nowhere, if the JSON has taken its place.
+  /// Where the text for people goes: nowhere, if the JSON or the page has taken its place.
   std::string text_path() const {
-    return is_standard_output(json) && is_standard_output(output) ? "/dev/null" : output;
+    const bool taken = is_standard_output(json) || is_standard_output(html);
+    return taken && is_standard_output(output) ? "/dev/null" : output;
   }
 };
 
@@ -70,6 +80,7 @@ struct BenchMatmul : SweepOptions {
 Exit execute(const ListBackends& command);
 Exit execute(const ShowCache& command);
 Exit execute(const ClearCache& command);
+Exit execute(const ShowReport& command);
 Exit execute(const RunMatmul& command);
 Exit execute(const GenMatmul& command);
 Exit execute(const TuneMatmul& command);

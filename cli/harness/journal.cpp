@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <set>
 
+#include "harness/devices.hpp"
 #include "json/reports.hpp"
 #include "kiln/error.hpp"
 
@@ -18,9 +19,10 @@ Journal::Journal(const std::string& path, bool resume) {
   if (std::filesystem::exists(path)) earlier_ = read_ok_results(path);
 }
 
-void Journal::add_device(const std::string& name, double copy_gb_s) {
+void Journal::add_device(const DeviceInfo& device, double copy_gb_s) {
+  drivers_[label_of(device)] = device.driver;
   if (!device_.empty()) return;
-  device_ = name;
+  device_ = device.name;
   copy_gb_s_ = copy_gb_s;
 }
 
@@ -49,7 +51,7 @@ std::vector<BenchResult> Journal::finish() {
 
 /// This run's results, then the earlier ones that it has not reached or did not ask for.
 std::string Journal::document() const {
-  BenchReport report{device_, copy_gb_s_};
+  BenchReport report{.device = device_, .copy_gb_s = copy_gb_s_, .drivers = drivers_};
   std::set<std::string_view> listed;
   for (const auto& [row, result] : rows_) {
     report.results.push_back(result);

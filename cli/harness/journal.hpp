@@ -9,6 +9,7 @@
 
 #include "harness/results.hpp"
 #include "io/output.hpp"
+#include "kiln/device.hpp"
 
 namespace kiln::cli {
 
@@ -19,8 +20,8 @@ class Journal {
   /// With an empty `path` nothing is saved. With `resume`, the file's `ok` results are kept.
   Journal(const std::string& path, bool resume);
 
-  /// The first device is the one that the report names.
-  void add_device(const std::string& name, double copy_gb_s);
+  /// The first device is the one that the report names. Each adds its driver's version.
+  void add_device(const DeviceInfo& device, double copy_gb_s);
 
   /// The result that an earlier run left for a case.
   std::optional<BenchResult> earlier(const std::string& fingerprint) const;
@@ -31,12 +32,14 @@ class Journal {
   /// Completes the file, and returns this run's results.
   std::vector<BenchResult> finish();
 
- private:
+  /// The JSON. Not for use while another thread records.
   std::string document() const;
 
+ private:
   std::optional<Output> output_;
   std::string device_;
   double copy_gb_s_ = 0;
+  std::map<std::string, std::string> drivers_;
   std::vector<BenchResult> earlier_;
   std::mutex mutex_;
   std::map<std::size_t, BenchResult> rows_;

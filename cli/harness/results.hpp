@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -57,6 +58,7 @@ struct BenchReport {
   std::string device;  ///< The first backend's, as is the rate.
   double copy_gb_s = 0;
   std::vector<BenchResult> results;
+  std::map<std::string, std::string> drivers;  ///< Their versions, by backend.
 };
 
 }  // namespace kiln::cli

@@ -103,4 +103,18 @@ void Output::save(std::string_view text) {
 
 bool is_standard_output(const fs::path& path) { return path == "-" || path == "/dev/stdout"; }
 
+void require_distinct(const fs::path& output, const fs::path& other) {
+  if (output.empty() || other.empty() || output == "/dev/null") return;
+  const auto resolve = [](const fs::path& path) {
+    if (is_standard_output(path)) return fs::path("-");
+    std::error_code error;
+    const fs::path target = fs::weakly_canonical(fs::absolute(path), error);
+    return error ? path : target;
+  };
+  if (resolve(output) != resolve(other)) return;
+  throw Error(
+      Status::invalid_argument,
+      fmt::format("'{}' is named twice; give each output a file of its own", output.string()));
+}
+
 }  // namespace kiln::cli

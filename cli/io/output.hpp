@@ -47,4 +47,7 @@ class Output {
 
 bool is_standard_output(const std::filesystem::path& path);
 
+/// Fails if writing `output` would replace `other`, or mix with it. An empty path is no file.
+void require_distinct(const std::filesystem::path& output, const std::filesystem::path& other);
+
 }  // namespace kiln::cli

@@ -91,9 +91,12 @@ std::string tune_json(const std::string& device, std::span<const TuneResult> res
 std::string bench_json(const BenchReport& report) {
   Json rows = Json::array();
   for (const BenchResult& result : report.results) rows.push_back(bench_row(result));
+  Json versions{{"kiln", KILN_VERSION}};
+  for (const auto& [backend, driver] : report.drivers) versions[backend] = driver;
   return to_text({{"schema", schema_version},
                   {"device", report.device},
                   {"copy_gb_s", report.copy_gb_s},
+                  {"versions", std::move(versions)},
                   {"results", std::move(rows)}});
 }
 

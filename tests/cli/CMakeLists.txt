@@ -9,6 +9,7 @@ add_executable(kiln_cli_tests
   fixtures.cpp
   gen_test.cpp
   matrix_market_test.cpp
+  report_test.cpp
   run_test.cpp
   tune_test.cpp
   usage_test.cpp)

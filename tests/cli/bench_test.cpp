@@ -86,6 +86,18 @@ TEST_F(BenchMatmul, AnAbsentBackendBesideAnotherIsARow) {
   EXPECT_TRUE(report().at("results").at(1).at("time_us").is_null());
 }
 
+TEST_F(BenchMatmul, WritesThePageThatReportMakesOfItsJson) {
+  const std::string odd = "<b>\"\xff.mtx";
+  write(odd, array(1, 1, "2"));
+  bench({"-b", "nonesuch", odd, "--n", "256", "--html", "r.html"});
+  const std::string page = read("r.html");
+  EXPECT_THAT(page, HasSubstr(">&#60;b&#62;&#34;\xef\xbf\xbd</text>"));
+  EXPECT_THAT(page, HasSubstr("<td>nonesuch</td>"));
+  EXPECT_THAT(page, HasSubstr("<td>opencl</td><td>OpenCL "));
+  write("bench", read("r.json"));  // A page's title is its file's name.
+  EXPECT_EQ(output_of({"report", "bench", "--html", "-"}), page);
+}
+
 TEST_F(BenchMatmul, ResumesByWhatACaseIsAndKeepsOtherResults) {
   const std::string odd = "\"$(x)\xff\n.mtx";
   write(odd, array(1, 1, "2"));
