@@ -8,17 +8,10 @@ from pathlib import Path
 
 from kilnbench import kiln
 from kilnbench.cases import DTYPES, Case, find_cases
+from kilnbench.options import ROOT, positive
 from kilnbench.results import Report
 from kilnbench.winners import read_winners
 from kilnbench.worker import Worker, WorkerError
-
-ROOT = Path(__file__).resolve().parents[1]
-
-
-def positive(text: str) -> int:
-    if int(text) < 1:
-        raise ValueError(text)
-    return int(text)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -43,7 +36,7 @@ def parse_arguments() -> argparse.Namespace:
 
     add = parser.add_argument_group("kiln").add_argument
     add("--kiln", type=Path, default=ROOT / "build/bin/kiln", help="default: build/bin/kiln")
-    add("--tune", choices=["model", "stored", "cached", "fresh"], default="cached")
+    add("--tune", choices=kiln.TUNE_MODES, default="cached")
 
     add = parser.add_argument_group("GiMMiK").add_argument
     add(
@@ -70,15 +63,16 @@ def run(cases: list[Case], options: argparse.Namespace) -> Report:
     winners = read_winners(options.winners, options.n) if options.winners else {}
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # The workers fill the cores already.
     with Worker() as gpu:
-        report = Report(options.output, gpu.call(survey))
-        print(report.machine, flush=True)
+        machine = gpu.call(survey)
+        report = Report(options.output, machine)
+        print(machine, flush=True)
         if options.only != "peers":
             kiln.measure(options.kiln, cases, options.tune, report)
         if options.only != "kiln":
             from kilnbench import peers
             from kilnbench.gimmik_pool import GimmikPool
 
-            target = report.machine.target
+            target = machine.target
             with GimmikPool(target, winners, options.cache, options.compile_limit) as pool:
                 peers.measure(gpu, pool, cases, report)
     return report

@@ -1,4 +1,4 @@
-"""Prints the results of matmul.py as Markdown tables, and plots them."""
+"""Prints the results of matmul.py or matmul_cpu.py as Markdown tables, and plots them."""
 
 import argparse
 import sys

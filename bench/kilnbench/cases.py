@@ -19,7 +19,8 @@ DTYPES: dict[str, np.dtype[np.floating[Any]]] = {
     "f32": np.dtype(np.float32),
 }
 ALIGNMENT = 128  # Bytes, of every row of every matrix.
-STANDARD_BYTES = 2**29
+STANDARD_BYTES = 2**29  # Of B and C together.
+CPU_STANDARD_BYTES = 2**26
 
 # PyFR adds each correction to the output of its operator: alone it has beta 1, or the two fuse.
 CORRECTIONS = {"m460": "m6", "m132": "m3"}
@@ -33,9 +34,9 @@ def leading_dimension(columns: int, dtype: str) -> int:
     return round_up(columns, ALIGNMENT // DTYPES[dtype].itemsize)
 
 
-def standard_columns(m: int, k: int, dtype: str) -> int:
+def standard_columns(m: int, k: int, dtype: str, size: int = STANDARD_BYTES) -> int:
     """kiln's default n."""
-    return STANDARD_BYTES // (DTYPES[dtype].itemsize * (m + k)) // 1024 * 1024 + 256
+    return size // (DTYPES[dtype].itemsize * (m + k)) // 1024 * 1024 + 256
 
 
 @cache
@@ -92,6 +93,9 @@ class Case:
         """Bytes: the rows of B that A uses, C written, and C read unless beta is 0."""
         rows = int(self.a.any(axis=0).sum()) + self.m * (2 if self.beta else 1)
         return rows * self.n * self.a.itemsize
+
+    def sized_to(self, size: int) -> "Case":
+        return replace(self, n=standard_columns(self.m, self.k, self.dtype, size))
 
     def passes(self) -> list["Case"]:
         """What a library that cannot fuse has to run."""

@@ -24,7 +24,7 @@ def measure(gpu: Worker, pool: GimmikPool, cases: Sequence[Case], report: Report
         }
         rows = [report.add(case, peer, outcome) for peer, outcome in outcomes.items()]
         report.save()
-        print(f"{case.name:14} {case.dtype}", *map(describe, rows), sep="  ", flush=True)
+        print(f"{case.name:14} {case.dtype}", *map(Row.describe, rows), sep="  ", flush=True)
 
 
 def compete(gpu: Worker, case: Case, entrants: contest.Entrants) -> Outcome:
@@ -60,9 +60,3 @@ def compete_builds(gpu: Worker, case: Case, builds: Builds) -> Outcome:
         reason="; ".join(filter(None, [outcome.reason, *faults])) or None,
         plan_s=(outcome.plan_s or 0) + sum(kernel.build_s for kernel in kernels),
     )
-
-
-def describe(row: Row) -> str:
-    result = f"{row.time_us:.1f} us" if row.status == "ok" else row.status
-    has_news = row.reason and row.status != "unsupported"
-    return f"{row.backend} {result}" + (f" ({row.reason})" if has_news else "")

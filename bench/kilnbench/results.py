@@ -1,6 +1,7 @@
 """Rows in the schema of `kiln bench --json`, and the file that holds them."""
 
 import json
+import math
 import os
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -9,7 +10,9 @@ from typing import NamedTuple
 from kilnbench.cases import Case
 
 SCHEMA = 1
-PEERS = ("gimmik-ptx", "gimmik-cuda", "cublas", "cublaslt")
+GPU_PEERS = ("gimmik-ptx", "gimmik-cuda", "cublas", "cublaslt")
+CPU_PEER = "openblas"
+PEERS = (*GPU_PEERS, CPU_PEER)
 
 
 class Target(NamedTuple):
@@ -22,18 +25,22 @@ class Target(NamedTuple):
 @dataclass(frozen=True)
 class Machine:
     name: str
-    target: Target
     copy_gb_s: float
-    gemm_tflops: dict[str, float]
+    gemm_tflops: dict[str, float]  # Without a rate, a floor counts only the traffic.
 
     def floor_us(self, case: Case) -> float:
         copy_us = case.traffic / (1e3 * self.copy_gb_s)
-        gemm_us = 2 * case.nnz * case.n / (1e6 * self.gemm_tflops[case.dtype])
+        gemm_us = 2 * case.nnz * case.n / (1e6 * self.gemm_tflops.get(case.dtype, math.inf))
         return max(copy_us, gemm_us)
 
     def __str__(self) -> str:
         rates = ", ".join(f"{dtype} {rate:.1f}" for dtype, rate in self.gemm_tflops.items())
         return f"{self.name}: copy {self.copy_gb_s:.0f} GB/s; GEMM {rates} TFLOP/s"
+
+
+@dataclass(frozen=True)
+class Gpu(Machine):
+    target: Target
 
 
 @dataclass(frozen=True)
@@ -65,11 +72,16 @@ class Row(Outcome):
     beta: float
     floor_us: float | None
 
+    def describe(self) -> str:
+        result = f"{self.time_us:.1f} us" if self.status == "ok" else self.status
+        has_news = self.reason and self.status != "unsupported"
+        return f"{self.backend} {result}" + (f" ({self.reason})" if has_news else "")
+
 
 def read_rows(path: Path) -> list[Row]:
     known = {field.name for field in fields(Row)}
     try:
-        report = json.loads(path.read_text())
+        report = json.loads(path.read_bytes())
         if report["schema"] != SCHEMA:
             raise ValueError(f"its schema is {report['schema']}, not {SCHEMA}")
         rows = [row for row in report["results"] if row["op"] == "matmul"]
@@ -91,11 +103,14 @@ class Report:
     def __init__(self, path: Path, machine: Machine) -> None:
         self.path = path
         self.machine = machine
+        self.versions: dict[str, str] = {}
         self.rows: list[Row] = []
         self.save()
 
     def add(self, case: Case, backend: str, outcome: Outcome) -> Row:
         measured = {field.name: getattr(outcome, field.name) for field in fields(Outcome)}
+        if not math.isfinite(outcome.error or 0):
+            measured["error"] = None  # JSON has no infinity.
         row = Row(
             case=case.name,
             part_of=case.part_of,
@@ -119,6 +134,9 @@ class Report:
             "device": self.machine.name,
             "copy_gb_s": self.machine.copy_gb_s,
             "gemm_tflops": self.machine.gemm_tflops,
+            "versions": self.versions,
             "results": [vars(row) for row in self.rows],
         }
-        replace_file(self.path, json.dumps(document).encode() + b"\n")
+        # A name that is not UTF-8 would be escaped as lone surrogates, which few parsers take.
+        text = json.dumps(document, ensure_ascii=False) + "\n"
+        replace_file(self.path, text.encode(errors="replace"))

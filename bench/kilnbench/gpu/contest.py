@@ -8,8 +8,9 @@ from contextlib import ExitStack, contextmanager
 from kilnbench.cases import Case
 from kilnbench.gpu.device import CudaError, probe
 from kilnbench.gpu.scratch import Scratch
-from kilnbench.gpu.timer import FINAL, HEAT, Launch, time_launches, time_roughly
+from kilnbench.gpu.timer import Launch, time_launches, time_roughly
 from kilnbench.results import Outcome
+from kilnbench.timing import FINAL, HEAT
 
 # A candidate's name, and a function that binds it to each set of the scratch.
 Entrant = tuple[str, Callable[[], list[Launch]]]

@@ -7,7 +7,7 @@ from kilnbench.gpu.cublas import Gemm
 from kilnbench.gpu.device import device
 from kilnbench.gpu.scratch import Operands, fill
 from kilnbench.gpu.timer import sample
-from kilnbench.results import Machine, Target
+from kilnbench.results import Gpu, Target
 
 COPY_BYTES = 2 * STANDARD_BYTES  # As in kiln: the cost of starting a copy must not flatter scores.
 GEMM_ORDER = 8192
@@ -30,8 +30,8 @@ def gemm_tflops(dtype: str) -> float:
     return 2 * order**3 / sample(launch, 5).seconds / 1e12
 
 
-def survey() -> Machine:
+def survey() -> Gpu:
     attribute = device().attribute
     capability = attribute("COMPUTE_CAPABILITY_MAJOR"), attribute("COMPUTE_CAPABILITY_MINOR")
     target = Target(capability, attribute("MAX_SHARED_MEMORY_PER_BLOCK_OPTIN"))
-    return Machine(device().name, target, copy_gb_s(), {each: gemm_tflops(each) for each in DTYPES})
+    return Gpu(device().name, copy_gb_s(), {each: gemm_tflops(each) for each in DTYPES}, target)

@@ -1,28 +1,20 @@
 """Operands to check and time on. Keep them in step with core/src/plans/matmul_scratch.cpp."""
 
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from kilnbench.cases import DTYPES, STANDARD_BYTES, Array, Case, leading_dimension, round_up
+from kilnbench.cases import STANDARD_BYTES, Case, leading_dimension, round_up
+from kilnbench.checking import WINDOW_COLUMNS, WINDOWS, pattern, worst_error
 from kilnbench.gpu.device import device
 from kilnbench.gpu.timer import Launch
 
 MAX_SETS = 128
-WINDOWS = 4
-WINDOW_COLUMNS = 64
 
 
 class Operands(NamedTuple):
     b: int
     c: int
-
-
-@cache
-def pattern(dtype: str) -> Array:
-    """Of prime length, so that a row or a tile read from the wrong place holds other values."""
-    return np.random.default_rng(1).uniform(-1, 1, 65_521).astype(DTYPES[dtype])
 
 
 def fill(address: int, size: int, dtype: str) -> None:
@@ -76,14 +68,3 @@ class Scratch:
         for address, window in zip(addresses, c, strict=True):
             device().read_rows(window, address, self._pitch)
         return worst_error(case, b, old_c, c)
-
-
-def worst_error(case: Case, b: Array, old_c: Array, c: Array) -> float:
-    if not np.isfinite(c).all():
-        return np.inf
-    # The bound is twice what rounding can reach, which leaves room for the reference's own.
-    a, b, added = (x.astype(np.float64) for x in (case.a, b, case.beta * old_c))
-    limits = np.finfo(case.a.dtype)
-    terms = np.count_nonzero(a, axis=1, keepdims=True) + 3
-    bound = terms * (limits.eps * (abs(a) @ abs(b) + abs(added)) + limits.tiny)
-    return float(np.max(abs(c - (a @ b + added)) / bound))

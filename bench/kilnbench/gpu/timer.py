@@ -5,29 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
 from itertools import cycle, islice, pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 from kilnbench.cases import round_up
 from kilnbench.gpu.device import call, device, driver
+from kilnbench.timing import MAX_REPEATS, Effort, Timing
 
 Launch = Callable[[], object]  # Queues work on the device's stream.
-
-MAX_REPEATS = 256
-CLOCK_TICK = 1e-9
-
-
-class Effort(NamedTuple):
-    samples: int
-    seconds_each: float
-
-
-class Timing(NamedTuple):
-    seconds: float  # The median.
-    spread: float  # The interquartile range over the median.
-
-
-HEAT = Effort(samples=3, seconds_each=0.5e-3)
-FINAL = Effort(samples=7, seconds_each=4e-3)
 
 
 @cache
@@ -42,9 +26,7 @@ def sample(launch: Launch, samples: int) -> Timing:
         launch()
         call(driver.cuEventRecord, mark, device().stream)
     device().synchronize()
-    seconds = sorted(call(driver.cuEventElapsedTime, *pair) / 1e3 for pair in pairwise(marks))
-    median = max(seconds[samples // 2], CLOCK_TICK)
-    return Timing(median, (seconds[-1 - samples // 4] - seconds[samples // 4]) / median)
+    return Timing.of(call(driver.cuEventElapsedTime, *pair) / 1e3 for pair in pairwise(marks))
 
 
 @contextmanager

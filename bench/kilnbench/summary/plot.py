@@ -9,7 +9,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from kilnbench.cases import DTYPES
-from kilnbench.summary.standings import BEST_PEER, CUBLASLT, KILN, Standings, select
+from kilnbench.summary.standings import BEST_PEER, CUBLASLT, KILN, OPENBLAS, Standings, select
 
 # Okabe and Ito's colours, and a shape each, for readers who cannot tell colours apart.
 STYLES: dict[str, dict[str, Any]] = {
@@ -17,6 +17,7 @@ STYLES: dict[str, dict[str, Any]] = {
     BEST_PEER: {"color": "#0072b2", "marker": "^", "markersize": 3.6, "zorder": 3},
     CUBLASLT: {"color": "#aaaaaa", "marker": "s", "markersize": 2.6, "zorder": 2},
 }
+STYLES[OPENBLAS] = STYLES[BEST_PEER]
 
 
 def save(standings: Standings, path: Path) -> None:
@@ -31,16 +32,17 @@ def save(standings: Standings, path: Path) -> None:
     figure = Figure(figsize=(9, 3), layout="constrained")
     grid = figure.subplots(1, len(panels), sharex=True, sharey=True, squeeze=False)[0]
     for axes, (dtype, matches) in zip(grid, panels.items(), strict=True):
-        for name, style in STYLES.items():
+        for name in standings.contenders:
             scored = [each for each in matches if name in each.results]
             sizes = [each.nnz for each in scored]
             scores = [each.results[name].score for each in scored]
-            axes.plot(sizes, scores, label=name, linestyle="", markeredgewidth=0, **style)
+            axes.plot(sizes, scores, label=name, linestyle="", markeredgewidth=0, **STYLES[name])
         axes.axhline(1, color="black", linewidth=0.6, zorder=1)
         axes.set(title=dtype, xscale="log", xlabel="Non-zeros in A")
         axes.xaxis.set_major_formatter("{x:,.0f}")
         axes.spines[["top", "right"]].set_visible(False)
     grid[0].set_ylim(bottom=0)
     grid[0].set_ylabel("Score (floor / time)")
-    figure.legend(handles=grid[0].lines[: len(STYLES)], loc="outside right center", markerscale=1.6)
+    handles = grid[0].lines[: len(standings.contenders)]
+    figure.legend(handles=handles, loc="outside right center", markerscale=1.6)
     figure.savefig(path, dpi=160, metadata={"Date": None})

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from kilnbench.cases import standard_columns
-from kilnbench.results import PEERS, Row
+from kilnbench.cases import CPU_STANDARD_BYTES, STANDARD_BYTES, standard_columns
+from kilnbench.results import CPU_PEER, GPU_PEERS, PEERS, Row
 
-KILN, BEST_PEER, CUBLASLT = CONTENDERS = "kiln", "Best peer", "cuBLASLt"
+KILN, BEST_PEER, CUBLASLT, OPENBLAS = "kiln", "Best peer", "cuBLASLt", "OpenBLAS"
 
 SOLVER_OPERATOR = "m(0|132|3|460|6)"
 SETS = {
@@ -71,15 +71,16 @@ def fastest_passes(rows: Sequence[Row], passes: Sequence[str]) -> Result | None:
     )
 
 
-def match_of(case: str, rows: Sequence[Row]) -> Match:
+def match_of(case: str, rows: Sequence[Row], standard_bytes: int) -> Match:
     passes = case.split("+")
     results = {
         KILN: fastest(row for row in rows if row.backend not in PEERS),
         BEST_PEER: fastest_passes([row for row in rows if row.backend in PEERS], passes),
         CUBLASLT: fastest_passes([row for row in rows if row.backend == "cublaslt"], passes),
+        OPENBLAS: fastest_passes([row for row in rows if row.backend == CPU_PEER], passes),
     }
     row = rows[0]
-    is_standard = row.n == standard_columns(row.m, row.k, row.dtype)
+    is_standard = row.n == standard_columns(row.m, row.k, row.dtype, standard_bytes)
     present = {name: result for name, result in results.items() if result}
     return Match(case, row.dtype, row.n, row.nnz, is_standard, present)
 
@@ -89,10 +90,17 @@ class Standings:
         latest = {(row.case, row.part_of, row.dtype, row.n, row.backend): row for row in rows}
         self.rows = list(latest.values())
 
+        backends = {row.backend for row in self.rows}
+        on_cpu = CPU_PEER in backends
+        if on_cpu and backends.intersection(GPU_PEERS):
+            raise ValueError("summarise the CPU's results and a GPU's apart")
+        self.contenders = (KILN, OPENBLAS) if on_cpu else (KILN, BEST_PEER, CUBLASLT)
+        size = CPU_STANDARD_BYTES if on_cpu else STANDARD_BYTES
+
         groups: defaultdict[tuple[str, str, int], list[Row]] = defaultdict(list)
         for row in self.rows:
             groups[row.part_of or row.case, row.dtype, row.n].append(row)
-        matches = [match_of(case, group) for (case, _, _), group in groups.items()]
+        matches = [match_of(case, group, size) for (case, _, _), group in groups.items()]
 
         self.sums = [match for match in matches if "+" in match.case]
         singles = [match for match in matches if "+" not in match.case]

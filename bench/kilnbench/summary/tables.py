@@ -8,7 +8,6 @@ from kilnbench.cases import DTYPES
 from kilnbench.results import PEERS
 from kilnbench.summary.standings import (
     BEST_PEER,
-    CONTENDERS,
     KILN,
     SETS,
     USUAL_ORDERS,
@@ -31,10 +30,10 @@ def mean(values: Iterable[float | None], expected: int) -> str:
     return f"{geometric_mean(known):.3f}{count}"
 
 
-def means(matches: Sequence[Match]) -> Cells:
+def means(matches: Sequence[Match], contenders: Sequence[str]) -> Cells:
     scores = (
         mean((each.results[name].score for each in matches if name in each.results), len(matches))
-        for name in CONTENDERS
+        for name in contenders
     )
     return [len(matches), *scores, mean((each.speed_up for each in matches), len(matches))]
 
@@ -42,7 +41,7 @@ def means(matches: Sequence[Match]) -> Cells:
 def set_scores(standings: Standings) -> Iterator[Cells]:
     for dtype, (name, pattern) in product(DTYPES, SETS.items()):
         if matches := select(standings.standard, pattern, dtype):
-            yield name, dtype, *means(matches)
+            yield name, dtype, *means(matches, standings.contenders)
 
 
 def worst_cases(standings: Standings) -> Iterator[Cells]:
@@ -52,7 +51,7 @@ def worst_cases(standings: Standings) -> Iterator[Cells]:
 
     for dtype, (name, pattern) in product(DTYPES, SETS.items()):
         if matches := select(standings.standard, pattern, dtype):
-            yield name, dtype, *(worst(matches, contender) for contender in CONTENDERS)
+            yield name, dtype, *(worst(matches, each) for each in standings.contenders)
 
 
 def losses(standings: Standings) -> Iterator[Cells]:
@@ -71,7 +70,7 @@ def other_sizes(standings: Standings) -> Iterator[Cells]:
     for n, dtype in product(sorted({each.n for each in standings.other_sizes}), DTYPES):
         sized = (each for each in standings.other_sizes if each.n == n)
         if matches := select(sized, USUAL_ORDERS, dtype):
-            yield f"{n:,}", dtype, *means(matches)
+            yield f"{n:,}", dtype, *means(matches, standings.contenders)
 
 
 def fused_sums(standings: Standings) -> Iterator[Cells]:
@@ -106,12 +105,12 @@ def section(title: str, headings: Sequence[str], rows: Iterable[Cells], empty: s
 def document(standings: Standings) -> str:
     devices = ", ".join(sorted({row.device for row in standings.rows if row.device}))
     compared = sum(bool(each.speed_up) for each in standings.standard + standings.other_sizes)
-    mean_headings = ["Type", "Cases", *CONTENDERS, "Speed-up"]
+    mean_headings = ["Type", "Cases", *standings.contenders, "Speed-up"]
     sections = [
         f"On {devices}. A score is floor / time, a mean is geometric, and a speed-up is kiln's "
         "over the best peer.",
         section("Mean scores", ["Set", *mean_headings], set_scores(standings)),
-        section("Worst scores", ["Set", "Type", *CONTENDERS], worst_cases(standings)),
+        section("Worst scores", ["Set", "Type", *standings.contenders], worst_cases(standings)),
         section(
             f"Over {TOLERANCE - 1:.0%} slower than the best peer",
             ["Case", "Type", "n", "Slower by", "kiln, µs", "Kernel", "Peer, µs", "Kernel"],

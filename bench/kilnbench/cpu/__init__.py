@@ -1,0 +1,1 @@
+"""The CPU as an OpenCL device, and OpenBLAS on it."""
