@@ -10,4 +10,6 @@ function(kiln_leave_out name reason)
 endfunction()
 
 add_subdirectory(ptx)
+add_subdirectory(cuda)
+add_subdirectory(hip)
 add_subdirectory(opencl)

@@ -23,6 +23,7 @@ provided() {
   case $1 in
     g++) has_command "${CXX:-c++}" ;;
     ninja-build) has_command ninja ;;
+    libamdhip64-dev) has_header hip/hiprtc.h || [[ -e ${ROCM_PATH:-/opt/rocm}/include/hip/hiprtc.h ]] ;;
     libboost-dev) has_header boost/dll.hpp ;;
     libcli11-dev) has_header CLI/CLI.hpp ;;
     libfmt-dev) has_header fmt/core.h ;;
@@ -56,7 +57,12 @@ apt_install() {
   fi
   # One unreachable repository fails the update, though the others may have all that is needed.
   "${apt[@]}" update >&2 || say "could not update every package list"
-  "${apt[@]}" install -y --no-install-recommends "$@" >&2
+  # Not every release has every package, and one unknown name would stop the rest.
+  local package known=()
+  for package; do
+    if apt-cache show "$package" &>/dev/null; then known+=("$package"); fi
+  done
+  "${apt[@]}" install -y --no-install-recommends "${known[@]}" >&2 && ((${#known[@]} == $#))
 }
 
 # kiln builds without the `wanted` packages, but slower or with less in it. Scripts add to both.

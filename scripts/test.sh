@@ -5,7 +5,7 @@
 source "$(dirname "$0")/setup.sh"
 
 needed+=(libgtest-dev libgmock-dev)
-wanted+=(oclgrind)
+wanted+=(libamdhip64-dev oclgrind)
 install_packages
 build -DKILN_BUILD_TESTS=ON -DKILN_WERROR=ON
 

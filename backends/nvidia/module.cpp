@@ -1,28 +1,13 @@
 #include "nvidia/module.hpp"
 
-#include <elf.h>
-
-#include <algorithm>
 #include <array>
-#include <cstring>
 
 #include "fail.hpp"
 #include "nvidia/kernel.hpp"
+#include "runtime/whole_elf.hpp"
 
 namespace kiln::nvidia {
 namespace {
-
-/// The driver takes no size, and would read a cubin that is cut short beyond its end.
-void check_whole(std::span<const std::byte> code) {
-  if (code.size() < SELFMAG || std::memcmp(code.data(), ELFMAG, SELFMAG) != 0) return;
-  Elf64_Ehdr header{};
-  std::memcpy(&header, code.data(), std::min(code.size(), sizeof header));
-  const std::uint64_t needed = std::max<std::uint64_t>(
-      {sizeof header, header.e_shoff + std::uint64_t{header.e_shnum} * header.e_shentsize,
-       header.e_phoff + std::uint64_t{header.e_phnum} * header.e_phentsize});
-  if (needed > code.size())
-    reject("the cubin is cut short: it has {} of {} bytes", code.size(), needed);
-}
 
 void load(std::span<const std::byte> code, CUmodule* module) {
   const std::string terminated(reinterpret_cast<const char*>(code.data()), code.size());
@@ -61,7 +46,7 @@ class Module final : public backend::Module {
 
 std::unique_ptr<backend::Module> load_module(const Device& device,
                                              std::span<const std::byte> code) {
-  check_whole(code);
+  check_whole_elf(code, "cubin");
   return std::make_unique<Module>(device, code);
 }
 

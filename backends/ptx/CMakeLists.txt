@@ -1,6 +1,5 @@
 # Everything but the entry point, so that tests can reach the host side of the kernels.
 add_library(kiln_ptx_backend STATIC
-  architecture.cpp
   async_copy.cpp
   jit_link.cpp
   panel/accumulators.cpp

@@ -1,20 +1,11 @@
 #pragma once
 
-#include <string>
-#include <string_view>
-
-#include "kiln/sdk/target.hpp"
+#include "nvidia/architecture.hpp"
 
 namespace kiln::ptx {
 
-/// 90 for "sm_90".
-int parse_sm(std::string_view architecture);
-
-/// The first CUDA version, such as 12080, that compiles for this SM; 0 if the table lacks it.
-int first_cuda_version(int sm);
-
-/// The target for an SM, without its compiler. An SM that the table lacks gets plain sm_80 PTX,
-/// which the driver of any later GPU compiles, and the default config.
-Target target_for(int sm);
+using nvidia::first_cuda_version;
+using nvidia::parse_sm;
+using nvidia::target_for;
 
 }  // namespace kiln::ptx

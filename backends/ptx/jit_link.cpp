@@ -3,9 +3,9 @@
 #include <nvJitLink.h>
 
 #include <array>
-#include <optional>
 
 #include "fail.hpp"
+#include "nvidia/ptxas_report.hpp"
 #include "nvidia/toolkit.hpp"
 
 namespace kiln::ptx {
@@ -47,14 +47,6 @@ const Api& api() {
   return functions;
 }
 
-/// The number that ends just before `label` in ptxas's report.
-std::optional<std::int64_t> number_before(const std::string& log, std::string_view label) {
-  const std::size_t end = log.find(label);
-  if (end == std::string::npos || end == 0) return std::nullopt;
-  const std::size_t start = log.find_last_not_of("0123456789", end - 1) + 1;
-  return start < end ? std::optional(std::stoll(log.substr(start, end - start))) : std::nullopt;
-}
-
 class Link {
  public:
   explicit Link(int sm) {
@@ -79,11 +71,7 @@ class Link {
     check(api().cubin_size(handle_, &size));
     Bytes cubin(size);
     check(api().cubin(handle_, cubin.data()));
-    const std::string report = log(api().info_log_size, api().info_log);
-    return {std::move(cubin),
-            {.registers = number_before(report, " registers"),
-             .spill_bytes = number_before(report, " bytes spill stores"),
-             .shared_bytes = number_before(report, " bytes smem").value_or(0)}};
+    return {std::move(cubin), nvidia::read_ptxas_report(log(api().info_log_size, api().info_log))};
   }
 
  private:

@@ -7,7 +7,9 @@ if(NOT CUDAToolkit_FOUND OR NOT KILN_NVJITLINK_HEADER)
   return()
 endif()
 
-add_subdirectory(${PROJECT_SOURCE_DIR}/backends/nvidia nvidia)
+if(NOT TARGET kiln_nvidia)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/backends/nvidia nvidia)
+endif()
 add_subdirectory(${PROJECT_SOURCE_DIR}/backends/ptx backend)
 kiln_add_plugin(ptx
   SOURCES ${PROJECT_SOURCE_DIR}/backends/ptx/backend.cpp

@@ -20,7 +20,7 @@ Source print(const ir::Kernel& kernel, const Target& target) {
   if (!target.has_f64 && uses_f64(kernel)) refuse("the device has no f64 arithmetic");
 
   if (target.language == Language::ptx) return {print_ptx(kernel, target), kernel.shared_bytes};
-  return {print_c(kernel, target.dialect)};
+  return {print_c(kernel, target.dialect), target.dialect.dynamic_shared ? kernel.shared_bytes : 0};
 }
 
 bool uses_f64(const ir::Kernel& kernel) {

@@ -33,10 +33,10 @@ class CPrinter {
     if (uses_f64(kernel_)) out_ = dialect_.f64_prelude;
     signature();
     for (const ir::SharedArray& array : kernel_.shared) {
-      line("{};",
-           fmt::format(fmt::runtime(dialect_.shared_array),
-                       fmt::arg("type", scalar_type(array.pointer.type.scalar)),
-                       fmt::arg("name", name(array.pointer)), fmt::arg("count", array.count)));
+      line("{};", fmt::format(fmt::runtime(dialect_.shared_array),
+                              fmt::arg("type", scalar_type(array.pointer.type.scalar)),
+                              fmt::arg("name", name(array.pointer)), fmt::arg("count", array.count),
+                              fmt::arg("offset", array.byte_offset)));
     }
     for (const Instruction& instruction : kernel_.body) print(instruction);
     return std::move(out_) + "}\n";
@@ -203,13 +203,20 @@ class CPrinter {
     return i.operands[0].type.space == Space::global && i.cache == ir::Cache::streaming;
   }
 
+  std::string_view load_pattern(const Instruction& i) const {
+    if (streams(i)) return dialect_.streaming_load;
+    if (i.operands[0].type.space == Space::global && i.cache == ir::Cache::read_only) {
+      return dialect_.read_only_load;
+    }
+    return "*{address}";
+  }
+
   void load(const Instruction& i) {
     const Operand& result = i.results[0];
     const int lanes = result.type.lanes;
     const Scalar stored = i.operands[0].type.scalar;
     std::string loaded =
-        fmt::format(fmt::runtime(streams(i) ? dialect_.streaming_load : "*{address}"),
-                    fmt::arg("address", address(i, lanes)));
+        fmt::format(fmt::runtime(load_pattern(i)), fmt::arg("address", address(i, lanes)));
     if (!is_split(result.type)) {
       if (lanes > 1 && stored != result.type.scalar) {
         loaded = fmt::format("convert_{}({})", type_name(result.type), loaded);
@@ -308,7 +315,9 @@ class CPrinter {
       case Op::barrier:
         return line("{};", dialect_.barrier);
       case Op::await_predecessor:
-        return;  // No C-family target has dependent launches, so stream order already holds.
+        // Where there are no dependent launches, stream order already holds.
+        if (!dialect_.await_predecessor.empty()) line("{};", dialect_.await_predecessor);
+        return;
       case Op::begin_if:
         return open(fmt::format("if ({})", name(i.operands[0])));
       case Op::begin_loop:

@@ -26,12 +26,18 @@ struct Dialect {
   bool vector_arithmetic = false;
   /// Whether a pointer parameter arrives as two: a buffer and a 64-bit byte offset.
   bool buffer_offsets = false;
+  std::string read_only_load = "*{address}";  ///< Of data that nothing writes during the launch.
+  std::string await_predecessor;              ///< For a target with dependent launches.
+  /// Whether the launch provides shared memory. If so, `shared_array` points {offset} bytes into
+  /// it.
+  bool dynamic_shared = false;
 };
 
 void fields(auto& io, Dialect& d) {
   io(d.extension, d.f64_prelude, d.entry, d.global, d.shared, d.shared_array, d.restrict_qualifier,
      d.thread_index, d.block_index, d.block_count, d.barrier, d.int64, d.streaming_load,
-     d.streaming_store, d.vector_arithmetic, d.buffer_offsets);
+     d.streaming_store, d.vector_arithmetic, d.buffer_offsets, d.read_only_load,
+     d.await_predecessor, d.dynamic_shared);
 }
 
 enum class Language { ptx, c_family };

@@ -1,4 +1,4 @@
-#include "ptx/architecture.hpp"
+#include "nvidia/architecture.hpp"
 
 #include <algorithm>
 #include <array>
@@ -6,7 +6,7 @@
 
 #include "fail.hpp"
 
-namespace kiln::ptx {
+namespace kiln::nvidia {
 namespace {
 
 struct Architecture {
@@ -70,4 +70,4 @@ Target target_for(int sm) {
           .dependent_launch = architecture.sm >= 90};
 }
 
-}  // namespace kiln::ptx
+}  // namespace kiln::nvidia

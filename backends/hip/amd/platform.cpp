@@ -1,0 +1,102 @@
+#include "hip/platform.hpp"
+
+#include <hip/hip_version.h>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include "cuda/dialect.hpp"
+#include "fail.hpp"
+#include "suggest.hpp"
+
+namespace kiln::hip::platform {
+namespace {
+
+struct Architecture {
+  std::string_view name;
+  int subgroup_width;
+  int hip_version;  // One whose hiprtc knows the name: 100 * major + minor.
+};
+
+// For targets without a device. hiprtc aborts the process on a name that it does not know.
+constexpr std::array<Architecture, 7> architectures{{
+    {"gfx900", 64, 502},
+    {"gfx906", 64, 502},
+    {"gfx908", 64, 502},
+    {"gfx90a", 64, 502},
+    {"gfx942", 64, 600},
+    {"gfx1030", 32, 502},
+    {"gfx1100", 32, 600},
+}};
+
+const Architecture& find(const std::string& name) {
+  const auto* found = std::ranges::find(architectures, name, &Architecture::name);
+  if (found != architectures.end()) return *found;
+  std::vector<std::string> names;
+  names.reserve(architectures.size());
+  for (const Architecture& known : architectures) names.emplace_back(known.name);
+  reject("unknown AMD architecture '{}': {}", name, suggest(name, names));
+}
+
+/// In the form of HIP_VERSION. The headers' own stands in if the library is missing or will not
+/// say.
+int full_version() {
+  try {
+    int version = 0;
+    return runtime().hipRuntimeGetVersion(&version) == hipSuccess ? version : HIP_VERSION;
+  } catch (const Error&) {
+    return HIP_VERSION;
+  }
+}
+
+int version() { return full_version() / 100'000; }
+
+}  // namespace
+
+const int rank = 50;
+// A dispatch packet counts threads, in 32 bits.
+const std::uint64_t max_grid_threads = std::numeric_limits<std::uint32_t>::max();
+
+std::string architecture_of(const hipDeviceProp_t& device) {
+  // Features follow, as in "gfx90a:sramecc+:xnack-". Code that names none runs with any.
+  const std::string name = device.gcnArchName;
+  return name.substr(0, name.find(':'));
+}
+
+std::string driver() { return fmt::format("HIP {}.{}", version() / 100, version() % 100); }
+
+Target device_target(const std::string& architecture) {
+  return {.dialect = cuda::common_dialect("hip"),
+          .architecture = architecture,
+          .compiler = fmt::format("hiprtc {}", full_version()),
+          .config_names = {architecture},
+          .max_threads = 1024,
+          .max_shared_bytes = 64 * 1024,
+          .has_f64 = true};
+}
+
+Target named_target(const std::string& architecture) {
+  const Architecture& known = find(architecture.empty() ? "gfx90a" : architecture);
+  Target target = device_target(std::string(known.name));
+  target.subgroup_width = known.subgroup_width;
+  return target;
+}
+
+void check_compiles_for(const std::string& architecture) {
+  const int needed = find(architecture).hip_version;
+  if (version() >= needed) return;
+  fail(Status::unavailable, "compiling for {} needs HIP {}.{}, and this is {}", architecture,
+       needed / 100, needed % 100, driver());
+}
+
+std::vector<std::string> compiler_options(const std::string& architecture) {
+  return {"--offload-arch=" + architecture, "-O3"};
+}
+
+Resources resources_in(const std::string& /*log*/) { return {}; }  // hiprtc reports none.
+
+// HIP 5.2 captures only the kernels that were compiled into the program.
+bool captures_launches() { return version() >= 600; }
+
+}  // namespace kiln::hip::platform

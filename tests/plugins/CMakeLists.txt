@@ -1,0 +1,2 @@
+kiln_add_test_program(kiln_plugin_tests SOURCES compile_test.cpp LIBRARIES GTest::gtest_main)
+kiln_discover_tests(kiln_plugin_tests plugins)
