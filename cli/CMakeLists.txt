@@ -17,6 +17,7 @@ add_executable(kiln_command
   ${unoptimised}
   commands/backends.cpp
   commands/bench.cpp
+  commands/bench_launch.cpp
   commands/cache.cpp
   commands/gen.cpp
   commands/report.cpp

@@ -57,6 +57,10 @@ void add_output(CLI::App& app, std::string& path) {
       ->type_name("FILE");
 }
 
+void add_json(CLI::App& app, std::string& path) {
+  app.add_option("--json", path, "Save the results; - for standard output")->type_name("FILE");
+}
+
 void add_html(CLI::App& app, std::string& path) {
   app.add_option("--html", path, "Save a page of plots and tables; - for standard output")
       ->type_name("FILE");
@@ -65,6 +69,13 @@ void add_html(CLI::App& app, std::string& path) {
 void add_backend(CLI::App& app, std::string& backend) {
   app.add_option("-b,--backend", backend, "Default: auto, the best device present")
       ->type_name("NAME[:DEVICE]");
+}
+
+void add_backends(CLI::App& app, std::vector<std::string>& backends) {
+  app.add_option("-b,--backend", backends, "Default: auto, the best device present")
+      ->type_name("NAME[:DEVICE][,...]")
+      ->delimiter(',')
+      ->allow_extra_args(false);
 }
 
 void add_variant(CLI::App& app, std::string& variant) {
@@ -112,8 +123,7 @@ void add_sweep(CLI::App& app, SweepOptions& sweep, Tune tune) {
   app.add_option("-j,--jobs", sweep.jobs, "Cases in flight. Default: several on a GPU, 1 on a CPU")
       ->type_name("N")
       ->transform(whole_number(1, 1024));
-  app.add_option("--json", sweep.json, "Save the results; - for standard output")
-      ->type_name("FILE");
+  add_json(app, sweep.json);
   add_output(app, sweep.output);
 }
 
@@ -168,16 +178,22 @@ void define_tune(CLI::App& verb, Action& action, Tune tune) {
   add_backend(app, command.backend);
 }
 
+void define_bench_launch(CLI::App& verb, Action& action) {
+  CLI::App& app = *verb.add_subcommand("launch", "The host's time to launch, beside the driver's");
+  auto& command = attach<BenchLaunch>(app, action);
+  add_backends(app, command.backends);
+  add_json(app, command.json);
+  add_html(app, command.html);
+  add_output(app, command.output);
+}
+
 void define_bench(CLI::App& verb, Action& action) {
   CLI::App& app = add_matmul(verb);
   auto& command = attach<BenchMatmul>(app, action);
   add_sweep(app, command, Tune::cached);
   add_html(app, command.html);
   app.add_flag("--resume", command.resume, "Skip the cases that the --json file already has");
-  app.add_option("-b,--backend", command.backends, "Default: auto, the best device present")
-      ->type_name("NAME[:DEVICE][,...]")
-      ->delimiter(',')
-      ->allow_extra_args(false);
+  add_backends(app, command.backends);
   const auto set_rates = [&command](const std::vector<double>& tflops) {
     if (tflops.size() > 2) throw CLI::ValidationError("--gemm-tflops", "give one rate, or two");
     command.gemm_tflops = tflops;
@@ -190,6 +206,7 @@ void define_bench(CLI::App& verb, Action& action) {
       ->check(
           number<double>("a positive number", [](double x) { return std::isfinite(x) && x > 0; }));
   app.footer("With no operators, runs the examples that come with kiln.");
+  define_bench_launch(verb, action);
 }
 
 void define_report(CLI::App& app, Action& action) {

@@ -37,6 +37,7 @@ target_link_libraries(kiln_sdk PUBLIC fmt::fmt ${CMAKE_DL_LIBS})
 add_library(kiln SHARED
   src/plans/compile.cpp
   src/plans/generate.cpp
+  src/plans/launch_cost.cpp
   src/plans/matmul_plan.cpp
   src/plans/matmul_problem.cpp
   src/plans/matmul_scratch.cpp

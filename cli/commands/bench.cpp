@@ -11,37 +11,10 @@
 #include "harness/score_table.hpp"
 #include "harness/sweep.hpp"
 #include "io/messages.hpp"
-#include "kiln/error.hpp"
 #include "report/page_file.hpp"
 
 namespace kiln::cli {
 namespace {
-
-/// A backend that was asked for, with its device or the reason that it has none.
-struct Entrant {
-  std::string name;
-  std::optional<Device> device;
-  std::string reason;
-};
-
-/// Fails only if none of the backends is available.
-std::vector<Entrant> open_entrants(const std::vector<std::string>& names, DType dtype) {
-  std::vector<Entrant> entrants;
-  std::vector<std::string> reasons;
-  for (const std::string& name : names) {
-    try {
-      entrants.push_back({name, open_device(name, dtype)});
-    } catch (const Error& error) {
-      if (error.status() != Status::unavailable) throw;
-      entrants.push_back({name, std::nullopt, error.what()});
-      reasons.emplace_back(error.what());
-    }
-  }
-  if (reasons.size() == names.size()) {
-    throw Error(Status::unavailable, fmt::format("{}", fmt::join(reasons, "\n")));
-  }
-  return entrants;
-}
 
 /// Bytes a second, by the device's name. Backends that drive the same device share the best rate,
 /// so that a slow copy cannot flatter a backend's scores.

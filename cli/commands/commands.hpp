@@ -50,11 +50,8 @@ struct GenMatmul {
   std::string folder;
 };
 
-/// What `tune`, `explain` and `bench` have in common.
-struct SweepOptions {
-  CaseOptions cases;
-  PlanOptions plan;
-  std::optional<int> jobs;
+/// Where a command's results go.
+struct Outputs {
   std::string json;
   std::string html;  ///< Only `bench` has this.
   std::string output = "-";
@@ -64,6 +61,13 @@ struct SweepOptions {
     const bool taken = is_standard_output(json) || is_standard_output(html);
     return taken && is_standard_output(output) ? "/dev/null" : output;
   }
+};
+
+/// What `tune`, `explain` and `bench` have in common.
+struct SweepOptions : Outputs {
+  CaseOptions cases;
+  PlanOptions plan;
+  std::optional<int> jobs;
 };
 
 /// Also `explain`, which differs only in its default `Tune`.
@@ -77,6 +81,10 @@ struct BenchMatmul : SweepOptions {
   bool resume = false;
 };
 
+struct BenchLaunch : Outputs {
+  std::vector<std::string> backends{"auto"};
+};
+
 Exit execute(const ListBackends& command);
 Exit execute(const ShowCache& command);
 Exit execute(const ClearCache& command);
@@ -85,5 +93,6 @@ Exit execute(const RunMatmul& command);
 Exit execute(const GenMatmul& command);
 Exit execute(const TuneMatmul& command);
 Exit execute(const BenchMatmul& command);
+Exit execute(const BenchLaunch& command);
 
 }  // namespace kiln::cli

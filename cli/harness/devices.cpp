@@ -1,11 +1,12 @@
 #include "harness/devices.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <thread>
 
 #include "io/messages.hpp"
+#include "kiln/error.hpp"
 
 namespace kiln::cli {
 
@@ -14,6 +15,24 @@ Device open_device(std::string_view name, DType dtype) {
   if (name == "auto")
     say(fmt::format("using {} on {}", label_of(device.info()), device.info().name));
   return device;
+}
+
+std::vector<Entrant> open_entrants(const std::vector<std::string>& names, DType dtype) {
+  std::vector<Entrant> entrants;
+  std::vector<std::string> reasons;
+  for (const std::string& name : names) {
+    try {
+      entrants.push_back({name, open_device(name, dtype)});
+    } catch (const Error& error) {
+      if (error.status() != Status::unavailable) throw;
+      entrants.push_back({name, std::nullopt, error.what()});
+      reasons.emplace_back(error.what());
+    }
+  }
+  if (reasons.size() == names.size()) {
+    throw Error(Status::unavailable, fmt::format("{}", fmt::join(reasons, "\n")));
+  }
+  return entrants;
 }
 
 std::string label_of(const DeviceInfo& device) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "harness/cases.hpp"
+#include "kiln/launch_cost.hpp"
 #include "kiln/plan.hpp"
 
 namespace kiln::cli {
@@ -59,6 +60,21 @@ struct BenchReport {
   double copy_gb_s = 0;
   std::vector<BenchResult> results;
   std::map<std::string, std::string> drivers;  ///< Their versions, by backend.
+};
+
+/// One way to launch, on a backend or by its driver's own call.
+struct LaunchResult {
+  std::string name;
+  std::string backend;
+  std::string device;
+  std::optional<LaunchCost::Time> time;
+  std::string reason;  ///< Why the backend is unavailable, if there is no time.
+};
+
+struct LaunchReport {
+  std::string device;  ///< The first backend's.
+  std::map<std::string, std::string> drivers;
+  std::vector<LaunchResult> results;
 };
 
 }  // namespace kiln::cli

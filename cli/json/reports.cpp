@@ -58,6 +58,30 @@ Json bench_row(const BenchResult& result) {
   return row;
 }
 
+Json launch_row(const LaunchResult& result) {
+  const std::optional<LaunchCost::Time>& time = result.time;
+  return {{"op", "launch"},
+          {"case", result.name},
+          {"dtype", nullptr},
+          {"backend", result.backend},
+          {"device", or_null(result.device)},
+          {"status", name_of(time ? Verdict::ok : Verdict::unavailable)},
+          {"reason", or_null(result.reason)},
+          {"plan_s", nullptr},
+          {"variant", nullptr},
+          {"time_us", time ? Json(1e6 * time->seconds) : Json()},
+          {"spread", time ? Json(time->spread) : Json()},
+          {"floor_us", nullptr},
+          {"error", nullptr},
+          {"ratio", time ? or_null(time->ratio) : Json()}};
+}
+
+Json versions(const std::map<std::string, std::string>& drivers) {
+  Json all{{"kiln", KILN_VERSION}};
+  for (const auto& [backend, driver] : drivers) all[backend] = driver;
+  return all;
+}
+
 BenchResult read_ok_row(const Json& row) {
   BenchResult result;
   row.at("case").get_to(result.facts.name);
@@ -91,12 +115,20 @@ std::string tune_json(const std::string& device, std::span<const TuneResult> res
 std::string bench_json(const BenchReport& report) {
   Json rows = Json::array();
   for (const BenchResult& result : report.results) rows.push_back(bench_row(result));
-  Json versions{{"kiln", KILN_VERSION}};
-  for (const auto& [backend, driver] : report.drivers) versions[backend] = driver;
   return to_text({{"schema", schema_version},
                   {"device", report.device},
                   {"copy_gb_s", report.copy_gb_s},
-                  {"versions", std::move(versions)},
+                  {"versions", versions(report.drivers)},
+                  {"results", std::move(rows)}});
+}
+
+std::string launch_json(const LaunchReport& report) {
+  Json rows = Json::array();
+  for (const LaunchResult& result : report.results) rows.push_back(launch_row(result));
+  return to_text({{"schema", schema_version},
+                  {"device", report.device},
+                  {"copy_gb_s", nullptr},
+                  {"versions", versions(report.drivers)},
                   {"results", std::move(rows)}});
 }
 

@@ -5,6 +5,7 @@ endif()
 find_package(nlohmann_json 3.11 REQUIRED)
 
 add_executable(kiln_cli_tests
+  bench_launch_test.cpp
   bench_test.cpp
   fixtures.cpp
   gen_test.cpp

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "kiln/buffer.hpp"
+#include "kiln/launch_cost.hpp"
 #include "kiln/matmul.hpp"
 #include "kiln/stream.hpp"
 
@@ -74,6 +75,8 @@ class KILN_API Device : public detail::Handle<detail::DeviceState> {
 
   /// Times a large device-to-device copy: bytes read plus bytes written, a second.
   double measure_copy_rate() const;
+  /// Times launches of an empty kernel beside the bare driver call, for about two seconds.
+  LaunchCost measure_launch_cost() const;
 
  private:
   Matrix borrow(const void* data, DType dtype, std::int64_t rows, std::int64_t columns,
