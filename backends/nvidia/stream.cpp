@@ -116,6 +116,7 @@ Stream::Stream(CUcontext context, CUstream borrowed)
 
 void Stream::copy(const backend::Copy& copy) {
   const CurrentContext scope(stream_.context());
+  const BesideCapture beside;
   constexpr std::uint64_t max_pitch = std::numeric_limits<std::int32_t>::max();
   if (copy.rows > 1 && std::max(copy.to_pitch, copy.from_pitch) <= max_pitch) {
     const CUDA_MEMCPY2D native = to_2d(copy);

@@ -1,6 +1,7 @@
 #include "opencl/signature.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "fail.hpp"
@@ -9,11 +10,15 @@ namespace kiln::opencl {
 namespace {
 
 /// OpenCL gives only a type's name. 0 for a vector, a struct or a typedef.
-std::uint64_t size_of_type(const std::string& name) {
+std::uint64_t value_size(cl_kernel kernel, cl_uint index) {
   static const std::map<std::string, std::uint64_t> sizes{
       {"char", 1}, {"uchar", 1}, {"short", 2}, {"ushort", 2}, {"int", 4},
       {"uint", 4}, {"float", 4}, {"long", 8},  {"ulong", 8},  {"double", 8}};
-  const auto found = sizes.find(name);
+  std::array<char, 16> name{};  // The query fails on a longer one, which is none of these.
+  if (cl().clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_TYPE_NAME, name.size() - 1, name.data(),
+                              nullptr) != CL_SUCCESS)
+    return 0;
+  const auto found = sizes.find(name.data());
   return found != sizes.end() ? found->second : 0;
 }
 
@@ -27,9 +32,7 @@ void read_parameters(cl_kernel kernel, Signature& signature) {
                                 nullptr) != CL_SUCCESS) {
       parameters.emplace_back();  // A driver need not keep this information in a binary.
     } else if (space == CL_KERNEL_ARG_ADDRESS_PRIVATE) {
-      parameters.push_back(
-          {Kind::value, size_of_type(query<std::string>(cl().clGetKernelArgInfo, kernel, i,
-                                                        CL_KERNEL_ARG_TYPE_NAME))});
+      parameters.push_back({Kind::value, value_size(kernel, i)});
     } else if (space != CL_KERNEL_ARG_ADDRESS_LOCAL) {
       parameters.push_back({Kind::pointer});
     } else if (i + 1 == count) {

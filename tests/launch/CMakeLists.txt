@@ -1,4 +1,4 @@
-# kiln_add_recorder(<target suffix> <folder>): the recorder plugin, where no user's search finds it.
+# kiln_add_recorder(<name> <folder>): the recorder plugin, where no user's search finds it.
 function(kiln_add_recorder name folder)
   kiln_add_plugin(${name} SOURCES ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/recorder/backend.cpp)
   target_compile_options(kiln_${name} PRIVATE -O0 -U_FORTIFY_SOURCE)
@@ -20,3 +20,20 @@ if(OpenCL_FOUND)
   target_link_libraries(kiln-launch-tests PRIVATE OpenCL::OpenCL)
 endif()
 kiln_discover_tests(kiln-launch-tests launch)
+
+if(TARGET kiln_ptx_backend)
+  kiln_add_test_program(kiln-launch-gpu-tests
+    SOURCES gpu_interop_test.cpp gpu_launch_test.cpp
+    LIBRARIES kiln_ptx_backend GTest::gtest_main)
+  add_dependencies(kiln-launch-gpu-tests kiln_ptx)
+  kiln_discover_tests(kiln-launch-gpu-tests launch)
+endif()
+
+add_executable(kiln-heat ${PROJECT_SOURCE_DIR}/examples/heat.cpp)
+kiln_set_defaults(kiln-heat)
+target_link_libraries(kiln-heat PRIVATE kiln::kiln)
+add_test(NAME launch.example COMMAND kiln-heat)
+set_tests_properties(launch.example PROPERTIES SKIP_RETURN_CODE 3
+  ENVIRONMENT KILN_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache)
+
+add_subdirectory(threads)
