@@ -28,7 +28,7 @@ class Cache : public OpenclTest {
 TEST_F(Cache, SparesTheSecondCompile) {
   EXPECT_THAT(run(), HasSubstr("compiling"));
   EXPECT_THAT(run(), testing::Not(HasSubstr("compiling")));
-  EXPECT_EQ(cache_info().binaries, 1);
+  EXPECT_EQ(cache_info().binaries, 2);  // By its source, and ready to load.
   EXPECT_EQ(fs::status(cache_.path() / "binaries").permissions(), fs::perms::owner_all);
   clear_binaries();
   EXPECT_THAT(run(), HasSubstr("compiling"));
@@ -36,13 +36,26 @@ TEST_F(Cache, SparesTheSecondCompile) {
 
 TEST_F(Cache, DamagedEntryIsAMiss) {
   run();
-  const fs::path entry = *fs::directory_iterator(cache_.path() / "binaries");
-  const std::string whole = read_text(entry);
-  std::string flipped = whole;
-  flipped[whole.size() / 2] ^= 1;
-  for (const std::string& damaged : {std::string(), whole.substr(0, whole.size() / 2), flipped}) {
-    cache_.write(entry, damaged);
+  const std::vector<std::function<void(std::string&)>> damages{
+      [](std::string& text) { text.clear(); },
+      [](std::string& text) { text.resize(text.size() / 2); },
+      [](std::string& text) { text[text.size() / 2] ^= 1; }};
+  for (const auto& damage : damages) {
+    for (const fs::path& entry : fs::directory_iterator(cache_.path() / "binaries")) {
+      std::string text = read_text(entry);
+      damage(text);
+      cache_.write(entry, text);
+    }
     EXPECT_THAT(run(), HasSubstr("compiling"));
+  }
+}
+
+TEST_F(Cache, NeverServesAnotherProductsKernel) {
+  for (const Matmul& matmul :
+       {matmul_, Matmul{.a = matmul_.a, .alpha = 2}, Matmul{.a = matmul_.a, .beta = 0.5},
+        Matmul{.a = matmul_.a, .beta = 0.25}, Matmul{.a = {from_rows({{1, 3}})}}}) {
+    const MatmulPlan plan = device().plan(matmul, {.variant = "looped:default"});
+    EXPECT_TRUE(GuardedProduct(device(), matmul, Placement::aligned(5)).check(plan));
   }
 }
 

@@ -18,12 +18,21 @@ namespace fs = std::filesystem;
 constexpr std::string_view file_prefix = "libkiln_";
 constexpr const char* entry_name = "kiln_plugin_entry";
 
-// Resolved as libkiln is loaded, since its path may be relative to that working directory.
-const fs::path own_plugin_folder = [] {
+/// As ccache identifies a compiler: by its path, size and time.
+std::string identify(const fs::path& file) {
   std::error_code ignored;
-  return fs::weakly_canonical(boost::dll::this_line_location(ignored), ignored).parent_path() /
-         "kiln";
+  return fmt::format("{} {} {}\n", file.string(), fs::file_size(file, ignored),
+                     fs::last_write_time(file, ignored).time_since_epoch().count());
+}
+
+// Found as libkiln is loaded: its path may be relative to that working directory, and the file may
+// be replaced later.
+const fs::path own_file = [] {
+  std::error_code ignored;
+  return fs::weakly_canonical(boost::dll::this_line_location(ignored), ignored);
 }();
+const fs::path own_plugin_folder = own_file.parent_path() / "kiln";
+const std::string own_build = identify(own_file);
 
 const kiln_abi_plugin& open_table(const fs::path& path) {
   namespace mode = boost::dll::load_mode;
@@ -78,7 +87,8 @@ const Plugin& Plugin::load(std::string_view name) {
   return loaded->at(file->second);
 }
 
-Plugin::Plugin(std::string name, fs::path path) : name_(std::move(name)), path_(std::move(path)) {
+Plugin::Plugin(std::string name, fs::path path)
+    : name_(std::move(name)), path_(std::move(path)), build_(own_build + identify(path_)) {
   const kiln_abi_plugin& table = open_table(path_);
   if (table.major != KILN_ABI_MAJOR) {
     fail(Status::unavailable,

@@ -45,6 +45,8 @@ class Plugin {
 
   const std::string& name() const { return name_; }
   const std::filesystem::path& path() const { return path_; }
+  /// Differs between any two builds of this plugin, or of libkiln.
+  const std::string& build() const { return build_; }
   const backend::Manifest& manifest() const { return manifest_; }
 
   /// Calls a function of the table, and throws its failure. Allocates only for a reply.
@@ -75,6 +77,7 @@ class Plugin {
 
   std::string name_;
   std::filesystem::path path_;
+  std::string build_;
   kiln_abi_plugin table_{};  // What the plugin's own table lacks stays null.
   backend::Manifest manifest_;
 };

@@ -1,4 +1,4 @@
-// An entry is `binaries/<digest of its key>.bin`: a CRC-32, then the digest and the binary as a
+// An entry is `binaries/<digest of its key>.bin`: a CRC-32, then the digest and the contents as a
 // record. Anything else under that name is a miss.
 #include "tuning/binary_cache.hpp"
 
@@ -20,22 +20,28 @@ std::uint32_t checksum(std::span<const std::byte> bytes) {
   return crc.checksum();
 }
 
-std::optional<backend::Binary> unpack(const std::string& entry, const std::string& key) {
-  const auto bytes = std::as_bytes(std::span(entry));
-  std::uint32_t expected = 0;
-  if (bytes.size() <= sizeof expected) return std::nullopt;
-  wire::decode(bytes, expected);
-  const auto record = bytes.subspan(sizeof expected);
-  if (checksum(record) != expected) return std::nullopt;
-
-  std::string stored_key;
-  backend::Binary binary;
-  wire::decode(record, stored_key, binary);
-  return stored_key == key ? std::optional(std::move(binary)) : std::nullopt;
+std::filesystem::path file_name(const std::string& key) {
+  return std::filesystem::path(folder) / (key + extension);
 }
 
-Bytes pack(const backend::Binary& binary, const std::string& key) {
-  return wire::encode(checksum(wire::encode(key, binary)), key, binary);
+bool read_entry(const std::string& key, auto&... contents) {
+  const std::string entry = read_from_cache(file_name(key)).value_or("");
+  const auto bytes = std::as_bytes(std::span(entry));
+  std::uint32_t expected = 0;
+  if (bytes.size() <= sizeof expected) return false;
+  wire::decode(bytes, expected);
+  const auto record = bytes.subspan(sizeof expected);
+  if (checksum(record) != expected) return false;
+
+  std::string stored_key;
+  wire::decode(record, stored_key);
+  if (stored_key == key) wire::decode(record, stored_key, contents...);
+  return stored_key == key;
+}
+
+void write_entry(const std::string& key, const auto&... contents) {
+  const std::uint32_t sum = checksum(wire::encode(key, contents...));
+  write_to_cache(file_name(key), wire::encode(sum, key, contents...));
 }
 
 }  // namespace
@@ -44,17 +50,34 @@ backend::Binary compile_cached(const Plugin& plugin, kiln_abi_object* device, co
                                const std::string& source) {
   const std::string key =
       digest(wire::encode(plugin.name(), target.architecture, target.compiler, source));
-  const auto name = std::filesystem::path(folder) / (key + extension);
-  if (const auto entry = read_from_cache(name)) {
-    if (auto binary = unpack(*entry, key)) return std::move(*binary);
-  }
+  backend::Binary binary;
+  if (read_entry(key, binary)) return binary;
 
   log(fmt::format("compiling {} bytes of source for {}", source.size(), target.architecture));
-  auto binary =
-      plugin.call(&kiln_abi_plugin::compile, device, abi_bytes(wire::encode(target, source)))
-          .as<backend::Binary>();
-  if (!binary.code.empty()) write_to_cache(name, pack(binary, key));
+  binary = plugin.call(&kiln_abi_plugin::compile, device, abi_bytes(wire::encode(target, source)))
+               .as<backend::Binary>();
+  if (!binary.code.empty()) write_entry(key, binary);
   return binary;
+}
+
+ReadyKernels::ReadyKernels(const Plugin& plugin, const Target& target, const Problem& problem) {
+  // A record can take megabytes, too many for SHA-1. This hash need be stable only within a build.
+  const std::string_view record(reinterpret_cast<const char*>(problem.record.data()),
+                                problem.record.size());
+  context_ = wire::encode(plugin.build(), target, problem.operation, record.size(),
+                          std::hash<std::string_view>()(record));
+}
+
+std::optional<ReadyKernel> ReadyKernels::find(const std::string& variant) const {
+  ReadyKernel kernel;
+  if (!read_entry(digest(wire::encode(context_, variant)), kernel.candidate, kernel.binary))
+    return std::nullopt;
+  return kernel;
+}
+
+void ReadyKernels::keep(const std::string& variant, ReadyKernel kernel) const {
+  kernel.candidate.source.clear();
+  write_entry(digest(wire::encode(context_, variant)), kernel.candidate, kernel.binary);
 }
 
 std::vector<std::filesystem::path> cached_binaries() { return list_cache(folder, extension); }

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "fail.hpp"
-#include "tuning/binary_cache.hpp"
+
 #include "tuning/parallel.hpp"
 #include "tuning/variant.hpp"
 
@@ -22,7 +22,6 @@ bool Contender::running() const {
 }
 
 void Contender::generate(const Catalog& catalog, const Problem& problem, std::int64_t alignment) {
-  if (!candidate_.entries.empty()) return;
   attempt([&] {
     candidate_ = catalog.generate(problem, listing_);
     if (candidate_.alignment > alignment) {
@@ -32,15 +31,25 @@ void Contender::generate(const Catalog& catalog, const Problem& problem, std::in
 }
 
 void Contender::compile(const Plugin& plugin, kiln_abi_object* device, const Target& target) {
-  attempt([&] {
-    binary_ = compile_cached(plugin, device, target, candidate_.source);
-    trial_.resources = binary_.resources;
-    // A compiler does not see dynamic shared memory.
-    const auto dynamic = candidate_.layout.find("shared_bytes");
-    if (trial_.resources.shared_bytes && dynamic != candidate_.layout.end()) {
-      *trial_.resources.shared_bytes += dynamic->second;
-    }
-  });
+  attempt([&] { set_binary(compile_cached(plugin, device, target, candidate_.source)); });
+}
+
+bool Contender::restore(const ReadyKernels& cache, std::int64_t alignment) {
+  std::optional<ReadyKernel> kernel = cache.find(trial_.variant);
+  if (!kernel || kernel->candidate.alignment > alignment) return false;
+  candidate_ = std::move(kernel->candidate);
+  set_binary(std::move(kernel->binary));
+  return true;
+}
+
+void Contender::set_binary(backend::Binary binary) {
+  binary_ = std::move(binary);
+  trial_.resources = binary_.resources;
+  // A compiler does not see dynamic shared memory.
+  const auto dynamic = candidate_.layout.find("shared_bytes");
+  if (trial_.resources.shared_bytes && dynamic != candidate_.layout.end()) {
+    *trial_.resources.shared_bytes += dynamic->second;
+  }
 }
 
 Program Contender::load(const Device& device) const {

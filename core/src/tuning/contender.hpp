@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "kiln/plan.hpp"
+#include "tuning/binary_cache.hpp"
 #include "tuning/catalog.hpp"
 #include "tuning/program.hpp"
 
@@ -20,9 +21,12 @@ class Contender {
   const Candidate& candidate() const { return candidate_; }
   const backend::Binary& binary() const { return binary_; }
 
-  /// Only the first call counts. It also rules out a kernel that needs more than `alignment`.
+  /// Also rules out a kernel that needs more than `alignment`.
   void generate(const Catalog& catalog, const Problem& problem, std::int64_t alignment);
   void compile(const Plugin& plugin, kiln_abi_object* device, const Target& target);
+  /// Takes the place of both, if the cache has the kernel.
+  bool restore(const ReadyKernels& cache, std::int64_t alignment);
+  void save(const ReadyKernels& cache) const { cache.keep(trial_.variant, {candidate_, binary_}); }
   Program load(const Device& device) const;
 
   /// Runs a step, and records a refusal or a failure. Any other error is not this variant's.
@@ -30,6 +34,8 @@ class Contender {
   void drop(Trial::Outcome outcome, std::string reason);
 
  private:
+  void set_binary(backend::Binary binary);
+
   Listing listing_;
   Trial trial_;
   Candidate candidate_;

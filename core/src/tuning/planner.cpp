@@ -24,42 +24,44 @@ class Planner {
         job_(job),
         options_(options),
         catalog_(state_.plugin, state_.target),
-        rules_(catalog_.rules(job.problem.operation)) {}
+        rules_(catalog_.rules(job.problem.operation)),
+        ready_(state_.plugin, state_.target, job.problem),
+        least_alignment_(job.features.at("element_bytes")) {}
 
   Selection select() {
-    // Generating takes most of a cached plan's time, so the likely fallback is made meanwhile.
-    const std::int64_t least = job_.features.at("element_bytes");
-    std::vector<Contender> reserves = list_reserves(least);
-    auto ahead = std::async(std::launch::async, [&] {
-      std::ranges::find_if(reserves, &Contender::running)->generate(catalog_, job_.problem, least);
-    });
     Contender& winner = choose();
-    ahead.get();
-
     winner.trial().outcome = Outcome::chosen;
     Explanation explanation{.variant = winner.trial().variant, .origin = origin_};
     for (const Contender& contender : field_) explanation.trials.push_back(contender.trial());
     log(fmt::format("chose {} ({})", explanation.variant, name_of(origin_)));
 
-    const Contender* fallback = nullptr;
-    if (winner.candidate().alignment > least || winner.candidate().column_multiple > 1) {
-      fallback = &must_have(first_ready(reserves, least), reserves);
+    std::optional<Contender> fallback;
+    if (start_fallback_for(winner)) {
+      fallback = fallback_.get();
       explanation.fallback = fallback->trial().variant;
     }
 
     const std::scoped_lock lock(state_.quiet);
-    return {winner.load(device_),
-            fallback != nullptr ? std::optional(fallback->load(device_)) : std::nullopt,
+    return {winner.load(device_), fallback ? std::optional(fallback->load(device_)) : std::nullopt,
             std::move(explanation)};
   }
 
  private:
-  std::vector<Contender> list_reserves(std::int64_t alignment) const {
+  /// Whether the contender needs a fallback. If so, one is being made on another thread.
+  bool start_fallback_for(const Contender& contender) {
+    const Candidate& kernel = contender.candidate();
+    if (kernel.alignment <= least_alignment_ && kernel.column_multiple == 1) return false;
+    if (!fallback_.valid())
+      fallback_ = std::async(std::launch::async, [this] { return make_fallback(); });
+    return true;
+  }
+
+  Contender make_fallback() {
     Parameters features = job_.features;
-    features["alignment"] = alignment;
-    std::vector<Listing> listings = list_variants(rules_, features);
-    listings.push_back({job_.last_resort});
-    return to_contenders(std::move(listings));
+    features["alignment"] = least_alignment_;
+    std::vector<Contender> reserves = to_contenders(list_variants(rules_, features));
+    reserves.emplace_back(Listing{job_.last_resort});
+    return std::move(must_have(first_ready(reserves, least_alignment_), reserves));
   }
 
   Contender& choose() {
@@ -85,6 +87,7 @@ class Planner {
     origin_ = Origin::tuned;
     Contender& winner = must_have(tune(alignment), field_);
     remember_choice(key(), winner.trial().variant);
+    winner.save(ready_);
     return winner;
   }
 
@@ -92,16 +95,19 @@ class Planner {
     contender.compile(state_.plugin, state_.object.get(), state_.target);
   }
 
-  bool prepare(Contender& contender, std::int64_t alignment) const {
+  bool prepare(Contender& contender, std::int64_t alignment) {
     if (!contender.running()) return false;
+    if (contender.restore(ready_, alignment)) return true;
     parallel_for(1, [&](std::size_t) {  // For its share of the cores.
       contender.generate(catalog_, job_.problem, alignment);
+      if (alignment > least_alignment_) start_fallback_for(contender);
       compile(contender);
     });
+    if (contender.running()) contender.save(ready_);
     return contender.running();
   }
 
-  Contender* first_ready(std::vector<Contender>& field, std::int64_t alignment) const {
+  Contender* first_ready(std::vector<Contender>& field, std::int64_t alignment) {
     for (Contender& contender : field) {
       if (prepare(contender, alignment)) return &contender;
     }
@@ -156,8 +162,11 @@ class Planner {
   const PlanOptions& options_;
   Catalog catalog_;
   std::vector<Rule> rules_;
+  ReadyKernels ready_;
+  std::int64_t least_alignment_;
   std::vector<Contender> field_;
   Origin origin_ = Origin::model;
+  std::future<Contender> fallback_;  // Last, since its thread uses the other members.
 };
 
 }  // namespace
