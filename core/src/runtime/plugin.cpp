@@ -1,13 +1,16 @@
 #include "runtime/plugin.hpp"
 
 #include <algorithm>
+#include <array>
 #include <boost/dll/runtime_symbol_info.hpp>
 #include <boost/dll/shared_library.hpp>
 #include <cstring>
+#include <fstream>
 #include <mutex>
 
 #include "fail.hpp"
 #include "runtime/environment.hpp"
+#include "runtime/whole_elf.hpp"
 #include "suggest.hpp"
 
 namespace kiln {
@@ -34,7 +37,20 @@ const fs::path own_file = [] {
 const fs::path own_plugin_folder = own_file.parent_path() / "kiln";
 const std::string own_build = identify(own_file);
 
+void check_whole(const fs::path& path) {
+  std::error_code no_file;
+  const std::uint64_t size = fs::file_size(path, no_file);
+  if (no_file) fail(Status::unavailable, "cannot load {}: {}", path.string(), no_file.message());
+  std::array<char, sizeof(Elf64_Ehdr)> start{};
+  std::ifstream(path, std::ios::binary).read(start.data(), start.size());
+  if (const std::uint64_t needed = least_elf_size(std::as_bytes(std::span(start))); needed > size) {
+    fail(Status::unavailable, "{} is cut short: it has {} of {} bytes", path.string(), size,
+         needed);
+  }
+}
+
 const kiln_abi_plugin& open_table(const fs::path& path) {
+  check_whole(path);
   namespace mode = boost::dll::load_mode;
   std::unique_ptr<boost::dll::shared_library> library;
   try {
@@ -42,11 +58,11 @@ const kiln_abi_plugin& open_table(const fs::path& path) {
   } catch (const std::exception& error) {
     fail(Status::unavailable, "cannot load {}: {}", path.string(), error.what());
   }
-  const kiln_abi_plugin* table =
-      library->has(entry_name) ? library->get<decltype(kiln_plugin_entry)>(entry_name)() : nullptr;
-  if (table == nullptr) {
+  if (!library->has(entry_name)) {
     fail(Status::unavailable, "{} is not a kiln plugin: it has no {}", path.string(), entry_name);
   }
+  const kiln_abi_plugin* table = library->get<decltype(kiln_plugin_entry)>(entry_name)();
+  if (table == nullptr) fail(Status::unavailable, "{} gave no table of functions", path.string());
   static auto* const keep_loaded = new std::vector<decltype(library)>;
   keep_loaded->push_back(std::move(library));
   return *table;

@@ -1,3 +1,4 @@
+// Drivers and the system's loader read a binary that is cut short beyond its end, and crash.
 #pragma once
 
 #include <elf.h>
@@ -10,15 +11,19 @@
 
 namespace kiln {
 
-/// Drivers take no size, and would read a binary that is cut short beyond its end.
-inline void check_whole_elf(std::span<const std::byte> code, std::string_view kind) {
-  if (code.size() < SELFMAG || std::memcmp(code.data(), ELFMAG, SELFMAG) != 0) return;
+/// The least size of the ELF file that begins with these bytes; 0 if they begin no ELF file.
+inline std::uint64_t least_elf_size(std::span<const std::byte> start) {
+  if (start.size() < SELFMAG || std::memcmp(start.data(), ELFMAG, SELFMAG) != 0) return 0;
   Elf64_Ehdr header{};
-  std::memcpy(&header, code.data(), std::min(code.size(), sizeof header));
-  const std::uint64_t needed = std::max<std::uint64_t>(
+  std::memcpy(&header, start.data(), std::min(start.size(), sizeof header));
+  if (header.e_ident[EI_CLASS] == ELFCLASS32) return sizeof(Elf32_Ehdr);
+  return std::max<std::uint64_t>(
       {sizeof header, header.e_shoff + std::uint64_t{header.e_shnum} * header.e_shentsize,
        header.e_phoff + std::uint64_t{header.e_phnum} * header.e_phentsize});
-  if (needed > code.size())
+}
+
+inline void check_whole_elf(std::span<const std::byte> code, std::string_view kind) {
+  if (const std::uint64_t needed = least_elf_size(code); needed > code.size())
     reject("the {} is cut short: it has {} of {} bytes", kind, code.size(), needed);
 }
 
