@@ -14,6 +14,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
+include(GNUInstallDirs)
+set(KILN_PLUGIN_INSTALL_DIR ${CMAKE_INSTALL_LIBDIR}/kiln)
+
 include(cmake/KilnTargets.cmake)
 
 add_subdirectory(core)
@@ -25,3 +28,4 @@ if(KILN_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+include(cmake/KilnInstall.cmake)

@@ -31,7 +31,9 @@ add_library(kiln_sdk STATIC
   src/suggest.cpp)
 add_library(kiln::sdk ALIAS kiln_sdk)
 kiln_set_defaults(kiln_sdk)
-target_include_directories(kiln_sdk PUBLIC include src)
+target_include_directories(kiln_sdk PUBLIC
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/src>)
 target_link_libraries(kiln_sdk PUBLIC fmt::fmt ${CMAKE_DL_LIBS})
 
 add_library(kiln SHARED
@@ -70,7 +72,8 @@ add_library(kiln::kiln ALIAS kiln)
 kiln_set_defaults(kiln)
 kiln_embed_configs(${PROJECT_SOURCE_DIR}/configs/portable
                    ${CMAKE_CURRENT_BINARY_DIR}/generated/portable_configs.inc)
-target_include_directories(kiln PUBLIC include PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_include_directories(kiln PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+  PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_compile_definitions(kiln PRIVATE BOOST_DLL_USE_STD_FS)
 target_link_libraries(kiln PRIVATE
   kiln::sdk Boost::headers yaml-cpp::yaml-cpp Threads::Threads)

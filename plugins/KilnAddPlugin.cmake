@@ -24,3 +24,8 @@ function(kiln_add_plugin name)
     LINK_DEPENDS ${here}/plugin.map
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/kiln)
 endfunction()
+
+# Installs a plugin into the folder, under the prefix, in which libkiln looks.
+function(kiln_install_plugin name)
+  install(TARGETS kiln_${name} LIBRARY DESTINATION ${KILN_PLUGIN_INSTALL_DIR} COMPONENT ${name})
+endfunction()

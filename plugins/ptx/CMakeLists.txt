@@ -1,3 +1,10 @@
+cmake_minimum_required(VERSION 3.22)
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  project(kiln_ptx LANGUAGES CXX)
+  include(../Standalone.cmake)
+endif()
+get_filename_component(root ../.. ABSOLUTE)
+
 find_package(CUDAToolkit 12.4 QUIET)
 if(CUDAToolkit_FOUND)
   find_file(KILN_NVJITLINK_HEADER nvJitLink.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH)
@@ -8,10 +15,11 @@ if(NOT CUDAToolkit_FOUND OR NOT KILN_NVJITLINK_HEADER)
 endif()
 
 if(NOT TARGET kiln_nvidia)
-  add_subdirectory(${PROJECT_SOURCE_DIR}/backends/nvidia nvidia)
+  add_subdirectory(${root}/backends/nvidia nvidia)
 endif()
-add_subdirectory(${PROJECT_SOURCE_DIR}/backends/ptx backend)
+add_subdirectory(${root}/backends/ptx backend)
 kiln_add_plugin(ptx
-  SOURCES ${PROJECT_SOURCE_DIR}/backends/ptx/backend.cpp
-  CONFIGS ${PROJECT_SOURCE_DIR}/configs/ptx
+  SOURCES ${root}/backends/ptx/backend.cpp
+  CONFIGS ${root}/configs/ptx
   LIBRARIES kiln_ptx_backend)
+kiln_install_plugin(ptx)
