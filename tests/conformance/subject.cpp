@@ -1,11 +1,11 @@
 #include "conformance/subject.hpp"
 
 #include <gmock/gmock.h>
+#include <sched.h>
 
 #include <atomic>
 #include <future>
 #include <set>
-#include <thread>
 
 namespace kiln::test {
 namespace {
@@ -22,6 +22,12 @@ const std::set<std::string> portable_variants{
     "looped:columns=2,rows=2,slab=8,teams=2,vectors=2",
 };
 
+/// So that `taskset` makes the suite serial, for a driver that needs it.
+std::size_t usable_cores() {
+  cpu_set_t allowed;
+  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+}
+
 }  // namespace
 
 Subject& subject() {
@@ -31,7 +37,7 @@ Subject& subject() {
 
 void in_parallel(std::size_t count, const std::function<void(std::size_t)>& task) {
   std::atomic<std::size_t> next = 0;
-  std::vector<std::future<void>> workers(std::max(std::thread::hardware_concurrency(), 1U));
+  std::vector<std::future<void>> workers(usable_cores());
   for (auto& worker : workers) {
     worker = std::async(std::launch::async, [&] {
       for (std::size_t i = next++; i < count; i = next++) task(i);

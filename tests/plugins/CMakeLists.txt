@@ -1,2 +1,44 @@
-kiln_add_test_program(kiln_plugin_tests SOURCES compile_test.cpp LIBRARIES GTest::gtest_main)
+# These plugins lie where no user's search finds them.
+add_subdirectory(${PROJECT_SOURCE_DIR}/plugins/example example)
+kiln_add_plugin(throwing SOURCES throwing_plugin.cpp)
+add_library(kiln_altered MODULE altered_plugin.cpp)
+kiln_set_defaults(kiln_altered)
+target_link_libraries(kiln_altered PRIVATE kiln::sdk)
+set_target_properties(kiln_throwing kiln_altered PROPERTIES
+  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+foreach(target IN ITEMS kiln_example kiln_throwing)
+  target_compile_options(${target} PRIVATE -O0 -U_FORTIFY_SOURCE)
+endforeach()
+
+kiln_add_test_program(kiln_plugin_tests SOURCES compile_test.cpp faults_test.cpp
+  LIBRARIES GTest::gtest_main)
+target_compile_definitions(kiln_plugin_tests PRIVATE
+  KILN_ALTERED_PLUGIN="$<TARGET_FILE:kiln_altered>"
+  KILN_EXAMPLE_PLUGIN="$<TARGET_FILE:kiln_example>"
+  KILN_THROWING_PLUGIN="$<TARGET_FILE:kiln_throwing>"
+  KILN_LIBRARY="$<TARGET_FILE:kiln>")
+add_dependencies(kiln_plugin_tests kiln_altered kiln_example kiln_throwing)
 kiln_discover_tests(kiln_plugin_tests plugins)
+
+foreach(name IN ITEMS ptx cuda hip opencl example)
+  if(TARGET kiln_${name})
+    add_test(NAME ${name}.exports
+      COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/exports.sh $<TARGET_FILE:kiln_${name}>)
+  endif()
+endforeach()
+
+if(NOT TARGET kiln-conformance)
+  return()
+endif()
+
+add_test(NAME example.conformance COMMAND kiln-conformance --backend=example
+  --cases=${PROJECT_SOURCE_DIR}/examples/operators/cases.json)
+set_tests_properties(example.conformance PROPERTIES TIMEOUT 900
+  ENVIRONMENT "KILN_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache;KILN_PLUGIN_PATH=$<TARGET_FILE_DIR:kiln_example>")
+
+if(TARGET kiln_opencl)
+  find_library(KILN_OCLGRIND_LIBRARY oclgrind-rt PATH_SUFFIXES oclgrind)
+  add_test(NAME oclgrind.conformance COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/oclgrind.sh
+    ${KILN_OCLGRIND_LIBRARY} $<TARGET_FILE:kiln-conformance>)
+  set_tests_properties(oclgrind.conformance PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
+endif()

@@ -1,0 +1,3 @@
+#include <kiln/kiln.hpp>
+
+int main() { return kiln::open("example").info().architecture == "host" ? 0 : 1; }
