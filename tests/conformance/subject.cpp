@@ -53,7 +53,9 @@ std::vector<MatmulPlan> Conformance::every_plan(const Matmul& matmul) const {
   for (const std::string& architecture : architectures) {
     for (const GeneratedKernel& kernel :
          generate(matmul, {device().info().backend, architecture})) {
-      distinct.insert(kernel.variant);
+      // Of another architecture's config, only what it would try: a CPU compiles slowly.
+      if (kernel.refusal.empty() || architecture == device().info().architecture)
+        distinct.insert(kernel.variant);
     }
   }
 
