@@ -72,7 +72,7 @@ Bytes identity(const Device& device) { return wire::encode(device.description(),
 Bytes identity(const Buffer& buffer) { return wire::encode(buffer.extent()); }
 Bytes identity(const Stream& stream) { return wire::encode(stream.native()); }
 Bytes identity(const Event& event) { return wire::encode(event.native()); }
-Bytes identity(const Kernel& kernel) { return wire::encode(kernel.description()); }
+
 Bytes identity(const Object& /*object*/) { return {}; }
 
 /// Hands over the object that `make` returns, and replies with what libkiln needs to know of it.
@@ -191,8 +191,17 @@ kiln_abi_status load(Handle device, kiln_abi_bytes code, Handle* module, Reply r
   return create(module, reply, [&] { return as<Device>(device).load(view(code)); });
 }
 
-kiln_abi_status find_kernel(Handle module, kiln_abi_bytes name, Handle* kernel, Reply reply) {
-  return create(kernel, reply, [&] { return as<Module>(module).kernel(text(name)); });
+kiln_abi_status find_kernel(Handle module, kiln_abi_bytes request, Handle* kernel, Reply reply) {
+  return serve(reply, [&] {
+    std::string name;
+    bool with_parameters = false;
+    wire::decode(view(request), name, with_parameters);
+    auto found = as<Module>(module).kernel(name);
+    Bytes record =
+        wire::encode(found->description(), with_parameters ? found->parameters() : ParameterList());
+    hand_over(std::move(found), kernel);
+    return record;
+  });
 }
 
 kiln_abi_status bind(Handle device, kiln_abi_bytes request, Reply reply) {
@@ -201,7 +210,12 @@ kiln_abi_status bind(Handle device, kiln_abi_bytes request, Reply reply) {
     Parameters layout;
     Operands operands;
     wire::decode(view(request), family, layout, operands);
-    return wire::encode(as<Device>(device).bind(*families().at(family), layout, operands));
+    Device& owner = as<Device>(device);
+    Binding binding;
+    // Encoding a tensor map, for one, needs a context.
+    owner.while_current(
+        [&] { binding = families().at(family)->bind(owner.target(), layout, operands); });
+    return wire::encode(binding);
   });
 }
 
@@ -232,6 +246,10 @@ kiln_abi_status launch_unbound(Handle stream, Handle config, const kiln_abi_argu
                                size_t count, Reply reply) {
   return serve(reply,
                [&] { as<LaunchConfig>(config).launch(as<Stream>(stream), {arguments, count}); });
+}
+
+kiln_abi_status while_current(Handle device, void (*action)(void*), void* context, Reply reply) {
+  return serve(reply, [&] { as<Device>(device).while_current([&] { action(context); }); });
 }
 
 kiln_abi_status time_driver(Handle stream, Handle config, const kiln_abi_argument* arguments,
@@ -287,6 +305,7 @@ constexpr kiln_abi_plugin table{
     .bind_arguments = bind_arguments,
     .launch = launch,
     .launch_unbound = launch_unbound,
+    .while_current = while_current,
     .time_driver = time_driver,
     .create_graph = create_graph,
     .launch_graph = launch_graph,

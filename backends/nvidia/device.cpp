@@ -150,10 +150,9 @@ std::unique_ptr<backend::Module> Device::load(std::span<const std::byte> code) {
   return load_module(*this, code);
 }
 
-Binding Device::bind(const Generator& generator, const Parameters& layout,
-                     const Operands& operands) {
-  const CurrentContext scope(context_);  // To encode tensor maps.
-  return backend::Device::bind(generator, layout, operands);
+void Device::while_current(const std::function<void()>& action) {
+  const CurrentContext scope(context_);
+  action();
 }
 
 std::unique_ptr<backend::Graph> Device::create_graph(std::vector<const backend::Launch*> launches) {

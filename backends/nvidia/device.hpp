@@ -30,8 +30,7 @@ class Device : public backend::Device {
   std::unique_ptr<backend::Stream> create_stream() final;
   std::unique_ptr<backend::Event> borrow_event(void* native) final;
   std::unique_ptr<backend::Module> load(std::span<const std::byte> code) final;
-  Binding bind(const Generator& generator, const Parameters& layout,
-               const Operands& operands) final;
+  void while_current(const std::function<void()>& action) final;
   std::unique_ptr<backend::Graph> create_graph(std::vector<const backend::Launch*> launches) final;
 
  private:

@@ -108,8 +108,7 @@ class Kernel final : public backend::Kernel {
         .max_threads = attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
         .max_shared_bytes = limit(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) -
                             attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES),
-        .cooperative = limit(CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH) != 0,
-        .parameters = parameters()};
+        .cooperative = limit(CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH) != 0};
     if (limit(CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH) != 0) {
       // No attribute gives this. Hopper and data-centre Blackwell opt into twice the portable size.
       kernel.max_cluster_blocks = (device_.sm() < 110 ? 2 : 1) * portable_cluster_blocks;
@@ -119,6 +118,22 @@ class Kernel final : public backend::Kernel {
       if (volume(required) > 0) kernel.required_cluster = required;
     }
     return kernel;
+  }
+
+  /// The driver knows their sizes but not their types, and tells their number by failing beyond it.
+  backend::ParameterList parameters() const override {
+    if (driver().cuFuncGetParamInfo == nullptr) return std::nullopt;
+    const CurrentContext scope(device_.context());
+    std::vector<backend::Parameter> all;
+    while (all.size() <= KILN_ABI_MAX_ARGUMENTS) {
+      std::size_t offset = 0;
+      std::size_t size = 0;
+      const CUresult result = driver().cuFuncGetParamInfo(function_, all.size(), &offset, &size);
+      if (result == CUDA_ERROR_INVALID_VALUE) return all;
+      if (result != CUDA_SUCCESS) break;
+      all.push_back({.size = size});
+    }
+    return std::nullopt;
   }
 
   std::unique_ptr<backend::LaunchConfig> prepare(const kiln::LaunchConfig& config) override {
@@ -138,21 +153,6 @@ class Kernel final : public backend::Kernel {
     int value = 0;
     check(driver().cuFuncGetAttribute(&value, which, function_), "inspect a kernel");
     return value;
-  }
-
-  /// The driver knows their sizes but not their types, and tells their number by failing beyond it.
-  std::optional<std::vector<backend::Parameter>> parameters() const {
-    if (driver().cuFuncGetParamInfo == nullptr) return std::nullopt;
-    std::vector<backend::Parameter> all;
-    while (all.size() <= KILN_ABI_MAX_ARGUMENTS) {
-      std::size_t offset = 0;
-      std::size_t size = 0;
-      const CUresult result = driver().cuFuncGetParamInfo(function_, all.size(), &offset, &size);
-      if (result == CUDA_ERROR_INVALID_VALUE) return all;
-      if (result != CUDA_SUCCESS) break;
-      all.push_back({.size = size});
-    }
-    return std::nullopt;
   }
 
   /// Never lowers an attribute, which configs prepared earlier rely on.

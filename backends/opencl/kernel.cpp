@@ -146,6 +146,7 @@ class Kernel final : public backend::Kernel {
       : entry_(std::move(entry)), signature_(inspect(entry_.instantiate().get(), entry_.device)) {}
 
   backend::KernelDescription description() const override { return signature_.description; }
+  backend::ParameterList parameters() const override { return signature_.parameters; }
 
   std::unique_ptr<backend::LaunchConfig> prepare(const kiln::LaunchConfig& config) override {
     if (signature_.takes_shared_memory != (config.shared_bytes() > 0)) {

@@ -25,7 +25,7 @@ std::uint64_t value_size(cl_kernel kernel, cl_uint index) {
 void read_parameters(cl_kernel kernel, Signature& signature) {
   using Kind = backend::Parameter::Kind;
   const auto count = query<cl_uint>(cl().clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS);
-  auto& parameters = signature.description.parameters.emplace();
+  auto& parameters = signature.parameters.emplace();
   for (cl_uint i = 0; i < count; ++i) {
     cl_kernel_arg_address_qualifier space = 0;
     if (cl().clGetKernelArgInfo(kernel, i, CL_KERNEL_ARG_ADDRESS_QUALIFIER, sizeof space, &space,

@@ -7,6 +7,7 @@ namespace kiln::opencl {
 
 struct Signature {
   backend::KernelDescription description;
+  backend::ParameterList parameters;
   /// Whether the last parameter is a `local` pointer. It is given the config's dynamic shared
   /// memory, and is not among the description's parameters.
   bool takes_shared_memory = false;

@@ -114,7 +114,7 @@ TEST_F(BadLaunch, ShapeThatTheKernelWasNotCompiledFor) {
 }
 
 TEST_F(BadLaunch, WrongArguments) {
-  machine_.kernel.parameters = {{Kind::pointer}, {Kind::value, 8}, {Kind::unknown, 4}};
+  machine_.parameters = {{Kind::pointer}, {Kind::value, 8}, {Kind::unknown, 4}};
   const Buffer x = device_.allocate(8);
   expect_failure(invalid, "'step' takes 3 arguments, but was given 2", plain, x, 1.0);
   expect_failure(invalid, "takes 3 arguments, but was given 4", plain, x, 1.0, 1, 1);

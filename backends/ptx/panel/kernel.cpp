@@ -45,7 +45,7 @@ class PanelKernel {
     feed_.declare(k_);
     if (options_.dynamic) counter_ = k_.pointer_parameter("counter", Scalar::u32);
     k_.when(equal(thread_, 0), [&] {
-      ring_.initialise(feed_.threads(), t_.warps());
+      ring_.initialise(feed_.threads(), consumers());
       feed_.publish_barriers(k_);
     });
     k_.barrier();
@@ -151,7 +151,7 @@ class PanelKernel {
         multiply_all(sums, group, strips, first, words[group] >> Schedule::count_shift);
       }
       k_.when(pass >= (t_.holds_tile() ? t_.passes - 1 : 0), [&] {
-        ring_.release(lane_);
+        ring_.release();
         ring_.advance();
       });
     });

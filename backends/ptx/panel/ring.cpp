@@ -16,12 +16,10 @@ Ring::Ring(Builder& builder, int stages, int data_bytes, int script_bytes, bool 
       stage_(k_.constant(Scalar::u32, 0)),
       phase_(k_.constant(Scalar::u32, 0)) {}
 
-void Ring::initialise(int full_arrivals, int consumer_warps) {
+void Ring::initialise(int producers, int consumers) {
   for (int stage = 0; stage < stages_; ++stage) {
-    k_.native("mbarrier.init.shared.b64 [{0}], {1}", {},
-              {(full_ + stage).address(), full_arrivals});
-    k_.native("mbarrier.init.shared.b64 [{0}], {1}", {},
-              {(empty_ + stage).address(), consumer_warps});
+    k_.native("mbarrier.init.shared.b64 [{0}], {1}", {}, {(full_ + stage).address(), producers});
+    k_.native("mbarrier.init.shared.b64 [{0}], {1}", {}, {(empty_ + stage).address(), consumers});
   }
 }
 
@@ -43,12 +41,8 @@ void Ring::wait(const Pointer& barriers, const Value& parity) {
   });
 }
 
-void Ring::release(const Value& lane) {
-  k_.native("bar.warp.sync 0xffffffff", {}, {});
-  k_.when(equal(lane, 0), [&] {
-    k_.native("mbarrier.arrive.shared.b64 {0}, [{1}]", {{Scalar::u64}},
-              {(empty_ + stage_.get()).address()});
-  });
+void Ring::release() {
+  k_.native("mbarrier.arrive.shared.b64 _, [{0}]", {}, {(empty_ + stage_.get()).address()});
 }
 
 void Ring::advance() {

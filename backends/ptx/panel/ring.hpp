@@ -12,14 +12,14 @@ using matmul::Value;
 using matmul::Variable;
 
 /// Stages of shared memory that producers fill and consumers drain, in order. Each has two
-/// mbarriers: `full` completes when its data has landed, and `empty` when every consumer warp has
+/// mbarriers: `full` completes when its data has landed, and `empty` when every consumer has
 /// read it. Every thread keeps its own place in the ring.
 class Ring {
  public:
   Ring(Builder& builder, int stages, int data_bytes, int script_bytes, bool can_suspend);
 
   /// For one thread to do, before a barrier.
-  void initialise(int full_arrivals, int consumer_warps);
+  void initialise(int producers, int consumers);
 
   /// The current stage, 1,024-byte aligned as the swizzle needs.
   Pointer data() const;
@@ -30,8 +30,8 @@ class Ring {
 
   void wait_until_empty();
   void wait_until_full();
-  /// For all of a consumer warp to call.
-  void release(const Value& lane);
+  /// Each thread arrives for itself: racecheck cannot follow one lane that speaks for its warp.
+  void release();
   void advance();
 
  private:

@@ -101,8 +101,8 @@ typedef struct kiln_abi_plugin {
 
   kiln_abi_status (*load)(kiln_abi_object* device, kiln_abi_bytes code, kiln_abi_object** module,
                           kiln_abi_reply* reply);
-  /* -> KernelDescription */
-  kiln_abi_status (*find_kernel)(kiln_abi_object* module, kiln_abi_bytes name,
+  /* Name, whether its parameters are wanted -> KernelDescription, ParameterList */
+  kiln_abi_status (*find_kernel)(kiln_abi_object* module, kiln_abi_bytes request,
                                  kiln_abi_object** kernel, kiln_abi_reply* reply);
   /* Family, layout, Operands -> Binding */
   kiln_abi_status (*bind)(kiln_abi_object* device, kiln_abi_bytes request, kiln_abi_reply* reply);
@@ -120,6 +120,9 @@ typedef struct kiln_abi_plugin {
   kiln_abi_status (*launch_unbound)(kiln_abi_object* stream, kiln_abi_object* config,
                                     const kiln_abi_argument* arguments, size_t count,
                                     kiln_abi_reply* reply);
+  /* Calls `action(context)` with the device current. */
+  kiln_abi_status (*while_current)(kiln_abi_object* device, void (*action)(void*), void* context,
+                                   kiln_abi_reply* reply);
   /* -> DriverTiming */
   kiln_abi_status (*time_driver)(kiln_abi_object* stream, kiln_abi_object* config,
                                  const kiln_abi_argument* arguments, size_t count, int32_t repeats,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <functional>
+#include <future>
 #include <numeric>
 
 #include "codegen/builder.hpp"
@@ -110,7 +111,12 @@ LaunchCost Device::measure_launch_cost() const {
     if (error.status() != Status::unsupported) throw;
   }
 
-  const std::vector<Samples> samples = take_turns(stream, samplers);
+  // The driver's call needs its context current, so every case runs in that state.
+  std::packaged_task<std::vector<Samples>()> task([&] { return take_turns(stream, samplers); });
+  state_->plugin.call(
+      &kiln_abi_plugin::while_current, state_->object.get(),
+      [](void* erased) { (*static_cast<decltype(task)*>(erased))(); }, &task);
+  const std::vector<Samples> samples = task.get_future().get();
   const Samples* driver = cost.driver_function.empty() ? nullptr : &samples.back();
   cost.bound = summarise(samples[0], driver);
   cost.fresh_config = summarise(samples[1], driver);

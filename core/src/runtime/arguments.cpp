@@ -61,7 +61,7 @@ void CheckedArguments::add(const kiln_abi_argument& argument) {
 }
 
 void CheckedArguments::check(const detail::KernelState& kernel) const {
-  const auto& parameters = kernel.description.parameters;
+  const auto& parameters = kernel.parameters;
   if (!parameters) return;
   if (size_ != parameters->size()) {
     reject("'{}' takes {} arguments, but was given {}", kernel.name, parameters->size(), size_);

@@ -26,18 +26,24 @@ Module Device::load(std::span<const std::byte> code) const {
   return Module(std::make_shared<detail::ModuleState>(state_, std::move(loaded.object)));
 }
 
-Kernel Module::kernel(std::string_view name) const {
-  const std::scoped_lock lock(state_->mutex);
-  auto known = state_->kernels.find(name);
-  if (known == state_->kernels.end()) {
-    auto found = state_->device->plugin.create(&kiln_abi_plugin::find_kernel, state_->object.get(),
-                                               abi_bytes(name));
-    auto kernel = std::make_unique<detail::KernelState>(
-        state_->device, std::string(name), std::move(found.object),
-        found.reply.as<backend::KernelDescription>());
-    known = state_->kernels.emplace(name, std::move(kernel)).first;
+Kernel find_kernel(const Module& module, std::string_view name, Author author) {
+  const auto& state = state_of(module);
+  const std::scoped_lock lock(state->mutex);
+  auto known = state->kernels.find(name);
+  if (known == state->kernels.end()) {
+    const Bytes request = wire::encode(std::string(name), author == Author::user);
+    auto found = state->device->plugin.create(&kiln_abi_plugin::find_kernel, state->object.get(),
+                                              abi_bytes(request));
+    auto kernel = std::make_unique<detail::KernelState>(state->device, std::string(name),
+                                                        std::move(found.object));
+    wire::decode(found.reply.record, kernel->description, kernel->parameters);
+    known = state->kernels.emplace(name, std::move(kernel)).first;
   }
-  return Kernel({state_, known->second.get()});
+  return Kernel({state, known->second.get()});
+}
+
+Kernel Module::kernel(std::string_view name) const {
+  return find_kernel(*this, name, Author::user);
 }
 
 std::uint64_t Kernel::max_cooperative_blocks(const LaunchConfig& config) const {

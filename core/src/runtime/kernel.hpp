@@ -6,6 +6,12 @@
 
 namespace kiln {
 
+/// Only a user's kernel has its parameters inspected. NVIDIA's driver tells their number through a
+/// call that fails, which compute-sanitizer would report in every program that makes a plan.
+enum class Author { user, generator };
+
+Kernel find_kernel(const Module& module, std::string_view name, Author author);
+
 /// Checks a config and has the plugin prepare it, unless the kernel remembers the result.
 NativeConfig native_config(const detail::KernelState& kernel, const LaunchConfig& config);
 

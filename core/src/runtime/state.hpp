@@ -61,6 +61,7 @@ struct KernelState {
   std::string name;
   Object object;
   backend::KernelDescription description;
+  backend::ParameterList parameters;
   mutable ConfigCache configs{};
 };
 

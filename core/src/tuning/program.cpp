@@ -38,7 +38,8 @@ Program::Program(const Device& device, std::string family, const Candidate& cand
       column_multiple_(candidate.column_multiple),
       tables_(upload(device, candidate.tables)) {
   const Module module = device.load(binary.code);
-  for (const std::string& entry : candidate.entries) kernels_.push_back(module.kernel(entry));
+  for (const std::string& entry : candidate.entries)
+    kernels_.push_back(find_kernel(module, entry, Author::generator));
 }
 
 Program::Workspace Program::bind(std::span<const Matrix> arrays, detail::LaunchState& launch,

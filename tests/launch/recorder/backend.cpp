@@ -113,6 +113,7 @@ class Kernel final : public Recorded<backend::Kernel> {
  public:
   using Recorded::Recorded;
   backend::KernelDescription description() const override { return called().kernel; }
+  backend::ParameterList parameters() const override { return called().parameters; }
 
   std::unique_ptr<backend::LaunchConfig> prepare(const kiln::LaunchConfig& config) override {
     Machine& machine = called();

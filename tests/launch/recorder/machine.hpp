@@ -17,6 +17,7 @@ struct Machine {
   };
 
   /// Like an H100's.
+  backend::ParameterList parameters;
   backend::KernelDescription kernel{.max_grid = {2'147'483'647, 65'535, 65'535},
                                     .max_block = {1024, 1024, 64},
                                     .max_threads = 1024,

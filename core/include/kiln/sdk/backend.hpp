@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -79,6 +80,9 @@ struct Parameter {
 };
 void fields(auto& io, Parameter& p) { io(p.kind, p.size); }
 
+/// Empty if the backend cannot tell.
+using ParameterList = std::optional<std::vector<Parameter>>;
+
 /// What a kernel can be launched with on its device. libkiln checks every launch against it.
 struct KernelDescription {
   static constexpr std::uint32_t any = 0xffff'ffff;
@@ -91,11 +95,10 @@ struct KernelDescription {
   bool cooperative = false;
   std::optional<Dim3> required_block;
   std::optional<Dim3> required_cluster;
-  std::optional<std::vector<Parameter>> parameters;  ///< Empty if the backend cannot tell.
 };
 void fields(auto& io, KernelDescription& k) {
   io(k.max_grid, k.max_block, k.max_threads, k.max_shared_bytes, k.max_cluster_blocks,
-     k.cooperative, k.required_block, k.required_cluster, k.parameters);
+     k.cooperative, k.required_block, k.required_cluster);
 }
 
 /// One for each parameter of a kernel. The values last only as long as the call.
@@ -165,6 +168,8 @@ class Kernel : public Object {
  public:
   /// Unless overridden: no limits, and neither clusters nor cooperative launches.
   virtual KernelDescription description() const { return {}; }
+  /// Asked only of users' own kernels.
+  virtual ParameterList parameters() const { return std::nullopt; }
   /// Builds the native form of a config that is within the description, and opts into what it
   /// needs. A dependent launch may be treated as a plain one.
   virtual std::unique_ptr<LaunchConfig> prepare(const kiln::LaunchConfig& config) = 0;
@@ -195,11 +200,8 @@ class Device : public Object {
   virtual std::unique_ptr<Event> borrow_event(void* native);
 
   virtual std::unique_ptr<Module> load(std::span<const std::byte> code) = 0;
-  /// Calls one of the backend's own generators, for a device that must first be made current.
-  virtual Binding bind(const Generator& generator, const Parameters& layout,
-                       const Operands& operands) {
-    return generator.bind(target(), layout, operands);
-  }
+  /// Runs `action` with this as the thread's current device, where the driver has such a thing.
+  virtual void while_current(const std::function<void()>& action) { action(); }
   /// Unless overridden, a graph is a plain loop over its launches.
   virtual std::unique_ptr<Graph> create_graph(std::vector<const Launch*> launches);
 };
