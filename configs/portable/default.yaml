@@ -1,7 +1,25 @@
-# For a plugin that brings no config of its own.
+# For any GPU whose plugin has no config for it: the portable variants that were fastest on an H100.
 matmul:
+  # f32 takes twice the columns for the same bytes.
   - family: stream-c
-    when: {nonzeros: {max: 2000}, k: {max: 100}}
-  - family: stream-b
-    when: {nonzeros: {max: 2000}, m: {max: 100}}
+    parameters: {columns: 2, rows: 32, early_c: 16}
+    when: &f32 {element_bytes: 4, nonzeros: {max: 4600}, alignment: {min: 16}}
+  - {family: stream-c, parameters: {columns: 2, lanes: 256}, when: *f32}
+  - {family: stream-c, parameters: {columns: 4, rows: 16, early_c: 16}, when: *f32}
+  - {family: stream-b, parameters: {columns: 2, rows: 40, lanes: 256}, when: *f32}
+  - {family: split-rows, parameters: {columns: 4, parts: 8, staged: 0}, when: *f32}
+
+  - family: stream-c
+    parameters: {rows: 32, early_c: 16}
+    when: {nonzeros: {max: 4600}}
+  - family: stream-c
+    parameters: {lanes: 256}
+    when: &f64 {element_bytes: 8, nonzeros: {max: 4600}}
+  - {family: stream-c, parameters: {columns: 2, rows: 16, early_c: 16}, when: *f64}
+  - {family: stream-b, parameters: {rows: 40, lanes: 256}, when: *f64}
+  - {family: split-rows, parameters: {columns: 2, parts: 8, staged: 0}, when: *f64}
+
+  - family: looped
+    parameters: {columns: [4, 2], vectors: 2, slab: 32}
+    when: {alignment: {min: 16}}
   - family: looped

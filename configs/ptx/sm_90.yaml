@@ -87,8 +87,18 @@ matmul:
   - family: stream-b
     parameters: {columns: 2, rows: 40, lanes: 256}
     when: {element_bytes: 4, nonzeros: {min: 200, max: 4000}, alignment: {min: 8}}
+  - family: stream-b
+    parameters: {columns: 2, rows: 56}
+    when: {element_bytes: 4, nonzeros: {min: 1000, max: 4000}, reads_c: 1, alignment: {min: 8}}
+  - family: stream-b
+    parameters: {columns: 4, rows: 12, lanes: 512}
+    when: &writes
+      {element_bytes: 4, nonzeros: {max: 800}, output_percent: {min: 50}, alignment: {min: 16}}
+  - family: stream-c
+    parameters: {columns: 2, rows: 24, lanes: 512, early_c: 24, residents: 2}
+    when: *writes
 
-  # Past a few hundred rows, the panel kernel reads B again for each pass, and this may do better.
+  # Past a thousand rows, the panel kernel reads B again for each pass, and this may do better.
   - family: looped-async
     parameters: {columns: 2, vectors: 2, slab: 32}
     when: {m: {min: 1100}, alignment: {min: 16}}

@@ -20,6 +20,5 @@ if(NOT TARGET kiln_nvidia)
 endif()
 kiln_add_plugin(cuda
   SOURCES ${backends}/cuda/backend.cpp ${backends}/cuda/nvrtc.cpp
-  CONFIGS ${root}/configs/cuda
   LIBRARIES kiln_nvidia)
 kiln_install_plugin(cuda)

@@ -32,7 +32,7 @@ if(KILN_HIP_PLATFORM STREQUAL nvidia)
   set(libraries kiln_nvidia CUDA::cudart_static)
 endif()
 
-kiln_add_plugin(hip SOURCES ${sources} CONFIGS ${root}/configs/hip LIBRARIES ${libraries})
+kiln_add_plugin(hip SOURCES ${sources} LIBRARIES ${libraries})
 string(TOUPPER ${KILN_HIP_PLATFORM} platform)
 target_compile_definitions(kiln_hip PRIVATE __HIP_PLATFORM_${platform}__)
 target_include_directories(kiln_hip PRIVATE ${backends})
