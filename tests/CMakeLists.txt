@@ -24,3 +24,12 @@ add_subdirectory(launch)
 add_subdirectory(conformance)
 add_subdirectory(plugins)
 add_subdirectory(cli)
+
+foreach(example heat product)
+  add_executable(kiln-${example} ${PROJECT_SOURCE_DIR}/examples/${example}.cpp)
+  kiln_set_defaults(kiln-${example})
+  target_link_libraries(kiln-${example} PRIVATE kiln::kiln)
+  add_test(NAME example.${example} COMMAND kiln-${example})
+  set_tests_properties(example.${example} PROPERTIES SKIP_RETURN_CODE 3
+    ENVIRONMENT KILN_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache)
+endforeach()

@@ -23,7 +23,9 @@
   X(clEnqueueCopyBufferRect)      \
   X(clEnqueueMarkerWithWaitList)  \
   X(clEnqueueNDRangeKernel)       \
+  X(clEnqueueReadBuffer)          \
   X(clEnqueueReadBufferRect)      \
+  X(clEnqueueWriteBuffer)         \
   X(clEnqueueWriteBufferRect)     \
   X(clFinish)                     \
   X(clFlush)                      \

@@ -1,6 +1,8 @@
 #include "opencl/queue.hpp"
 
+#include <algorithm>
 #include <array>
+#include <limits>
 
 #include "fail.hpp"
 
@@ -38,14 +40,14 @@ class Event final : public backend::Event {
   Owned<cl_event> event_;
 };
 
-cl_int enqueue_copy(cl_command_queue queue, const backend::Copy& copy) {
-  using Kind = backend::Copy::Kind;
+using Kind = backend::Copy::Kind;
+
+cl_int enqueue_rectangle(cl_command_queue queue, const backend::Copy& copy) {
   auto* to = static_cast<cl_mem>(copy.to.handle);
   auto* from = static_cast<cl_mem>(copy.from.handle);
   const std::array<std::size_t, 3> to_origin{copy.to.offset, 0, 0};
   const std::array<std::size_t, 3> from_origin{copy.from.offset, 0, 0};
   const std::array<std::size_t, 3> region{copy.row_bytes, copy.rows, 1};
-
   if (copy.kind == Kind::upload) {
     return cl().clEnqueueWriteBufferRect(queue, to, CL_FALSE, to_origin.data(), from_origin.data(),
                                          region.data(), copy.to_pitch, 0, copy.from_pitch, 0,
@@ -56,18 +58,40 @@ cl_int enqueue_copy(cl_command_queue queue, const backend::Copy& copy) {
                                         region.data(), copy.from_pitch, 0, copy.to_pitch, 0,
                                         copy.to.handle, 0, nullptr, nullptr);
   }
-  if (copy.rows > 1 && to != from) {
-    return cl().clEnqueueCopyBufferRect(queue, from, to, from_origin.data(), to_origin.data(),
-                                        region.data(), copy.from_pitch, 0, copy.to_pitch, 0, 0,
-                                        nullptr, nullptr);
-  }
-  // Within one buffer, a rectangular copy would need equal pitches.
-  cl_int status = CL_SUCCESS;
-  for (std::uint64_t row = 0; row < copy.rows && status == CL_SUCCESS; ++row) {
-    status = cl().clEnqueueCopyBuffer(queue, from, to, copy.from.offset + row * copy.from_pitch,
-                                      copy.to.offset + row * copy.to_pitch, copy.row_bytes, 0,
+  return cl().clEnqueueCopyBufferRect(queue, from, to, from_origin.data(), to_origin.data(),
+                                      region.data(), copy.from_pitch, 0, copy.to_pitch, 0, 0,
                                       nullptr, nullptr);
+}
+
+cl_int enqueue_row(cl_command_queue queue, const backend::Copy& copy, std::uint64_t row) {
+  auto* to = static_cast<cl_mem>(copy.to.handle);
+  auto* from = static_cast<cl_mem>(copy.from.handle);
+  const std::size_t to_offset = copy.to.offset + row * copy.to_pitch;
+  const std::size_t from_offset = copy.from.offset + row * copy.from_pitch;
+  if (copy.kind == Kind::upload) {
+    return cl().clEnqueueWriteBuffer(queue, to, CL_FALSE, to_offset, copy.row_bytes,
+                                     static_cast<const char*>(copy.from.handle) + from_offset, 0,
+                                     nullptr, nullptr);
   }
+  if (copy.kind == Kind::download) {
+    return cl().clEnqueueReadBuffer(queue, from, CL_FALSE, from_offset, copy.row_bytes,
+                                    static_cast<char*>(copy.to.handle) + to_offset, 0, nullptr,
+                                    nullptr);
+  }
+  return cl().clEnqueueCopyBuffer(queue, from, to, from_offset, to_offset, copy.row_bytes, 0,
+                                  nullptr, nullptr);
+}
+
+/// A GPU's copy engine has a limit on pitches, and within one buffer they would have to be equal.
+cl_int enqueue_copy(cl_command_queue queue, const backend::Copy& copy) {
+  constexpr std::uint64_t max_pitch = std::numeric_limits<std::int32_t>::max();
+  if (copy.rows > 1 && copy.to.handle != copy.from.handle &&
+      std::max(copy.to_pitch, copy.from_pitch) <= max_pitch) {
+    return enqueue_rectangle(queue, copy);
+  }
+  cl_int status = CL_SUCCESS;
+  for (std::uint64_t row = 0; row < copy.rows && status == CL_SUCCESS; ++row)
+    status = enqueue_row(queue, copy, row);
   return status;
 }
 

@@ -68,7 +68,7 @@ class FileSet {
   std::list<StagedFile> files_;
 };
 
-/// "stream-c:columns=2,threads=128" becomes "stream-c.columns-2.threads-128", which any file
+/// "stream-c:columns=2,lanes=128" becomes "stream-c.columns-2.lanes-128", which any file
 /// system, shell and Makefile takes as it is.
 std::string file_name_of(std::string variant) {
   for (char& c : variant) {

@@ -29,11 +29,4 @@ if(TARGET kiln_ptx_backend)
   kiln_discover_tests(kiln-launch-gpu-tests launch)
 endif()
 
-add_executable(kiln-heat ${PROJECT_SOURCE_DIR}/examples/heat.cpp)
-kiln_set_defaults(kiln-heat)
-target_link_libraries(kiln-heat PRIVATE kiln::kiln)
-add_test(NAME launch.example COMMAND kiln-heat)
-set_tests_properties(launch.example PROPERTIES SKIP_RETURN_CODE 3
-  ENVIRONMENT KILN_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache)
-
 add_subdirectory(threads)

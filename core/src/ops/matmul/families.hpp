@@ -1,4 +1,4 @@
-// The portable matmul families. docs/kernels.md lists their parameters.
+// The portable matmul families. docs/matmul.md lists their parameters.
 #pragma once
 
 #include <memory>
