@@ -59,8 +59,8 @@ class Buffer final : public backend::Buffer {
 
   backend::Extent extent() const override {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): a device pointer is an integer to the driver.
-    return {
-        .handle = reinterpret_cast<void*>(memory_.get()), .address = memory_.get(), .size = bytes_};
+    auto* pointer = reinterpret_cast<void*>(memory_.get());
+    return {.handle = pointer, .address = memory_.get(), .size = bytes_};
   }
 
  private:

@@ -51,12 +51,28 @@ TEST_F(Tuning, KeepsTheFastestAndRemembersIt) {
 TEST_F(Tuning, RecordServesOnlyItsOwnProblem) {
   plan(Tune::fresh);
   EXPECT_EQ(plan(Tune::stored, matmul_, 900).origin, Origin::stored);
+  EXPECT_EQ(plan(Tune::stored, {.a = matmul_.a, .alpha = -0.1}).origin, Origin::stored);
   EXPECT_EQ(plan(Tune::stored, matmul_, 9000).origin, Origin::model);
   EXPECT_EQ(plan(Tune::stored, {.a = matmul_.a, .beta = 1}).origin, Origin::model);
   EXPECT_EQ(plan(Tune::stored, {.a = matmul_.a, .dtype = DType::f32}).origin, Origin::model);
   EXPECT_EQ(plan(Tune::stored, {.a = {from_rows({{1, 0, 2}, {3, 0, 0}})}}).origin, Origin::model);
   EXPECT_EQ(device().plan(matmul_, {.columns = 1000, .alignment = 8}).explain().origin,
             Origin::model);
+}
+
+TEST_F(Tuning, OverflowOnTheScratchDataIsNotAWrongResult) {
+  const Explanation tuned =
+      plan(Tune::fresh, {.a = {from_rows({{1, 1, 1}})}, .dtype = DType::f32, .alpha = 3e38});
+  for (const Trial& trial : tuned.trials) EXPECT_NE(trial.outcome, Trial::Outcome::wrong);
+}
+
+TEST_F(Tuning, OperatorThatSuitsNoCandidateGetsTheLoopedKernel) {
+  configs_.write("opencl/default.yaml", "matmul: [{family: stream-c}]");
+  for (const Tune tune : {Tune::model, Tune::fresh}) {
+    const Explanation tall = plan(tune, {.a = {Operator(4096, 1, {{0, 0, 1}})}}, 16);
+    EXPECT_EQ(tall.variant, "looped:default");
+    EXPECT_THAT(tall.trials.at(0).reason, HasSubstr("at most 1280 rows"));
+  }
 }
 
 TEST_F(Tuning, PinComesBeforeTheRecord) {

@@ -8,7 +8,8 @@ namespace {
 using testing::ElementsAre;
 
 constexpr const char* clusters_of_four = ".reqnctapercluster 4, 1, 1";
-constexpr const char* faulty = ".version 8.0\n.target sm_75\n.address_size 64\n.entry f() { frobnicate; }";
+constexpr const char* faulty =
+    ".version 8.0\n.target sm_75\n.address_size 64\n.entry f() { frobnicate; }";
 
 TEST(GpuKernels, Assemble) {
   if (ptx::jit_link_version() == 0) GTEST_SKIP() << "nvJitLink is not installed";
@@ -57,9 +58,7 @@ TEST_F(GpuKernel, BadInputIsRefused) {
   EXPECT_TRUE(fails(invalid, "its parameter has 4", [&] { add.bind(one_thread, x, 1.0); }));
   EXPECT_TRUE(
       fails(Status::unsupported, "65535", [&] { add.bind({Blocks{{1, 65'536}}, {1}}, x, 1.0F); }));
-  EXPECT_TRUE(fails(Status::failed, "frobnicate", [&] {
-    device().compile(faulty);
-  }));
+  EXPECT_TRUE(fails(Status::failed, "frobnicate", [&] { device().compile(faulty); }));
 }
 
 TEST_F(GpuKernel, SharedMemoryAbove48KbIsOptedInto) {

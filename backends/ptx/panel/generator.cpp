@@ -1,6 +1,7 @@
 #include "ptx/panel/generator.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "fail.hpp"
 #include "numeric.hpp"
@@ -50,6 +51,9 @@ class PanelGenerator final : public Generator {
     if (!tma_) wishes.producer_warps = 4;  // One for each scheduler.
 
     reader.finish();
+    if (!std::has_single_bit(static_cast<unsigned>(wishes.value_bytes.value_or(8)))) {
+      reject("parameter 'value_bytes' is {}, but must be 2, 4 or 8", *wishes.value_bytes);
+    }
     if (product.nonzeros() == 0) refuse("the operator is zero");
 
     const Boxes boxes = tma_ ? tallest_boxes(product) : cover_with_boxes(product, 8);

@@ -193,7 +193,7 @@ class Model {
   /// joins them, since they never overlap perfectly. Rates are an H100's, for a multiprocessor.
   double estimate(const Tiling& t, int groups, double chunks, double slab_bytes,
                   double script_bytes, double fixed_bytes) const {
-    const double columns = t.width() * strip_bytes / product_.element_bytes();
+    const int columns = t.width() * strip_bytes / product_.element_bytes();
     const double busiest =
         static_cast<double>(ceil_div(groups, t.row_warps)) / groups;  // One warp's share.
     const double fill = product_.nonzeros() / (chunks * t.panels * warp_size);
@@ -211,8 +211,8 @@ class Model {
         strip_mmas_ == 1
             ? 0
             : chunks * t.teams * (8 * t.strips + (t.value_bytes == 4 ? 2 * t.panels : 0));
-    const double lookups =
-        t.indexed() ? 3 + 4 * fill * std::min(std::ssize(values_) / 64.0, 1.0) : t.value_bytes / 4;
+    const double lookups = t.indexed() ? 3 + 4 * fill * std::min(std::ssize(values_) / 64.0, 1.0)
+                                       : t.value_bytes / 4.0;
     const double shared = chunks * t.teams * (1 + t.panels * lookups + 4 * t.strips) +
                           (stream_bytes + extra_bytes) / 100;
     const double pass_latency = product_.beta == 0 ? 150 : 600;

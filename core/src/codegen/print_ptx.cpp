@@ -12,7 +12,6 @@
 namespace kiln::codegen {
 namespace {
 
-using ir::Cache;
 using ir::Instruction;
 using ir::Op;
 using ir::Operand;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <boost/crc.hpp>
 
@@ -42,15 +43,18 @@ std::int64_t tuning_columns(const Device& device, const matmul::Product& product
   return std::min(round_up(n, widest_vector), columns_for(product, standard_bytes(device)));
 }
 
-TuningKey tuning_key(const matmul::Product& product, std::int64_t columns, std::int64_t alignment) {
-  const Bytes structure = wire::encode(product.term_columns, product.row_starts,
-                                       product.entry_columns, product.entry_values);
+/// Of alpha it has only whether it is 0, so that a new time step needs no new tuning.
+TuningKey tuning_key(const Matmul& matmul, std::int64_t columns, std::int64_t alignment) {
   // CRC-64/XZ. A collision could only cost speed, and SHA-1 would take a third of a cached plan.
   boost::crc_optimal<64, 0x42F0E1EBA9EA3693, ~0ULL, ~0ULL, true, true> hash;
-  hash.process_bytes(structure.data(), structure.size());
-  const double beta = product.beta;
+  for (const Operator& a : matmul.a) {
+    const std::array<std::int64_t, 3> shape{a.rows(), a.columns(), std::ssize(a.entries())};
+    hash.process_bytes(shape.data(), sizeof shape);
+    if (matmul.alpha != 0) hash.process_bytes(a.entries().data(), a.entries().size_bytes());
+  }
+  const double beta = matmul.beta;
   return {{"operator", fmt::format("{:016x}", hash.checksum())},
-          {"dtype", std::string(name_of(product.dtype))},
+          {"dtype", std::string(name_of(matmul.dtype))},
           {"beta", beta == 0 || beta == 1 ? fmt::format("{}", std::abs(beta)) : "other"},
           {"alignment", std::to_string(alignment)},
           {"columns", std::to_string(std::bit_ceil(static_cast<std::uint64_t>(columns)))}};
@@ -152,7 +156,7 @@ MatmulPlan Device::plan(const Matmul& matmul, const PlanOptions& options) const 
       .problem = to_problem(product),
       .features = features(product, n, alignment),
       .last_resort = {"looped"},
-      .key = [&] { return tuning_key(product, tuning_n, alignment); },
+      .key = [&] { return tuning_key(matmul, tuning_n, alignment); },
       .make_scratch =
           [&] {
             const std::int64_t affordable = columns_for(product, free_memory(*this) / 2);

@@ -16,6 +16,9 @@ namespace {
 using Origin = Explanation::Origin;
 using Outcome = Trial::Outcome;
 
+/// Of a contender that is out of the running.
+bool broke(const Contender& contender) { return contender.trial().outcome != Outcome::ruled_out; }
+
 class Planner {
  public:
   Planner(const Device& device, const Job& job, const PlanOptions& options)
@@ -82,13 +85,22 @@ class Planner {
     }
     if (!may_tune) {
       origin_ = Origin::model;
-      return must_have(first_ready(field_, alignment), field_);
+      return or_last_resort(first_ready(field_, alignment));
     }
     origin_ = Origin::tuned;
-    Contender& winner = must_have(tune(alignment), field_);
+    Contender& winner = or_last_resort(tune(alignment));
     remember_choice(key(), winner.trial().variant);
     winner.save(ready_);
     return winner;
+  }
+
+  /// A problem that suits none of the config's candidates still gets a kernel.
+  Contender& or_last_resort(Contender* found) {
+    if (found == nullptr && std::ranges::none_of(field_, broke)) {
+      field_.emplace_back(Listing{job_.last_resort});
+      found = first_ready(field_, least_alignment_);
+    }
+    return must_have(found, field_);
   }
 
   void compile(Contender& contender) const {
@@ -148,7 +160,7 @@ class Planner {
 
   static Contender& must_have(Contender* found, const std::vector<Contender>& field) {
     if (found != nullptr) return *found;
-    const auto broke = [](const Contender& c) { return c.trial().outcome != Outcome::ruled_out; };
+
     const auto broken = std::ranges::find_if(field, broke);
     const Trial& example = (broken != field.end() ? *broken : field.front()).trial();
     fail(broken != field.end() ? Status::failed : Status::unsupported,

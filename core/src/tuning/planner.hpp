@@ -28,7 +28,7 @@ struct Job {
   Problem problem;
   /// Among them `alignment`, which is what to expect, and `element_bytes`, which is the least.
   Parameters features;
-  /// Takes any problem at any alignment: the fallback, if the config lists none.
+  /// Takes any problem at any alignment, where none in the config does.
   Variant last_resort;
   /// The planner adds the device. Not called unless the store is used.
   std::function<TuningKey()> key;

@@ -11,6 +11,8 @@ namespace {
 // Compilers take several seconds at this size, and the code outgrows the instruction caches well
 // before it.
 constexpr int max_unrolled_fmas = 32'768;
+// A row's accesses to C cost a compiler far more than an FMA does.
+constexpr int max_unrolled_rows = 1'280;
 
 }  // namespace
 
@@ -53,6 +55,10 @@ UnrolledKernel::UnrolledKernel(std::string name, const Product& product, const T
   if (product.nonzeros() > max_unrolled_fmas / fmas_each) {
     refuse("it unrolls at most {} non-zeros, and the operator has {}",
            max_unrolled_fmas / fmas_each, product.nonzeros());
+  }
+  if (product.rows() > max_unrolled_rows) {
+    refuse("it unrolls at most {} rows, and the operator has {}", max_unrolled_rows,
+           product.rows());
   }
   if (target.dependent_launch) builder_.await_predecessor();
   const Value column = builder_.block_index() / shape.passes() * shape.tile_columns() + offset_;
