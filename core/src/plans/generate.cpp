@@ -1,9 +1,8 @@
-#include "kiln/generate.hpp"
+#include "plans/generate.hpp"
 
 #include <limits>
 
 #include "fail.hpp"
-#include "plans/matmul_problem.hpp"
 #include "tuning/contender.hpp"
 #include "tuning/parallel.hpp"
 
@@ -32,17 +31,16 @@ GeneratedKernel describe(const Contender& contender, const Target& target) {
 
 }  // namespace
 
-std::vector<GeneratedKernel> generate(const Matmul& matmul, const GenerateOptions& options) {
-  const matmul::Product product = make_product(matmul);
+std::vector<GeneratedKernel> generate_kernels(const Problem& problem, const Parameters& features,
+                                              const GenerateOptions& options) {
   const Plugin& plugin = Plugin::load(options.backend);
   const auto target =
       plugin.call(&kiln_abi_plugin::target, abi_bytes(options.architecture)).as<Target>();
   const Catalog catalog(plugin, target);
-  const std::vector<Rule> rules = catalog.rules("matmul");
+  const std::vector<Rule> rules = catalog.rules(problem.operation);
 
-  std::vector<Contender> field =
-      to_contenders(list_variants(rules, features(product, any_value, any_value), options.variant));
-  generate_all(field, catalog, to_problem(product), std::numeric_limits<std::int64_t>::max());
+  std::vector<Contender> field = to_contenders(list_variants(rules, features, options.variant));
+  generate_all(field, catalog, problem, std::numeric_limits<std::int64_t>::max());
   if (options.compile) {
     parallel_for(field.size(), [&](std::size_t i) { field[i].compile(plugin, nullptr, target); });
   }

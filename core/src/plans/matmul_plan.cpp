@@ -5,10 +5,12 @@
 
 #include "fail.hpp"
 #include "numeric.hpp"
+#include "plans/generate.hpp"
 #include "plans/matmul_problem.hpp"
 #include "plans/matmul_scratch.hpp"
 #include "runtime/layout.hpp"
 
+#include "tuning/config.hpp"
 #include "tuning/timer.hpp"
 
 namespace kiln {
@@ -27,14 +29,6 @@ void check_columns(std::int64_t n) {
   if (n < 0 || n > Matmul::max_columns) {
     reject("n is {}, but must be from 0 to {}", n, Matmul::max_columns);
   }
-}
-
-/// No kernel gains from more than a cache line, and none is given less than an element.
-std::int64_t alignment_class(std::size_t alignment, DType dtype) {
-  if (!std::has_single_bit(alignment)) {
-    reject("the alignment is {} bytes, but must be a power of two", alignment);
-  }
-  return static_cast<std::int64_t>(std::clamp<std::size_t>(alignment, size_of(dtype), 128));
 }
 
 /// Beyond the standard size the winner no longer changes, so tuning never needs more memory.
@@ -167,6 +161,11 @@ MatmulPlan Device::plan(const Matmul& matmul, const PlanOptions& options) const 
   Selection kernels = select_kernels(*this, job, options);
   return MatmulPlan(std::make_shared<detail::MatmulPlanState>(*this, std::move(product), n,
                                                               alignment, std::move(kernels)));
+}
+
+std::vector<GeneratedKernel> generate(const Matmul& matmul, const GenerateOptions& options) {
+  const matmul::Product product = make_product(matmul);
+  return generate_kernels(to_problem(product), features(product, any_value, any_value), options);
 }
 
 Launch MatmulPlan::bind(std::span<const Matrix> b, const Matrix& c) const {

@@ -36,6 +36,9 @@ matmul::Product make_product(const Matmul& matmul) {
   if (matmul.a.empty() || matmul.a.size() > Matmul::max_terms) {
     reject("a product has from 1 to {} operators, not {}", Matmul::max_terms, matmul.a.size());
   }
+  if (matmul.dtype != DType::f64 && matmul.dtype != DType::f32) {
+    reject("a product is in f64 or f32, not {}", name_of(matmul.dtype));
+  }
   const double alpha = finite_in(matmul.dtype, matmul.alpha, "alpha");
   const bool fold = folds_safely(matmul);
   matmul::Product product{.dtype = matmul.dtype,

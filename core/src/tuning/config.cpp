@@ -22,7 +22,7 @@ class ConfigParser {
   std::vector<Rule> parse(const std::string& text, const std::string& operation) const {
     try {
       const YAML::Node root = YAML::Load(text);
-      check_map(root, "a config", {"matmul"});
+      check_map(root, "a config", {"matmul", "reduce", "cholesky"});
       const YAML::Node entries = root[operation];
       if (!entries) return {};
       if (!entries.IsSequence() || entries.size() == 0) {

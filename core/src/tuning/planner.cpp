@@ -1,6 +1,7 @@
 #include "tuning/planner.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <future>
 
 #include "fail.hpp"
@@ -182,6 +183,13 @@ class Planner {
 };
 
 }  // namespace
+
+std::int64_t alignment_class(std::size_t alignment, DType dtype) {
+  if (!std::has_single_bit(alignment)) {
+    reject("the alignment is {} bytes, but must be a power of two", alignment);
+  }
+  return static_cast<std::int64_t>(std::clamp<std::size_t>(alignment, size_of(dtype), 128));
+}
 
 Selection select_kernels(const Device& device, const Job& job, const PlanOptions& options) {
   return Planner(device, job, options).select();

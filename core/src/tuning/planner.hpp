@@ -42,6 +42,10 @@ struct Selection {
   Explanation explanation;
 };
 
+/// `PlanOptions::alignment`, checked, as the feature `alignment`. No kernel gains from more than a
+/// cache line, and none is given less than an element.
+std::int64_t alignment_class(std::size_t alignment, DType dtype);
+
 Selection select_kernels(const Device& device, const Job& job, const PlanOptions& options);
 
 }  // namespace kiln
