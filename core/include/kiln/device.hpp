@@ -10,6 +10,7 @@
 #include "kiln/buffer.hpp"
 #include "kiln/launch_cost.hpp"
 #include "kiln/matmul.hpp"
+#include "kiln/reduce.hpp"
 #include "kiln/stream.hpp"
 
 namespace kiln {
@@ -63,6 +64,8 @@ class KILN_API Device : public detail::Handle<detail::DeviceState> {
 
   /// Chooses, compiles and loads the kernels for a product.
   MatmulPlan plan(const Matmul& matmul, const PlanOptions& options = {}) const;
+  /// The same for a reduction, which holds its own shape: `options.columns` must be 0.
+  ReducePlan plan(const Reduce& reduce, const PlanOptions& options = {}) const;
 
   /// Compiles and loads source in the backend's language, through the binary cache. The error for
   /// a fault in it carries the compiler's log.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "kiln/matmul.hpp"
+#include "kiln/reduce.hpp"
 
 namespace kiln {
 
@@ -37,6 +38,9 @@ struct GeneratedKernel {
 /// Every candidate that the backend's configs list for a product, at any n and alignment. Needs no
 /// device.
 KILN_API std::vector<GeneratedKernel> generate(const Matmul& matmul,
+                                               const GenerateOptions& options);
+/// The same for a reduction, at its shape. A size of 0 stands for any.
+KILN_API std::vector<GeneratedKernel> generate(const Reduce& reduce,
                                                const GenerateOptions& options);
 
 }  // namespace kiln

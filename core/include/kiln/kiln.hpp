@@ -7,3 +7,4 @@
 #include "kiln/kernel.hpp"
 #include "kiln/launch_config.hpp"
 #include "kiln/matmul.hpp"
+#include "kiln/reduce.hpp"

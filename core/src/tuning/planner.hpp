@@ -18,6 +18,8 @@ class Scratch {
 
   /// Equivalent sets of operands: enough that the device's cache cannot hold them all.
   virtual const std::vector<std::vector<Matrix>>& sets() const = 0;
+  /// What is given at bind with each of them.
+  virtual std::span<const double> scalars() const { return {}; }
   /// Runs a launch that is bound to the first set. Returns its worst error, as a fraction of the
   /// numerical contract's bound.
   virtual double check(const Launch& launch) = 0;

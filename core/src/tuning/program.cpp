@@ -43,8 +43,9 @@ Program::Program(const Device& device, std::string family, const Candidate& cand
 }
 
 Program::Workspace Program::bind(std::span<const Matrix> arrays, detail::LaunchState& launch,
-                                 Workspace workspace) const {
+                                 Workspace workspace, std::span<const double> scalars) const {
   Operands operands;
+  operands.scalars.assign(scalars.begin(), scalars.end());
   for (const Matrix& array : arrays) {
     operands.arrays.push_back(
         {memory_of(array.buffer()), array.rows(), array.columns(), array.ld()});

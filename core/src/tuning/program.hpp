@@ -23,7 +23,7 @@ class Program {
   /// Adds the kernels for these arrays to `launch`. The arrays have been checked. Returns the
   /// workspace, which a later call can take so as to allocate none.
   Workspace bind(std::span<const Matrix> arrays, detail::LaunchState& launch,
-                 Workspace workspace = {}) const;
+                 Workspace workspace = {}, std::span<const double> scalars = {}) const;
 
  private:
   Device device_;

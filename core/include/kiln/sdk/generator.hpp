@@ -61,10 +61,11 @@ struct Array {
 void fields(auto& io, Array& a) { io(a.memory, a.rows, a.columns, a.ld); }
 
 struct Operands {
-  std::vector<Array> arrays;   ///< In the operation's order.
-  std::vector<Memory> tables;  ///< The candidate's, uploaded.
+  std::vector<Array> arrays;      ///< In the operation's order.
+  std::vector<Memory> tables;     ///< The candidate's, uploaded.
+  std::vector<double> scalars{};  ///< Given at bind, in the operation's order.
 };
-void fields(auto& io, Operands& o) { io(o.arrays, o.tables); }
+void fields(auto& io, Operands& o) { io(o.arrays, o.tables, o.scalars); }
 
 /// One parameter of a kernel.
 struct Argument {

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "kiln/buffer.hpp"
+#include "kiln/plan.hpp"
+#include "kiln/stream.hpp"
+
+namespace kiln {
+
+namespace detail {
+struct ReducePlanState;
+}
+
+enum class Reduction {
+  sum,
+  min,
+  max,
+  max_abs,
+  sum_squares,
+  dot,         ///< `sum(x * y)`.
+  error_norm,  ///< `sum((e / (atol + rtol * |u|))^2)`, of the inputs e and u.
+};
+
+constexpr std::string_view name_of(Reduction op) {
+  return std::array{"sum", "min", "max", "max-abs", "sum-squares", "dot", "error-norm"}.at(
+      static_cast<std::size_t>(op));
+}
+constexpr int input_count(Reduction op) {
+  return op == Reduction::dot || op == Reduction::error_norm ? 2 : 1;
+}
+
+/// A reduction of each row of a matrix to one value, or of all its elements.
+struct Reduce {
+  Reduction op = Reduction::sum;
+  DType dtype = DType::f64;  ///< Of the inputs: f64, f32, f16 or bf16.
+  bool all = false;          ///< One value for the whole matrix, and not one for each row.
+  /// The shape to choose for; 0 for a size that fills the device. The plan serves any shape.
+  std::int64_t rows = 0;
+  std::int64_t columns = 0;
+
+  /// The type of the arithmetic and of the result.
+  constexpr DType result_dtype() const { return dtype == DType::f64 ? DType::f64 : DType::f32; }
+};
+
+/// Of `Reduction::error_norm`. Both are finite and not negative, and one is positive.
+struct Tolerances {
+  double atol = 0;
+  double rtol = 0;
+};
+
+/// A reduction's compiled kernels, for any shape, leading dimension and alignment.
+class KILN_API ReducePlan : public detail::Handle<const detail::ReducePlanState> {
+ public:
+  using Handle::Handle;
+
+  /// Checks the operands and prepares the launch. Compiles nothing. The inputs have one shape.
+  /// `result` is one row or one column, with an element for each of their rows, or with one for
+  /// `all`. The error norm's scalars are atol and rtol.
+  ///
+  /// The launch may have a workspace, so run it on one stream at a time. Its `rebind` takes the
+  /// inputs and then the result, and keeps the scalars.
+  Launch bind(std::span<const Matrix> inputs, const Matrix& result,
+              std::span<const double> scalars = {}) const;
+  Launch bind(const Matrix& x, const Matrix& result) const {
+    return bind(std::span(&x, 1), result);
+  }
+  Launch bind(const Matrix& x, const Matrix& y, const Matrix& result) const {
+    return bind(std::array{x, y}, result);
+  }
+  Launch bind(const Matrix& e, const Matrix& u, const Matrix& result, Tolerances tolerances) const {
+    return bind(std::array{e, u}, result, std::array{tolerances.atol, tolerances.rtol});
+  }
+
+  const Explanation& explain() const;
+
+  /// Checks and times the plan at the shape and alignment that it was made for.
+  Measurement measure() const;
+};
+
+}  // namespace kiln
