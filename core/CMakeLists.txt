@@ -51,6 +51,7 @@ add_library(kiln SHARED
   src/runtime/discovery.cpp
   src/runtime/kernel.cpp
   src/runtime/launch.cpp
+  src/runtime/matrix_batch.cpp
   src/runtime/plugin.cpp
   src/runtime/stream.cpp
   src/tuning/binary_cache.cpp

@@ -49,4 +49,33 @@ class KILN_API Matrix {
   std::int64_t ld_;
 };
 
+/// A view of `count` row-major matrices of one shape, which start `stride` elements apart. Those
+/// that are only read may overlap: with a stride of 0, one serves for all.
+class KILN_API MatrixBatch {
+ public:
+  MatrixBatch(const Buffer& buffer, DType dtype, std::int64_t count, std::int64_t rows,
+              std::int64_t columns, std::int64_t ld, std::int64_t stride);
+  /// Cuts `stacked` into `count` matrices, each of `rows` of its rows.
+  MatrixBatch(const Matrix& stacked, std::int64_t count, std::int64_t rows);
+
+  const Buffer& buffer() const { return buffer_; }
+  DType dtype() const { return dtype_; }
+  std::int64_t count() const { return count_; }
+  std::int64_t rows() const { return rows_; }
+  std::int64_t columns() const { return columns_; }
+  std::int64_t ld() const { return ld_; }
+  std::int64_t stride() const { return stride_; }
+
+  Matrix at(std::int64_t index) const;
+
+ private:
+  Buffer buffer_;
+  DType dtype_;
+  std::int64_t count_;
+  std::int64_t rows_;
+  std::int64_t columns_;
+  std::int64_t ld_;
+  std::int64_t stride_;
+};
+
 }  // namespace kiln

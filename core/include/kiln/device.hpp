@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "kiln/buffer.hpp"
+#include "kiln/cholesky.hpp"
 #include "kiln/launch_cost.hpp"
 #include "kiln/matmul.hpp"
 #include "kiln/reduce.hpp"
@@ -66,6 +67,8 @@ class KILN_API Device : public detail::Handle<detail::DeviceState> {
   MatmulPlan plan(const Matmul& matmul, const PlanOptions& options = {}) const;
   /// The same for a reduction, which holds its own shape: `options.columns` must be 0.
   ReducePlan plan(const Reduce& reduce, const PlanOptions& options = {}) const;
+  /// The same for a Cholesky step. `options.columns` must be 0: the description has the batch.
+  CholeskyPlan plan(const Cholesky& cholesky, const PlanOptions& options = {}) const;
 
   /// Compiles and loads source in the backend's language, through the binary cache. The error for
   /// a fault in it carries the compiler's log.

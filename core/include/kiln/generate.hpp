@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "kiln/cholesky.hpp"
 #include "kiln/matmul.hpp"
 #include "kiln/reduce.hpp"
 
@@ -41,6 +42,9 @@ KILN_API std::vector<GeneratedKernel> generate(const Matmul& matmul,
                                                const GenerateOptions& options);
 /// The same for a reduction, at its shape. A size of 0 stands for any.
 KILN_API std::vector<GeneratedKernel> generate(const Reduce& reduce,
+                                               const GenerateOptions& options);
+/// The same for a Cholesky step, at any batch and alignment.
+KILN_API std::vector<GeneratedKernel> generate(const Cholesky& cholesky,
                                                const GenerateOptions& options);
 
 }  // namespace kiln

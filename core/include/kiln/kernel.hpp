@@ -25,6 +25,7 @@ class KernelArgument {
  public:
   KernelArgument(const Buffer& buffer) : buffer_(&buffer) {}
   KernelArgument(const Matrix& matrix) : buffer_(&matrix.buffer()), matrix_(&matrix) {}
+  KernelArgument(const MatrixBatch& batch) : buffer_(&batch.buffer()), batch_(&batch) {}
   template <class T>
     requires(std::is_trivially_copyable_v<T> && !std::is_pointer_v<std::decay_t<T>>)
   KernelArgument(const T& value) : value_(std::as_bytes(std::span(&value, 1))) {}
@@ -40,6 +41,7 @@ class KernelArgument {
   /// Null for a value.
   const Buffer* buffer() const { return buffer_; }
   const Matrix* matrix() const { return matrix_; }
+  const MatrixBatch* batch() const { return batch_; }
   std::span<const std::byte> value() const { return value_; }
 
  private:
@@ -47,6 +49,7 @@ class KernelArgument {
 
   const Buffer* buffer_ = nullptr;
   const Matrix* matrix_ = nullptr;
+  const MatrixBatch* batch_ = nullptr;
   std::span<const std::byte> value_;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kiln/cache.hpp"
+#include "kiln/cholesky.hpp"
 #include "kiln/device.hpp"
 #include "kiln/error.hpp"
 #include "kiln/generate.hpp"

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "kiln/buffer.hpp"
+#include "kiln/plan.hpp"
+#include "kiln/stream.hpp"
+
+namespace kiln {
+
+namespace detail {
+struct CholeskyPlanState;
+}
+
+/// For each matrix of a batch, the factor L of a symmetric positive definite `A = L * L^T`, or a
+/// solve with L, or both. A and L are `order` x `order`; B and X are `order` x `right_hand_sides`.
+struct Cholesky {
+  static constexpr std::int64_t max_order = 512;
+  static constexpr std::int64_t max_right_hand_sides = 65'536;
+  static constexpr std::int64_t max_batch = 2'147'483'647;
+
+  enum class Step {
+    factor,        ///< From A to L.
+    solve,         ///< From L and B to the X of `L * L^T * X = B`.
+    factor_solve,  ///< Both, in one kernel.
+    solve_lower,   ///< From L and B to the X of `L * X = B`.
+    solve_upper,   ///< From L and B to the X of `L^T * X = B`.
+  };
+
+  std::int64_t order = 0;
+  DType dtype = DType::f64;
+  Step step = Step::factor;
+  std::int64_t right_hand_sides = 1;  ///< `Step::factor` ignores it.
+  /// Raises a smaller pivot to this positive value, before its square root is taken. Then only NaN
+  /// fails.
+  std::optional<double> min_pivot{};
+  /// The number of matrices to choose for; 0 for one that fills the device. The plan serves any.
+  std::int64_t batch = 0;
+};
+
+KILN_API const char* name_of(Cholesky::Step step);
+
+/// The compiled kernels of a Cholesky step, for any batch, strides and alignment.
+///
+/// Of A and L only the lower triangle, with the diagonal, is read or written, and no padding is.
+/// To work in place, pass the same view as A and L, or as B and X. No other operand may overlap one
+/// that is written.
+///
+/// `status` is one row of i32, with an element for each matrix. As in LAPACK it becomes 0, or the
+/// position, from 1, of the first pivot that is not positive or is NaN. That matrix's L from that
+/// column on, and its X, then mean nothing. The other matrices are not affected.
+class KILN_API CholeskyPlan : public detail::Handle<const detail::CholeskyPlanState> {
+ public:
+  using Handle::Handle;
+
+  /// Checks the operands of `Step::factor` and prepares the launch. Compiles nothing.
+  Launch bind(const MatrixBatch& a, const MatrixBatch& l, const Matrix& status) const;
+  /// The same for `Step::solve`, `Step::solve_lower` and `Step::solve_upper`.
+  Launch bind(const MatrixBatch& l, const MatrixBatch& b, const MatrixBatch& x) const;
+  /// The same for `Step::factor_solve`.
+  Launch bind(const MatrixBatch& a, const MatrixBatch& l, const MatrixBatch& b,
+              const MatrixBatch& x, const Matrix& status) const;
+
+  const Explanation& explain() const;
+
+  /// Checks and times the plan, out of place, on a densely packed batch of the size that it was
+  /// made for. That size is the result's `columns`.
+  Measurement measure() const;
+};
+
+}  // namespace kiln
