@@ -1,9 +1,11 @@
 // Finding backends and opening their devices.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>
 #include <functional>
+#include <optional>
 
 #include "fail.hpp"
 #include "runtime/environment.hpp"
@@ -47,15 +49,48 @@ bool offers(const DeviceDescription& device, DType dtype) {
   return dtype != DType::f64 || device.has_f64;
 }
 
+std::optional<int> parse_count(std::string_view text) {
+  int count = -1;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  if (error != std::errc() || end != text.data() + text.size() || count < 0) return std::nullopt;
+  return count;
+}
+
+/// This process's number among its job's on this node; 0 outside a job. Slurm's comes last, since
+/// an mpirun inside a Slurm job hands one value of it to all of a node's ranks.
+int local_rank() {
+  for (const char* variable : {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"}) {
+    const std::string text = environment(variable);
+    if (text.empty()) continue;
+    if (const auto rank = parse_count(text)) return *rank;
+    reject("{} is '{}', but must be a rank from 0: unset it, or name a device as NAME:0", variable,
+           text);
+  }
+  return 0;
+}
+
+/// Deals a backend's best devices to a node's ranks in turn. Only devices of one driver are dealt,
+/// or OpenCL would give some rank the processor's built-in GPU.
+DeviceDescription own_device(std::vector<DeviceDescription> devices, DType dtype) {
+  const auto merit = [&](const DeviceDescription& d) {
+    return std::pair(offers(d, dtype), d.rank);
+  };
+  const DeviceDescription best = std::ranges::max(devices, {}, merit);
+  std::erase_if(devices, [&](const DeviceDescription& d) {
+    return merit(d) != merit(best) || d.driver != best.driver;
+  });
+  return devices[local_rank() % devices.size()];
+}
+
 Device open_best(DType dtype) {
-  std::multimap<int, std::pair<const Plugin*, int>, std::greater<>> by_rank;
+  std::multimap<int, const Plugin*, std::greater<>> by_rank;
   std::vector<std::string> reasons;
   for (const auto& [name, path] : Plugin::find_all()) {
     try {
       const Plugin& plugin = Plugin::load(name);
       for (const DeviceDescription& device : devices_of(plugin)) {
         if (offers(device, dtype)) {
-          by_rank.emplace(device.rank, std::pair(&plugin, device.index));
+          by_rank.emplace(device.rank, &plugin);
         } else {
           reasons.push_back(fmt::format("{}:{} has no {}", name, device.index, name_of(dtype)));
         }
@@ -68,18 +103,15 @@ Device open_best(DType dtype) {
     if (reasons.empty()) reasons.emplace_back("no plugin was found; see KILN_PLUGIN_PATH");
     fail(Status::unavailable, "no backend has a device ({})", fmt::join(reasons, "; "));
   }
-  const auto [plugin, index] = by_rank.begin()->second;
-  log(fmt::format("auto chose {}:{}", plugin->name(), index));
-  return open_device(*plugin, index);
+  const Plugin& plugin = *by_rank.begin()->second;
+  const int index = own_device(devices_of(plugin), dtype).index;
+  log(fmt::format("auto chose {}:{}", plugin.name(), index));
+  return open_device(plugin, index);
 }
 
 int parse_index(std::string_view text) {
-  int index = -1;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), index);
-  if (error != std::errc() || end != text.data() + text.size() || index < 0) {
-    reject("'{}' is not a device number: write the backend as NAME or NAME:0", text);
-  }
-  return index;
+  if (const auto index = parse_count(text)) return *index;
+  reject("'{}' is not a device number: write the backend as NAME or NAME:0", text);
 }
 
 }  // namespace
@@ -114,10 +146,7 @@ Device open(std::string_view name, DType dtype) {
     fail(Status::unavailable, "there is no device '{}': the backend has {}, numbered from 0", name,
          devices.size());
   }
-  const auto merit = [&](const DeviceDescription& d) {
-    return std::pair(offers(d, dtype), d.rank);
-  };
-  return open_device(plugin, index >= 0 ? index : std::ranges::max(devices, {}, merit).index);
+  return open_device(plugin, index >= 0 ? index : own_device(std::move(devices), dtype).index);
 }
 
 Device adopt(std::string_view backend, void* context, void* device) {
