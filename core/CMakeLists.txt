@@ -12,6 +12,7 @@ add_library(kiln_sdk STATIC
   src/codegen/print.cpp
   src/codegen/print_c.cpp
   src/codegen/print_ptx.cpp
+  src/ops/grid.cpp
   src/ops/matmul/cluster.cpp
   src/ops/matmul/frame.cpp
   src/ops/matmul/looped.cpp

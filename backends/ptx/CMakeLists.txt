@@ -8,9 +8,9 @@ add_library(kiln_ptx_backend STATIC
   panel/generator.cpp
   panel/kernel.cpp
   panel/model.cpp
-  panel/ring.cpp
   panel/schedule.cpp
   panel/tiling.cpp
-  panel/tma_feed.cpp)
+  panel/tma_feed.cpp
+  ring.cpp)
 kiln_set_defaults(kiln_ptx_backend)
 target_link_libraries(kiln_ptx_backend PUBLIC kiln_nvidia)

@@ -3,8 +3,9 @@
 #include <functional>
 #include <vector>
 
-#include "ptx/panel/ring.hpp"
+#include "ops/matmul/frame.hpp"
 #include "ptx/panel/tiling.hpp"
+#include "ptx/ring.hpp"
 
 namespace kiln::ptx::panel {
 

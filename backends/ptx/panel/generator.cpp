@@ -86,7 +86,7 @@ class PanelGenerator final : public Generator {
                const Operands& operands) const override {
     const std::int64_t tiles = ceil_div(operands.arrays.back().columns, layout.at("block_columns"));
     const std::int64_t blocks = std::min(tiles, target.processors * layout.at("residents"));
-    KernelCall call{.config = matmul::launch_config(target, layout, blocks),
+    KernelCall call{.config = launch_config(target, layout, blocks),
                     .arguments = matmul::frame_arguments(operands)};
     if (!tma_) return {{std::move(call)}};
 

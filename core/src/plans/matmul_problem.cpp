@@ -4,19 +4,16 @@
 #include <cmath>
 
 #include "fail.hpp"
+#include "half.hpp"
 
 namespace kiln {
 namespace {
 
-double rounded(double value, DType dtype) {
-  return dtype == DType::f32 ? static_cast<float>(value) : value;
-}
-
 double finite_in(DType dtype, double value, std::string_view what) {
-  if (!std::isfinite(rounded(value, dtype))) {
+  if (!std::isfinite(rounded_to(dtype, value))) {
     reject("{} is {}, but must be finite in {}", what, value, name_of(dtype));
   }
-  return rounded(value, dtype);
+  return rounded_to(dtype, value);
 }
 
 bool folds_safely(const Matmul& matmul) {

@@ -67,8 +67,9 @@ Program::Workspace Program::bind(std::span<const Matrix> arrays, detail::LaunchS
 
   for (KernelCall& call : binding.calls) {
     for (Argument& argument : call.arguments) {
-      if (argument.kind == Argument::Kind::workspace)
-        argument = Argument::of(memory_of(workspace.value()));
+      if (argument.kind != Argument::Kind::workspace) continue;
+      const Memory start = memory_of(workspace.value());
+      argument = Argument::of(Memory{start.handle, start.offset + argument.memory.offset});
     }
     const Kernel& kernel = kernels_.at(call.entry);
     const CheckedArguments arguments(*state_of(kernel), call.arguments);

@@ -3,20 +3,27 @@
 #include <algorithm>
 #include <random>
 
+#include "half.hpp"
+
 namespace kiln {
 namespace {
 
-/// It repeats along the row. Its length is prime, so a row or a tile that is read from the wrong
-/// place holds other values.
 const std::vector<double>& pattern() {
   static const std::vector<double> values = [] {
     std::mt19937_64 random(1);
     std::uniform_real_distribution<double> uniform(-1, 1);
-    std::vector<double> drawn(65'521);
+    std::vector<double> drawn(random_period);
     for (double& value : drawn) value = uniform(random);
     return drawn;
   }();
   return values;
+}
+
+template <class T>
+std::vector<T> narrowed(std::span<const double> values, T (*narrow)(double)) {
+  std::vector<T> result(values.size());
+  std::ranges::transform(values, result.begin(), narrow);
+  return result;
 }
 
 }  // namespace
@@ -32,12 +39,13 @@ void fill_random(const Stream& stream, const Matrix& row) {
 }
 
 double random_value(DType dtype, std::int64_t index) {
-  const double value = pattern()[index % pattern().size()];
-  return dtype == DType::f32 ? static_cast<float>(value) : value;
+  return rounded_to(dtype, pattern()[index % random_period]);
 }
 
 void upload_as_doubles(const Stream& stream, const Matrix& to, std::span<const double> values) {
   if (to.dtype() == DType::f64) return stream.upload(to, values);
+  if (to.dtype() == DType::f16) return stream.upload<Float16>(to, narrowed(values, to_float16));
+  if (to.dtype() == DType::bf16) return stream.upload<BFloat16>(to, narrowed(values, to_bfloat16));
   stream.upload<float>(to, std::vector<float>(values.begin(), values.end()));
 }
 

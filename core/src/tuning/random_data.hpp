@@ -8,7 +8,10 @@
 
 namespace kiln {
 
-/// Fills a matrix of one row with numbers between -1 and 1.
+/// It is prime, so a row or a tile that is read from the wrong place holds other values.
+constexpr std::int64_t random_period = 65'521;
+
+/// Fills a matrix of one row with numbers between -1 and 1, which repeat with that period.
 void fill_random(const Stream& stream, const Matrix& row);
 /// What `fill_random` puts at `index`.
 double random_value(DType dtype, std::int64_t index);

@@ -69,7 +69,7 @@ void fields(auto& io, Operands& o) { io(o.arrays, o.tables, o.scalars); }
 
 /// One parameter of a kernel.
 struct Argument {
-  /// libkiln turns `workspace` into `memory` before a backend sees it.
+  /// A `workspace` starts `memory.offset` bytes in. libkiln turns it into `memory` for the backend.
   enum class Kind { value, memory, workspace };
 
   Kind kind = Kind::value;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "codegen/builder.hpp"
+#include "ops/grid.hpp"
 #include "ops/matmul/product.hpp"
 #include "ops/parameters.hpp"
 
@@ -67,13 +68,6 @@ int read_columns(ParameterReader& reader);
 /// Prints a kernel whose threads access `columns` at once, and whose blocks cover `block_columns`.
 Candidate make_candidate(const Builder& builder, const Product& product, const Target& target,
                          int columns, int block_columns);
-
-/// Keeps more than `blocks` off a multiprocessor, where the target can, by asking for shared memory
-/// that goes unused. DRAM is most efficient with just enough requests in flight to keep it busy.
-void limit_residents(Candidate& candidate, const Target& target, int blocks);
-
-/// The block, shared memory and launch mode in a candidate's layout, on a grid of `blocks`.
-LaunchConfig launch_config(const Target& target, const Parameters& layout, std::int64_t blocks);
 
 /// A family whose grid has a block for each tile of columns, or for each of a tile's `passes`.
 class TiledGenerator : public Generator {

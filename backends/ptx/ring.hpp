@@ -1,15 +1,15 @@
 #pragma once
 
-#include "ops/matmul/frame.hpp"
+#include "codegen/builder.hpp"
 
-namespace kiln::ptx::panel {
+namespace kiln::ptx {
 
-using matmul::Builder;
-using matmul::Cache;
-using matmul::Pointer;
-using matmul::Scalar;
-using matmul::Value;
-using matmul::Variable;
+using codegen::Builder;
+using codegen::Cache;
+using codegen::Pointer;
+using codegen::Scalar;
+using codegen::Value;
+using codegen::Variable;
 
 /// Stages of shared memory that producers fill and consumers drain, in order. Each has two
 /// mbarriers: `full` completes when its data has landed, and `empty` when every consumer has
@@ -47,4 +47,4 @@ class Ring {
   Variable phase_;
 };
 
-}  // namespace kiln::ptx::panel
+}  // namespace kiln::ptx

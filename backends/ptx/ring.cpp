@@ -1,6 +1,6 @@
-#include "ptx/panel/ring.hpp"
+#include "ptx/ring.hpp"
 
-namespace kiln::ptx::panel {
+namespace kiln::ptx {
 
 Ring::Ring(Builder& builder, int stages, int data_bytes, int script_bytes, bool can_suspend)
     : k_(builder),
@@ -52,4 +52,4 @@ void Ring::advance() {
   phase_.set(select(wraps, phase_.get() ^ 1, phase_.get()));
 }
 
-}  // namespace kiln::ptx::panel
+}  // namespace kiln::ptx
