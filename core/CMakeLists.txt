@@ -9,9 +9,12 @@ endif()
 # The SDK: what libkiln and the plugins both contain. It knows no loader, tuning or YAML.
 add_library(kiln_sdk STATIC
   src/codegen/builder.cpp
+  src/codegen/field_array.cpp
+  src/codegen/lower.cpp
   src/codegen/print.cpp
   src/codegen/print_c.cpp
   src/codegen/print_ptx.cpp
+  src/codegen/team.cpp
   src/ops/grid.cpp
   src/ops/matmul/cluster.cpp
   src/ops/matmul/frame.cpp

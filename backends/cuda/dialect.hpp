@@ -20,10 +20,15 @@ inline Dialect common_dialect(std::string extension) {
           .int64 = "long long",
           .streaming_load = "*{address}",
           .streaming_store = "*{address} = {value}",
-          .dynamic_shared = true};
+          .dynamic_shared = true,
+          .global_barrier = "__syncthreads()",
+          .rsqrt = "rsqrt{f}({x})",
+          .fast_divide = "__fdividef({a}, {b})",
+          .atomic_add = "atomicAdd({address}, {value})",
+          .device_fence = "__threadfence()"};
 }
 
-/// With the cache hints and the dependent launches of NVIDIA's GPUs.
+/// With the cache hints, the warps and the dependent launches of NVIDIA's GPUs.
 inline Dialect nvidia_dialect(std::string extension) {
   Dialect dialect = common_dialect(std::move(extension));
   dialect.streaming_load = "__ldcs({address})";
@@ -31,6 +36,12 @@ inline Dialect nvidia_dialect(std::string extension) {
   dialect.read_only_load = "__ldg({address})";
   dialect.await_predecessor =
       R"(asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory"))";
+  dialect.capped_entry =
+      R"(extern "C" __global__ void __launch_bounds__({threads}, {blocks}) {name})";
+  dialect.widen_f16 = R"(asm("cvt.f32.f16 %0, %1;" : "=f"({result}) : "h"({bits})))";
+  dialect.shuffle = "__shfl_sync(~0u, {value}, {lane}, {width})";
+  dialect.shuffle_xor = "__shfl_xor_sync(~0u, {value}, {lane}, {width})";
+  dialect.subgroup_barrier = "__syncwarp()";
   return dialect;
 }
 

@@ -67,7 +67,9 @@ Target target_for(int sm) {
           .processor_shared_bytes =
               architecture.cuda_version > 0 ? (architecture.shared_kb + 1) * 1024 : 0,
           .has_f64 = true,
-          .dependent_launch = architecture.sm >= 90};
+          .dependent_launch = architecture.sm >= 90,
+          .has_shuffles = true,
+          .has_device_fence = true};
 }
 
 }  // namespace kiln::nvidia

@@ -1,22 +1,31 @@
 #include "nvidia/ptxas_report.hpp"
 
+#include <algorithm>
+
 namespace kiln::nvidia {
 namespace {
 
-/// The number that ends just before `label`.
-std::optional<std::int64_t> number_before(const std::string& log, std::string_view label) {
-  const std::size_t end = log.find(label);
-  if (end == std::string::npos || end == 0) return std::nullopt;
-  const std::size_t start = log.find_last_not_of("0123456789", end - 1) + 1;
-  return start < end ? std::optional(std::stoll(log.substr(start, end - start))) : std::nullopt;
+/// The largest of the numbers that end just before `label`, which appears once for each function.
+std::optional<std::int64_t> most_before(const std::string& log, std::string_view label) {
+  std::optional<std::int64_t> most;
+  for (std::size_t end = log.find(label, 1); end != std::string::npos;
+       end = log.find(label, end + 1)) {
+    const std::size_t start = log.find_last_not_of("0123456789", end - 1) + 1;
+    if (start == end) continue;
+    most = std::max<std::int64_t>(most.value_or(0), std::stoll(log.substr(start, end - start)));
+  }
+  return most;
 }
 
 }  // namespace
 
 Resources read_ptxas_report(const std::string& log) {
-  return {.registers = number_before(log, " registers"),
-          .spill_bytes = number_before(log, " bytes spill stores"),
-          .shared_bytes = number_before(log, " bytes smem").value_or(0)};
+  const auto registers = most_before(log, " registers");
+  if (!registers) return {};
+  return {.registers = registers,
+          .spill_bytes = most_before(log, " bytes spill stores"),
+          .shared_bytes = most_before(log, " bytes smem").value_or(0),
+          .local_bytes = most_before(log, " bytes stack frame")};
 }
 
 }  // namespace kiln::nvidia

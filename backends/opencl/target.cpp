@@ -24,7 +24,11 @@ Dialect opencl_c() {
           .streaming_load = "*{address}",
           .streaming_store = "*{address} = {value}",
           .vector_arithmetic = true,
-          .buffer_offsets = true};
+          .buffer_offsets = true,
+          .global_barrier = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
+          .rsqrt = "rsqrt({x})",
+          .widen_f16 = "{result} = vload_half{lanes}(0, (const half*)&{bits})",
+          .atomic_add = "atomic_add({address}, {value})"};
 }
 
 template <class T>

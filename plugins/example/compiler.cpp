@@ -24,8 +24,16 @@ template <class T> struct Four { T x, y, z, w; };
 #define VECTORS(name, T) using name##2 = Two<T>; using name##4 = Four<T>;
 VECTORS(uchar, unsigned char) VECTORS(ushort, unsigned short) VECTORS(int, int)
 VECTORS(uint, unsigned) VECTORS(float, float) VECTORS(double, double)
+VECTORS(longlong, long long) VECTORS(ulonglong, unsigned long long)
 template <class T> T min(T a, T b) { return b < a ? b : a; }
 template <class T> T max(T a, T b) { return a < b ? b : a; }
+
+static inline float widen_f16(unsigned short bits) {
+  const int exponent = bits >> 10 & 31, fraction = bits & 1023;
+  float size = exponent == 0 ? ldexpf(fraction, -24) : ldexpf(1024 + fraction, exponent - 25);
+  if (exponent == 31) size = fraction == 0 ? INFINITY : NAN;
+  return bits >> 15 ? -size : size;
+}
 
 static thread_local unsigned block_index, block_count;
 
@@ -84,12 +92,15 @@ kiln::Target host_target() {
                       .barrier = "",  // One thread has nobody to wait for.
                       .int64 = "long long",
                       .streaming_load = "*{address}",
-                      .streaming_store = "*{address} = {value}"},
+                      .streaming_store = "*{address} = {value}",
+                      .widen_f16 = "{result} = widen_f16({bits})",
+                      .atomic_add = "__sync_fetch_and_add({address}, {value})"},
           .architecture = "host",
-          .compiler = "c++ -O1, prelude 1",  // Change it with either, or the cache serves old code.
+          .compiler = "c++ -O1, prelude 2",  // Change it with either, or the cache serves old code.
           .max_threads = 1,
           .max_shared_bytes = 32 * 1024,
-          .has_f64 = true};
+          .has_f64 = true,
+          .has_device_fence = true};  // Blocks run one after another.
 }
 
 kiln::Bytes compile(const std::string& source) {

@@ -52,6 +52,21 @@ int full_version() {
 
 int version() { return full_version() / 100'000; }
 
+Dialect amd_dialect() {
+  Dialect dialect = cuda::common_dialect("hip");
+  // The second bound counts waves on a SIMD. A compute unit has four SIMDs, and a wave 64 threads.
+  dialect.capped_entry = R"(extern "C" __global__ void )"
+                         "__launch_bounds__({threads}, ({blocks} * {threads} + 255) / 256) {name}";
+  dialect.widen_f16 = "{result} = __builtin_bit_cast(_Float16, {bits})";
+  dialect.shuffle = "__shfl({value}, {lane}, {width})";
+  dialect.shuffle_xor = "__shfl_xor({value}, {lane}, {width})";
+  // A wave runs in lockstep, so only the compiler has to be held back.
+  dialect.subgroup_barrier =
+      R"(__builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront"); __builtin_amdgcn_wave_barrier(); )"
+      R"(__builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront"))";
+  return dialect;
+}
+
 }  // namespace
 
 const int rank = 50;
@@ -67,13 +82,15 @@ std::string architecture_of(const hipDeviceProp_t& device) {
 std::string driver() { return fmt::format("HIP {}.{}", version() / 100, version() % 100); }
 
 Target device_target(const std::string& architecture) {
-  return {.dialect = cuda::common_dialect("hip"),
+  return {.dialect = amd_dialect(),
           .architecture = architecture,
           .compiler = fmt::format("hiprtc {}", full_version()),
           .config_names = {architecture},
           .max_threads = 1024,
           .max_shared_bytes = 64 * 1024,
-          .has_f64 = true};
+          .has_f64 = true,
+          .has_shuffles = true,
+          .has_device_fence = true};
 }
 
 Target named_target(const std::string& architecture) {

@@ -33,7 +33,9 @@ Target device_target(const std::string& architecture) {
           .subgroup_width = 32,
           .max_threads = 1024,
           .max_shared_bytes = 48 * 1024,
-          .has_f64 = true};
+          .has_f64 = true,
+          .has_shuffles = true,
+          .has_device_fence = true};
 }
 
 Target named_target(const std::string& architecture) {

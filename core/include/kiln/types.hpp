@@ -45,6 +45,7 @@ struct Resources {
   std::optional<std::int64_t> registers;    ///< For each thread.
   std::optional<std::int64_t> spill_bytes;  ///< For each thread.
   std::optional<std::int64_t> shared_bytes;
+  std::optional<std::int64_t> local_bytes;  ///< For each thread: its spills and its stack.
 };
 
 }  // namespace kiln

@@ -52,12 +52,25 @@ Value apply(Op op, std::initializer_list<Value> values) {
   for (const Value& value : values) operands.push_back(conform(value, lead.type()));
   const bool compares =
       op == Op::less || op == Op::less_equal || op == Op::equal || op == Op::not_equal;
+  if (compares && lead.lanes() > 1) reject("vectors are compared lane by lane: use lane()");
   return lead.builder()->emit(op, compares ? ir::Type{Scalar::boolean} : lead.type(),
                               std::move(operands));
 }
 
 Value shift(Op op, const Value& value, int bits) {
   return value.builder()->emit(op, value.type(), {value.operand(), Value(bits).operand()});
+}
+
+Value shift(Op op, const Value& value, const Value& bits) {
+  if (bits.builder() == nullptr) return shift(op, value, static_cast<int>(bits.operand().integer));
+  const Value shifted =
+      value.builder() != nullptr ? value : bits.builder()->constant(bits.type().scalar, value);
+  const Value count = bits.to(Scalar::u32) & (8 * ir::size_of(shifted.type().scalar) - 1);
+  return bits.builder()->emit(op, shifted.type(), {shifted.operand(), count.operand()});
+}
+
+bool is_real(std::initializer_list<Value> values) {
+  return ir::is_float(leader(values).type().scalar);
 }
 
 }  // namespace
@@ -70,7 +83,14 @@ Value Value::lane(int index) const {
 
 Value Value::to(Scalar scalar) const {
   if (scalar == type().scalar) return *this;
+  if (type().scalar == Scalar::boolean) return select(*this, 1, 0, scalar);
+  if (scalar == Scalar::boolean) return not_equal(*this, 0);
   return builder_->emit(Op::convert, {scalar, type().lanes}, {operand_});
+}
+
+Value Value::bits_as(Scalar scalar) const {
+  if (ir::size_of(scalar) != ir::size_of(type().scalar)) reject("bits_as cannot change the size");
+  return builder_->emit(Op::bit_cast, {scalar, type().lanes}, {operand_});
 }
 
 Value operator+(const Value& a, const Value& b) { return apply(Op::add, {a, b}); }
@@ -83,18 +103,41 @@ Value operator|(const Value& a, const Value& b) { return apply(Op::bit_or, {a, b
 Value operator^(const Value& a, const Value& b) { return apply(Op::bit_xor, {a, b}); }
 Value operator<<(const Value& a, int bits) { return shift(Op::shift_left, a, bits); }
 Value operator>>(const Value& a, int bits) { return shift(Op::shift_right, a, bits); }
+Value operator<<(const Value& a, const Value& bits) { return shift(Op::shift_left, a, bits); }
+Value operator>>(const Value& a, const Value& bits) { return shift(Op::shift_right, a, bits); }
+Value operator-(const Value& a) { return is_real({a}) ? apply(Op::negate, {a}) : 0 - a; }
+Value operator!(const Value& condition) { return apply(Op::bit_not, {condition}); }
 Value operator<(const Value& a, const Value& b) { return apply(Op::less, {a, b}); }
 Value operator<=(const Value& a, const Value& b) { return apply(Op::less_equal, {a, b}); }
 Value equal(const Value& a, const Value& b) { return apply(Op::equal, {a, b}); }
 Value not_equal(const Value& a, const Value& b) { return apply(Op::not_equal, {a, b}); }
 Value min(const Value& a, const Value& b) { return apply(Op::minimum, {a, b}); }
+Value max(const Value& a, const Value& b) { return apply(Op::maximum, {a, b}); }
+Value min_nan(const Value& a, const Value& b) {
+  return apply(is_real({a, b}) ? Op::minimum_nan : Op::minimum, {a, b});
+}
+Value max_nan(const Value& a, const Value& b) {
+  return apply(is_real({a, b}) ? Op::maximum_nan : Op::maximum, {a, b});
+}
+Value is_nan(const Value& a) { return not_equal(a, a); }
+Value abs(const Value& a) { return is_real({a}) ? apply(Op::absolute, {a}) : max(a, -a); }
+Value sqrt(const Value& a) { return apply(Op::sqrt, {a}); }
+Value rsqrt(const Value& a) { return apply(Op::rsqrt, {a}); }
+Value fast_divide(const Value& a, const Value& b) {
+  return apply(leader({a, b}).type().scalar == Scalar::f32 ? Op::fast_divide : Op::divide, {a, b});
+}
 Value fma(const Value& a, const Value& b, const Value& c) { return apply(Op::fma, {a, b, c}); }
 
 Value select(const Value& condition, const Value& if_true, const Value& if_false) {
   const ir::Type type = leader({if_true, if_false}).type();
+  if (type.scalar == Scalar::boolean) return (condition & if_true) | ((!condition) & if_false);
   return condition.builder()->emit(
       Op::select, type,
       {conform(condition, {Scalar::boolean}), conform(if_true, type), conform(if_false, type)});
+}
+
+Value select(const Value& condition, const Value& if_true, const Value& if_false, Scalar scalar) {
+  return select(condition, condition.builder()->constant(scalar, if_true), if_false);
 }
 
 Value pack(std::span<const Value> lanes) {
@@ -127,8 +170,11 @@ Pointer Pointer::as(Scalar element) const {
 
 Value Pointer::load(int lanes, Cache cache) const {
   const Scalar loaded = ir::size_of(element()) < 4 ? Scalar::u32 : element();
-  return base_.builder()->emit(Op::load, {loaded, static_cast<std::uint8_t>(lanes)},
-                               {base_.operand()}, offset_, cache);
+  const Value value = base_.builder()->emit(Op::load, {loaded, static_cast<std::uint8_t>(lanes)},
+                                            {base_.operand()}, offset_, cache);
+  if (element() == Scalar::bf16) return (value << 16).bits_as(Scalar::f32);
+  if (element() != Scalar::f16) return value;
+  return base_.builder()->emit(Op::widen_f16, {Scalar::f32, value.type().lanes}, {value.operand()});
 }
 
 void Pointer::store(const Value& value, Cache cache) const {
@@ -137,6 +183,11 @@ void Pointer::store(const Value& value, Cache cache) const {
        .operands = {base_.operand(), conform(value, {element(), value.type().lanes})},
        .immediate = offset_,
        .cache = cache});
+}
+
+Value Pointer::atomic_add(const Value& value) const {
+  return base_.builder()->emit(Op::atomic_add, {Scalar::u32},
+                               {address().operand(), conform(value, {Scalar::u32})});
 }
 
 Variable::Variable(const Value& initial)
@@ -150,6 +201,11 @@ void Variable::set(const Value& value) const {
   register_.builder()->emit({.op = Op::assign,
                              .results = {register_.operand()},
                              .operands = {conform(value, register_.type())}});
+}
+
+Variable& Variable::operator=(const Value& value) {
+  set(value);
+  return *this;
 }
 
 Builder::Builder(std::string name, int threads)
@@ -186,7 +242,10 @@ Value Builder::constant(Scalar scalar, const Value& number, int lanes) {
   return emit(Op::move, {scalar, static_cast<std::uint8_t>(lanes)}, {conform(number, {scalar})});
 }
 
-void Builder::barrier() { emit({Op::barrier}); }
+void Builder::barrier(Space orders) {
+  emit({orders == Space::global ? Op::global_barrier : Op::barrier});
+}
+void Builder::device_fence() { emit({Op::device_fence}); }
 void Builder::await_predecessor() { emit({Op::await_predecessor}); }
 
 void Builder::when(const Value& condition, const Body& body) {

@@ -4,11 +4,18 @@
 
 #include <algorithm>
 
+#include "codegen/lower.hpp"
 #include "fail.hpp"
 
 namespace kiln::codegen {
+namespace {
 
-Source print(const ir::Kernel& kernel, const Target& target) {
+bool uses_f64(const ir::Kernel& kernel) {
+  return std::ranges::any_of(kernel.registers,
+                             [](ir::Type type) { return type.scalar == ir::Scalar::f64; });
+}
+
+void check_fit(const ir::Kernel& kernel, const Target& target) {
   if (kernel.threads > target.max_threads) {
     refuse("it needs {} threads in a block, and the limit is {}", kernel.threads,
            target.max_threads);
@@ -18,14 +25,46 @@ Source print(const ir::Kernel& kernel, const Target& target) {
            target.max_shared_bytes);
   }
   if (!target.has_f64 && uses_f64(kernel)) refuse("the device has no f64 arithmetic");
-
-  if (target.language == Language::ptx) return {print_ptx(kernel, target), kernel.shared_bytes};
-  return {print_c(kernel, target.dialect), target.dialect.dynamic_shared ? kernel.shared_bytes : 0};
+  if (!target.has_device_fence && uses(kernel, ir::Op::device_fence)) {
+    refuse("the device cannot make one block's writes visible to another within a launch");
+  }
+  if (target.language == Language::ptx) return;
+  if (target.dialect.widen_f16.empty() && uses(kernel, ir::Op::widen_f16))
+    refuse("the device cannot read f16");
+  if (target.dialect.atomic_add.empty() && uses(kernel, ir::Op::atomic_add))
+    refuse("the device has no atomic addition");
 }
 
-bool uses_f64(const ir::Kernel& kernel) {
-  return std::ranges::any_of(kernel.registers,
-                             [](ir::Type type) { return type.scalar == ir::Scalar::f64; });
+}  // namespace
+
+Source print(const ir::Kernel& kernel, const Target& target) {
+  Sources sources = print({&kernel}, target);
+  return {std::move(sources.text), sources.dynamic_shared_bytes[0]};
+}
+
+Sources print(const std::vector<const ir::Kernel*>& kernels, const Target& target) {
+  const bool ptx = target.language == Language::ptx;
+  Sources sources;
+  bool any_shared = false;
+  bool any_f64 = false;
+  for (const ir::Kernel* recorded : kernels) {
+    const std::optional<ir::Kernel> lowered = lower_teams(*recorded, target);
+    const ir::Kernel& kernel = lowered ? *lowered : *recorded;
+    check_fit(kernel, target);
+    any_shared = any_shared || !kernel.shared.empty();
+    any_f64 = any_f64 || uses_f64(kernel);
+    if (!sources.text.empty()) sources.text += '\n';
+    sources.text += ptx ? print_ptx(kernel, target) : print_c(kernel, target.dialect);
+    sources.dynamic_shared_bytes.push_back(
+        ptx || target.dialect.dynamic_shared ? kernel.shared_bytes : 0);
+  }
+  if (ptx) sources.text.insert(0, ptx_header(target, any_shared));
+  if (!ptx && any_f64) sources.text.insert(0, target.dialect.f64_prelude);
+  return sources;
+}
+
+bool uses(const ir::Kernel& kernel, ir::Op op) {
+  return std::ranges::find(kernel.body, op, &ir::Instruction::op) != kernel.body.end();
 }
 
 std::string fill_in(std::string_view text, const std::vector<std::string>& names) {

@@ -30,7 +30,6 @@ class CPrinter {
   CPrinter(const ir::Kernel& kernel, const Dialect& dialect) : kernel_(kernel), dialect_(dialect) {}
 
   std::string print() {
-    if (uses_f64(kernel_)) out_ = dialect_.f64_prelude;
     signature();
     for (const ir::SharedArray& array : kernel_.shared) {
       line("{};", fmt::format(fmt::runtime(dialect_.shared_array),
@@ -57,6 +56,8 @@ class CPrinter {
       case Scalar::u8:
         return "unsigned char";
       case Scalar::u16:
+      case Scalar::f16:
+      case Scalar::bf16:
         return "unsigned short";
       case Scalar::i32:
         return "int";
@@ -113,17 +114,23 @@ class CPrinter {
 
   void signature() {
     std::vector<std::string> parameters;
+    // A compiler may move an access through a restricted pointer across a barrier or a fence.
+    const bool restricted = !kernel_.pointers_alias && !uses(kernel_, Op::global_barrier) &&
+                            !uses(kernel_, Op::device_fence);
     for (const ir::Parameter& p : kernel_.parameters) {
       const bool pointer = p.value.type.is_pointer();
       parameters.push_back(fmt::format("{}{}{} p_{}", type_name(p.value.type), pointer ? " " : "",
-                                       pointer ? dialect_.restrict_qualifier : "", p.name));
+                                       pointer && restricted ? dialect_.restrict_qualifier : "",
+                                       p.name));
       if (pointer && dialect_.buffer_offsets) {
         parameters.back() += fmt::format(", {} offset_{}", scalar_type(Scalar::u64), p.name);
       }
     }
+    const bool capped = kernel_.min_blocks > 0 && !dialect_.capped_entry.empty();
     line("{}(\n    {}) {{",
-         fmt::format(fmt::runtime(dialect_.entry), fmt::arg("name", kernel_.name),
-                     fmt::arg("threads", kernel_.threads)),
+         fmt::format(fmt::runtime(capped ? dialect_.capped_entry : dialect_.entry),
+                     fmt::arg("name", kernel_.name), fmt::arg("threads", kernel_.threads),
+                     fmt::arg("blocks", kernel_.min_blocks)),
          fmt::join(parameters, ",\n    "));
     ++depth_;
     for (const ir::Parameter& p : kernel_.parameters) {
@@ -144,7 +151,7 @@ class CPrinter {
   void compute(const Instruction& i, std::string_view pattern) {
     const Operand& result = i.results[0];
     const bool native_vector = result.type.lanes > 1 && dialect_.vector_arithmetic;
-    for (int lane = 0; lane < (is_split(result.type) ? result.type.lanes : 1); ++lane) {
+    for (int lane = 0; lane < parts(result.type); ++lane) {
       std::vector<std::string> names;
       for (const Operand& operand : i.operands) {
         const bool spread =
@@ -164,6 +171,40 @@ class CPrinter {
     const ir::Type to = i.results[0].type;
     const bool native_vector = to.lanes > 1 && dialect_.vector_arithmetic;
     compute(i, native_vector ? "convert_" + type_name(to) + "({})" : "(" + type_name(to) + "){}");
+  }
+
+  /// How many variables hold a value.
+  int parts(ir::Type type) const { return is_split(type) ? type.lanes : 1; }
+
+  /// Through a union, which every compiler of the family allows.
+  void bit_cast(const Instruction& i) {
+    const Operand& from = i.operands[0];
+    const Operand& to = i.results[0];
+    for (int lane = 0; lane < parts(to.type); ++lane) {
+      line("union {{ {} from; {} to; }} {}_bits = {{{}}};", type_name(from.type),
+           type_name(to.type), name(to, lane), name(from, lane));
+      define(to, name(to, lane) + "_bits.to", lane);
+    }
+  }
+
+  void widen_f16(const Instruction& i) {
+    const Operand& result = i.results[0];
+    const int lanes = result.type.lanes / parts(result.type);
+    const std::string halves = vector_type(Scalar::u16, lanes);
+    for (int lane = 0; lane < parts(result.type); ++lane) {
+      const std::string bits = name(result, lane) + "_bits";
+      line("{} {} = {}({});", halves, bits, lanes > 1 ? "convert_" + halves : "",
+           name(i.operands[0], lane));
+      line("{} {};", type_name(result.type), name(result, lane));
+      line("{};", fmt::format(fmt::runtime(dialect_.widen_f16),
+                              fmt::arg("result", name(result, lane)), fmt::arg("bits", bits),
+                              fmt::arg("lanes", lanes > 1 ? std::to_string(lanes) : "")));
+    }
+  }
+
+  /// Computes a dialect's pattern, given each of its names as an operand's place, such as "{0}".
+  void compute_as(const Instruction& i, const std::string& pattern, const auto&... names) {
+    compute(i, fmt::format(fmt::runtime(pattern), names...));
   }
 
   void extract(const Instruction& i) {
@@ -194,6 +235,11 @@ class CPrinter {
     const ir::Type pointer = i.operands[0].type;
     std::string element = name(i.operands[0]);
     if (i.immediate != 0) element = fmt::format("({} + {})", element, i.immediate);
+    if (i.cache == ir::Cache::coherent) {
+      return fmt::format("({}){}",
+                         pointer_type(pointer.space, "volatile " + scalar_type(pointer.scalar)),
+                         element);
+    }
     if (lanes == 1) return element;
     return fmt::format("({}){}", pointer_type(pointer.space, vector_type(pointer.scalar, lanes)),
                        element);
@@ -211,9 +257,24 @@ class CPrinter {
     return "*{address}";
   }
 
+  /// There is no vector of eight, so the halves come as four words.
+  void load_eight_halves(const Instruction& i) {
+    const Operand& result = i.results[0];
+    const std::string words = vector_type(Scalar::u32, 4);
+    const std::string whole = fmt::format("v{}", result.id);
+    const std::string first =
+        fmt::format("({}){}", pointer_type(i.operands[0].type.space, words), address(i, 1));
+    line("{} {} = {};", words, whole,
+         fmt::format(fmt::runtime(load_pattern(i)), fmt::arg("address", first)));
+    for (int lane = 0; lane < 8; ++lane) {
+      define(result, component(whole, lane / 2) + (lane % 2 == 0 ? " & 65535u" : " >> 16"), lane);
+    }
+  }
+
   void load(const Instruction& i) {
     const Operand& result = i.results[0];
     const int lanes = result.type.lanes;
+    if (is_split(result.type) && lanes == 8) return load_eight_halves(i);
     const Scalar stored = i.operands[0].type.scalar;
     std::string loaded =
         fmt::format(fmt::runtime(load_pattern(i)), fmt::arg("address", address(i, lanes)));
@@ -267,6 +328,10 @@ class CPrinter {
         return compute(i, "{}");
       case Op::convert:
         return convert(i);
+      case Op::bit_cast:
+        return bit_cast(i);
+      case Op::widen_f16:
+        return widen_f16(i);
       case Op::add:
         return compute(i, "{} + {}");
       case Op::subtract:
@@ -279,6 +344,25 @@ class CPrinter {
         return compute(i, "{} % {}");
       case Op::minimum:
         return compute(i, ir::is_float(i.results[0].type.scalar) ? "fmin({}, {})" : "min({}, {})");
+      case Op::maximum:
+        return compute(i, ir::is_float(i.results[0].type.scalar) ? "fmax({}, {})" : "max({}, {})");
+      case Op::minimum_nan:
+        return compute(i, "{0} < {1} || {0} != {0} ? {0} : {1}");
+      case Op::maximum_nan:
+        return compute(i, "{0} > {1} || {0} != {0} ? {0} : {1}");
+      case Op::negate:
+        return compute(i, "-{}");
+      case Op::absolute:
+        return compute(i, "fabs({})");
+      case Op::sqrt:
+        return compute(i, "sqrt({})");
+      case Op::rsqrt:
+        return compute_as(i, dialect_.rsqrt, fmt::arg("x", "{0}"),
+                          fmt::arg("f", i.results[0].type.scalar == Scalar::f32 ? "f" : ""));
+      case Op::fast_divide:
+        return compute_as(i, dialect_.fast_divide, fmt::arg("a", "{0}"), fmt::arg("b", "{1}"));
+      case Op::bit_not:
+        return compute(i, i.results[0].type.scalar == Scalar::boolean ? "!{}" : "~{}");
       case Op::fma:
         return compute(i,
                        ir::is_float(i.results[0].type.scalar) ? "fma({}, {}, {})" : "{} * {} + {}");
@@ -312,6 +396,20 @@ class CPrinter {
         return load(i);
       case Op::store:
         return store(i);
+      case Op::atomic_add:
+        return compute_as(i, dialect_.atomic_add, fmt::arg("address", "{0}"),
+                          fmt::arg("value", "{1}"));
+      case Op::shuffle:
+      case Op::shuffle_xor:
+        return compute_as(i, i.op == Op::shuffle ? dialect_.shuffle : dialect_.shuffle_xor,
+                          fmt::arg("value", "{0}"), fmt::arg("lane", "{1}"),
+                          fmt::arg("width", i.immediate));
+      case Op::team_barrier:
+        return line("{};", dialect_.subgroup_barrier);
+      case Op::global_barrier:
+        return line("{};", dialect_.global_barrier);
+      case Op::device_fence:
+        return line("{};", dialect_.device_fence);
       case Op::barrier:
         return line("{};", dialect_.barrier);
       case Op::await_predecessor:
@@ -321,6 +419,7 @@ class CPrinter {
       case Op::begin_if:
         return open(fmt::format("if ({})", name(i.operands[0])));
       case Op::begin_loop:
+        if (kernel_.loops_stay_rolled) line("#pragma unroll 1");
         return open("for (;;)");
       case Op::end_if:
       case Op::end_loop:

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <bit>
+#include <cstring>
 #include <iterator>
 #include <utility>
 
@@ -19,7 +20,8 @@ using ir::Scalar;
 using ir::Space;
 
 std::string_view suffix(Scalar scalar) {
-  constexpr std::array names{"pred", "u8", "u16", "s32", "u32", "s64", "u64", "f32", "f64"};
+  constexpr std::array names{"pred", "u8",  "u16", "s32", "u32", "s64",
+                             "u64",  "f32", "f64", "u16", "u16"};
   return names.at(static_cast<std::size_t>(scalar));
 }
 
@@ -48,7 +50,8 @@ std::size_t file_of(ir::Type type) {
 
 class PtxPrinter {
  public:
-  explicit PtxPrinter(const ir::Kernel& kernel) : kernel_(kernel) {
+  PtxPrinter(const ir::Kernel& kernel, const Target& target)
+      : kernel_(kernel), sm_(std::stoi(target.architecture.substr(std::strlen("sm_")))) {
     first_register_.reserve(kernel.registers.size());
     for (const ir::Type type : kernel.registers) {
       int& used = files_.at(file_of(type)).used;
@@ -57,9 +60,7 @@ class PtxPrinter {
     }
   }
 
-  std::string print(const Target& target) {
-    write(".version {}\n.target {}\n.address_size 64\n\n", target.ptx_version, target.architecture);
-    if (!kernel_.shared.empty()) write(".extern .shared .align 1024 .b8 shared_memory[];\n\n");
+  std::string print() {
     signature();
     write("{{\n");
     prologue();
@@ -168,6 +169,36 @@ class PtxPrinter {
     lanewise(i, opcode, fmt::format("{}.{}", suffix(to), suffix(from)));
   }
 
+  /// `pattern` of the result and the operands, for each lane. Braces give it registers of its own.
+  void expand(const Instruction& i, std::string_view pattern) {
+    for (int lane = 0; lane < i.results[0].type.lanes; ++lane) {
+      std::vector<std::string> names{name(i.results[0], lane)};
+      for (const Operand& operand : i.operands) names.push_back(name(operand, lane));
+      write("\t{{ {}; }}\n", fill_in(pattern, names));
+    }
+  }
+
+  void extreme_or_nan(const Instruction& i, std::string_view opcode, std::string_view comparison) {
+    const Scalar scalar = i.results[0].type.scalar;
+    if (scalar == Scalar::f32 && sm_ >= 80) return lanewise(i, opcode, "NaN.f32");
+    expand(i, fmt::format(".reg .pred %first; setp.{0}.{1} %first, {{1}}, {{2}}; "
+                          "setp.nan.or.{1} %first, {{1}}, {{1}}, %first; "
+                          "selp.{1} {{0}}, {{1}}, {{2}}, %first",
+                          comparison, suffix(scalar)));
+  }
+
+  void shuffle(const Instruction& i) {
+    // Bits 8 to 12 mark the part of a lane's number that names its team.
+    const std::string rest = fmt::format("{{2}}, {:#x}, -1", (32 - i.immediate) << 8 | 31);
+    const std::string_view opcode =
+        i.op == Op::shuffle ? "shfl.sync.idx.b32" : "shfl.sync.bfly.b32";
+    if (ir::size_of(i.results[0].type.scalar) == 4)
+      return expand(i, fmt::format("{} {{0}}, {{1}}, {}", opcode, rest));
+    expand(i, fmt::format(".reg .b32 %low, %high; mov.b64 {2}, {{1}}; {0} %low, %low, {1}; "
+                          "{0} %high, %high, {1}; mov.b64 {{0}}, {2}",
+                          opcode, rest, "{{%low, %high}}"));
+  }
+
   void advance(const Instruction& i) {
     const Operand& pointer = i.operands[0];
     const Operand& index = i.operands[1];
@@ -190,16 +221,28 @@ class PtxPrinter {
     line("mad.lo.{} {}, {}, {}, {}", suffix(address), result, steps, stride, name(pointer));
   }
 
+  /// There is no vector of eight, so the halves come as four words.
+  void load_eight_halves(const Operand& result, std::string_view space, std::string_view address) {
+    line("ld.{}.v4.u32 {{{}, {}, {}, {}}}, [{}]", space, name(result, 0), name(result, 2),
+         name(result, 4), name(result, 6), address);
+    for (int lane = 0; lane < 8; lane += 2) {
+      line("shr.u32 {}, {}, 16", name(result, lane + 1), name(result, lane));
+      line("and.b32 {0}, {0}, 65535", name(result, lane));
+    }
+  }
+
   void access(const Instruction& i) {
     const ir::Type pointer = i.operands[0].type;
     const Operand& value = i.op == Op::load ? i.results[0] : i.operands[1];
-    constexpr std::array hints{"", ".nc", ".cs"};
+    constexpr std::array hints{"global", "global.nc", "global.cs", "volatile.global"};
+    const std::string_view space =
+        pointer.space == Space::global ? hints.at(static_cast<std::size_t>(i.cache)) : "shared";
     const std::string form = fmt::format(
-        "{}{}{}.{}", pointer.space == Space::global ? "global" : "shared",
-        pointer.space == Space::global ? hints.at(static_cast<std::size_t>(i.cache)) : "",
-        value.type.lanes > 1 ? fmt::format(".v{}", value.type.lanes) : "", suffix(pointer.scalar));
+        "{}{}.{}", space, value.type.lanes > 1 ? fmt::format(".v{}", value.type.lanes) : "",
+        suffix(pointer.scalar));
     std::string address = name(i.operands[0]);
     if (i.immediate != 0) address += fmt::format("+{}", i.immediate * ir::size_of(pointer.scalar));
+    if (value.type.lanes == 8) return load_eight_halves(value, space, address);
     if (i.op == Op::load) return line("ld.{} {}, [{}]", form, all_lanes(value), address);
     line("st.{} [{}], {}", form, address, all_lanes(value));
   }
@@ -225,6 +268,10 @@ class PtxPrinter {
         return arithmetic(i, "mov", "mov");
       case Op::convert:
         return convert(i);
+      case Op::bit_cast:
+        return bitwise(i, "mov");
+      case Op::widen_f16:
+        return expand(i, ".reg .b16 %half; cvt.u16.u32 %half, {1}; cvt.f32.f16 {0}, %half");
       case Op::add:
         return arithmetic(i, "add", "add.rn");
       case Op::subtract:
@@ -237,6 +284,24 @@ class PtxPrinter {
         return arithmetic(i, "rem", "rem");
       case Op::minimum:
         return arithmetic(i, "min", "min");
+      case Op::maximum:
+        return arithmetic(i, "max", "max");
+      case Op::minimum_nan:
+        return extreme_or_nan(i, "min", "lt");
+      case Op::maximum_nan:
+        return extreme_or_nan(i, "max", "gt");
+      case Op::negate:
+        return arithmetic(i, "", "neg");
+      case Op::absolute:
+        return arithmetic(i, "", "abs");
+      case Op::sqrt:
+        return arithmetic(i, "", "sqrt.rn");
+      case Op::rsqrt:
+        return arithmetic(i, "", "rsqrt.approx");
+      case Op::fast_divide:
+        return arithmetic(i, "", "div.approx");
+      case Op::bit_not:
+        return bitwise(i, "not");
       case Op::fma:
         return arithmetic(i, "mad.lo", "fma.rn");
       case Op::bit_and:
@@ -274,7 +339,18 @@ class PtxPrinter {
       case Op::load:
       case Op::store:
         return access(i);
+      case Op::atomic_add:
+        return line("atom.global.add.u32 {}, [{}], {}", name(i.results[0]), name(i.operands[0]),
+                    name(i.operands[1]));
+      case Op::shuffle:
+      case Op::shuffle_xor:
+        return shuffle(i);
+      case Op::team_barrier:
+        return line("bar.warp.sync -1");
+      case Op::device_fence:
+        return line("fence.acq_rel.gpu");
       case Op::barrier:
+      case Op::global_barrier:
         return line("bar.sync 0");
       case Op::await_predecessor:
         line("griddepcontrol.wait");
@@ -300,6 +376,7 @@ class PtxPrinter {
   }
 
   const ir::Kernel& kernel_;
+  int sm_;
   std::array<RegisterFile, 5> files_{
       {{"pred", "%p"}, {"b32", "%r"}, {"b64", "%rd"}, {"f32", "%f"}, {"f64", "%fd"}}};
   std::vector<int> first_register_;  // By value id.
@@ -311,8 +388,14 @@ class PtxPrinter {
 
 }  // namespace
 
+std::string ptx_header(const Target& target, bool uses_shared) {
+  return fmt::format(".version {}\n.target {}\n.address_size 64\n\n{}", target.ptx_version,
+                     target.architecture,
+                     uses_shared ? ".extern .shared .align 1024 .b8 shared_memory[];\n\n" : "");
+}
+
 std::string print_ptx(const ir::Kernel& kernel, const Target& target) {
-  return PtxPrinter(kernel).print(target);
+  return PtxPrinter(kernel, target).print();
 }
 
 }  // namespace kiln::codegen

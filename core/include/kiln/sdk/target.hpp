@@ -31,13 +31,29 @@ struct Dialect {
   /// Whether the launch provides shared memory. If so, `shared_array` points {offset} bytes into
   /// it.
   bool dynamic_shared = false;
+
+  /// `entry`, for a kernel of which {blocks} should fit a multiprocessor; empty if there is no way.
+  std::string capped_entry;
+  std::string global_barrier;           ///< Of the block, ordering global memory as well as shared.
+  std::string rsqrt = "1 / sqrt({x})";  ///< {f} is "f" in f32, and otherwise empty.
+  std::string fast_divide = "{a} / {b}";  ///< In f32.
+  /// Sets the f32 {result} from the f16 in {bits}, an unsigned short variable. With vector
+  /// arithmetic both have {lanes}, which is empty for 1. Empty if the language cannot.
+  std::string widen_f16;
+  std::string atomic_add;    ///< Of u32, returning the old value: {address}, {value}.
+  std::string device_fence;  ///< This and the rest are for a target that says it has them.
+  std::string shuffle;       ///< {value} of the thread {lane} among {width} neighbours.
+  std::string shuffle_xor;   ///< The same, of the thread whose lane differs by the bits of {lane}.
+  std::string subgroup_barrier;  ///< Orders shared memory.
 };
 
 void fields(auto& io, Dialect& d) {
   io(d.extension, d.f64_prelude, d.entry, d.global, d.shared, d.shared_array, d.restrict_qualifier,
      d.thread_index, d.block_index, d.block_count, d.barrier, d.int64, d.streaming_load,
      d.streaming_store, d.vector_arithmetic, d.buffer_offsets, d.read_only_load,
-     d.await_predecessor, d.dynamic_shared);
+     d.await_predecessor, d.dynamic_shared, d.capped_entry, d.global_barrier, d.rsqrt,
+     d.fast_divide, d.widen_f16, d.atomic_add, d.device_fence, d.shuffle, d.shuffle_xor,
+     d.subgroup_barrier);
 }
 
 enum class Language { ptx, c_family };
@@ -60,12 +76,16 @@ struct Target {
   std::int32_t processors = 0;  ///< Multiprocessors or cores; 0 without a device.
   bool has_f64 = false;
   bool dependent_launch = false;
+  bool has_shuffles = false;  ///< Among `subgroup_width` threads, which also have a barrier.
+  /// Whether a fence can make one block's writes visible to another in the same launch.
+  bool has_device_fence = false;
 };
 
 void fields(auto& io, Target& t) {
   io(t.language, t.dialect, t.ptx_version, t.architecture, t.compiler, t.config_names,
      t.subgroup_width, t.max_threads, t.max_shared_bytes, t.processor_shared_bytes,
-     t.max_vector_bytes, t.processors, t.has_f64, t.dependent_launch);
+     t.max_vector_bytes, t.processors, t.has_f64, t.dependent_launch, t.has_shuffles,
+     t.has_device_fence);
 }
 
 }  // namespace kiln

@@ -31,7 +31,9 @@ Bytes bytes_of(std::span<const T> values) {
 }
 
 void fields(auto& io, Dim3& d) { io(d.x, d.y, d.z); }
-void fields(auto& io, Resources& r) { io(r.registers, r.spill_bytes, r.shared_bytes); }
+void fields(auto& io, Resources& r) {
+  io(r.registers, r.spill_bytes, r.shared_bytes, r.local_bytes);
+}
 
 namespace wire {
 

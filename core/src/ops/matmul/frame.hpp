@@ -16,10 +16,9 @@ using codegen::Builder;
 using codegen::Cache;
 using codegen::Pointer;
 using codegen::Scalar;
+using codegen::scalar_of;
 using codegen::Value;
 using codegen::Variable;
-
-constexpr Scalar scalar_of(DType dtype) { return dtype == DType::f64 ? Scalar::f64 : Scalar::f32; }
 
 /// A row-major array in global memory, seen from one column.
 struct Rows {

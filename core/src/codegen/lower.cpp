@@ -1,0 +1,54 @@
+#include "codegen/lower.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "codegen/builder.hpp"
+
+namespace kiln::codegen {
+namespace {
+
+using ir::Op;
+
+/// Each thread has a slot. The first barrier ends the writes, and the second the reads.
+void exchange_in_memory(Builder& k, const Pointer& slots, const ir::Instruction& shuffle) {
+  const Value thread = k.thread_index();
+  const Value lane(k, shuffle.operands[1]);
+  const Value source = shuffle.op == Op::shuffle_xor
+                           ? thread ^ lane
+                           : (thread - (thread & (shuffle.immediate - 1))) + lane;
+  (slots + thread).store(Value(k, shuffle.operands[0]));
+  k.barrier();
+  k.emit({Op::move, shuffle.results, {(slots + source).load().operand()}});
+  k.barrier();
+}
+
+}  // namespace
+
+std::optional<ir::Kernel> lower_teams(const ir::Kernel& kernel, const Target& target) {
+  const auto lacks = [&](const ir::Instruction& i) {
+    return (i.op == Op::shuffle || i.op == Op::shuffle_xor || i.op == Op::team_barrier) &&
+           (!target.has_shuffles || i.immediate > target.subgroup_width);
+  };
+  if (std::ranges::none_of(kernel.body, lacks)) return std::nullopt;
+
+  ir::Kernel declarations = kernel;
+  std::vector<ir::Instruction> body = std::exchange(declarations.body, {});
+  Builder k(std::move(declarations));
+  std::map<Scalar, Pointer> slots;
+  for (ir::Instruction& i : body) {
+    if (!lacks(i)) {
+      k.emit(std::move(i));
+    } else if (i.op == Op::team_barrier) {
+      k.barrier();
+    } else {
+      const Scalar scalar = i.results[0].type.scalar;
+      if (!slots.contains(scalar)) slots.emplace(scalar, k.shared(scalar, k.threads()));
+      exchange_in_memory(k, slots.at(scalar), i);
+    }
+  }
+  return k.kernel();
+}
+
+}  // namespace kiln::codegen
