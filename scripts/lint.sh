@@ -4,7 +4,7 @@
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
 
-needed+=(libgtest-dev libgmock-dev clang-format-19 clang-tidy-19 git python3-venv shellcheck)
+needed+=(libgtest-dev libgmock-dev clang-format-19 clang-tidy-22 git python3-venv shellcheck)
 install_packages
 configure -DKILN_BUILD_TESTS=ON
 
@@ -32,8 +32,8 @@ check "$venv/bin/ruff" check -- '*.py'
 check "$venv/bin/ruff" format --check -- '*.py'
 check "$venv/bin/mypy" -- '*.py' ':!tests/' ':!*/tests/*'
 
-say clang-tidy-19
-run-clang-tidy-19 -p build -quiet -j "$(nproc)" || failed+=(clang-tidy-19)
+say clang-tidy-22 # Earlier ones spend two thirds of their time in system headers.
+run-clang-tidy-22 -p build -quiet -j "$(nproc)" || failed+=(clang-tidy-22)
 
 if ((${#failed[@]} > 0)); then
   say "these found faults: ${failed[*]}"
