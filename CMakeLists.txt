@@ -3,6 +3,7 @@ project(kiln VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Generates, tunes and launches GPU kernels through vendor plugins")
 
 option(KILN_BUILD_CLI "Build the kiln command" ${PROJECT_IS_TOP_LEVEL})
+option(KILN_BUILD_PYTHON "Build the Python package, which needs nanobind" OFF)
 option(KILN_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -23,6 +24,9 @@ add_subdirectory(core)
 add_subdirectory(plugins)
 if(KILN_BUILD_CLI)
   add_subdirectory(cli)
+endif()
+if(KILN_BUILD_PYTHON)
+  add_subdirectory(python)
 endif()
 if(KILN_BUILD_TESTS)
   enable_testing()

@@ -9,8 +9,7 @@ install_packages
 configure -DKILN_BUILD_TESTS=ON
 
 venv=build/lint-venv
-[[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
-"$venv/bin/pip" install --quiet --disable-pip-version-check -r scripts/lint-requirements.txt
+make_venv "$venv" scripts/lint-requirements.txt
 
 failed=()
 
@@ -28,8 +27,8 @@ check() {
 
 check clang-format-19 --dry-run --Werror -- '*.cpp' '*.hpp' '*.c' '*.h' '*.cu'
 check shellcheck -- '*.sh' .ci/run
-check "$venv/bin/ruff" check -- '*.py'
-check "$venv/bin/ruff" format --check -- '*.py'
+check "$venv/bin/ruff" check -- '*.py' '*.pyi'
+check "$venv/bin/ruff" format --check -- '*.py' '*.pyi'
 check "$venv/bin/mypy" -- '*.py' ':!tests/' ':!*/tests/*'
 
 say clang-tidy-22 # Earlier ones spend two thirds of their time in system headers.

@@ -34,6 +34,7 @@ provided() {
     ocl-icd-opencl-dev) [[ $("${CXX:-c++}" -print-file-name=libOpenCL.so 2>&1) == /*.so ]] ;;
     opencl-headers) has_header CL/cl.h ;;
     pocl-opencl-icd) grep -rqs pocl "${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}" ;;
+    python3-dev) [[ -e $(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h ]] ;;
     python3-venv) python3 -c 'import ensurepip' &>/dev/null ;;
     *) has_command "$1" ;;
   esac
@@ -82,6 +83,12 @@ install_packages() {
     exit 1
   fi
   say "going on without them"
+}
+
+# make_venv FOLDER REQUIREMENTS
+make_venv() {
+  [[ -x $1/bin/pip ]] || python3 -m venv "$1"
+  "$1/bin/pip" install --quiet --disable-pip-version-check -r "$2" >&2
 }
 
 # Configures build/ with the given CMake options.

@@ -4,9 +4,11 @@
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
 
-needed+=(libgtest-dev libgmock-dev)
+needed+=(libgtest-dev libgmock-dev python3-dev python3-venv)
 wanted+=(libamdhip64-dev oclgrind)
 install_packages
-build -DKILN_BUILD_TESTS=ON -DKILN_WERROR=ON
+make_venv build/venv tests/python/requirements.txt
+build -DKILN_BUILD_TESTS=ON -DKILN_WERROR=ON \
+  -DKILN_BUILD_PYTHON=ON -DPython_EXECUTABLE="$PWD/build/venv/bin/python"
 
 exec ctest --preset default --no-tests=error -j "$(nproc)" "$@"

@@ -1,0 +1,329 @@
+"""libkiln's classes. Native handles are integers, and sizes are in bytes unless they say so.
+
+A `dtype` is "f64", "f32", "f16", "bf16" or "i32", or the same type of NumPy, PyTorch or CuPy.
+An `owner` is kept alive until nothing of kiln's uses the handle that it owns.
+"""
+
+from collections.abc import Sequence
+from typing import Any, Literal, final, overload
+
+import numpy as np
+from _typeshed import ReadableBuffer
+from numpy.typing import NDArray
+
+__version__: str
+
+_Size = int | tuple[int, ...] | list[int]
+_Argument = Buffer | Matrix | MatrixBatch | np.generic | ReadableBuffer
+
+def backends() -> list[BackendInfo]:
+    """Every plugin on the search path, with its devices or the reason that it has none."""
+
+def open(name: str = "auto", dtype: object = "f64") -> Device:
+    """Opens "<backend>" or "<backend>:<index>". "auto" takes the best device that has `dtype`."""
+
+def adopt(backend: str, context: int, device: int = 0, *, owner: object = None) -> Device:
+    """Works in a `CUcontext`, or a `cl_context` and, if it has several, its `cl_device_id`."""
+
+@final
+class DeviceInfo:
+    @property
+    def backend(self) -> str: ...
+    @property
+    def index(self) -> int: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def architecture(self) -> str: ...
+    @property
+    def driver(self) -> str: ...
+    @property
+    def is_cpu(self) -> bool: ...
+    @property
+    def has_f64(self) -> bool: ...
+    @property
+    def memory_bytes(self) -> int: ...
+
+@final
+class BackendInfo:
+    @property
+    def name(self) -> str: ...
+    @property
+    def path(self) -> str: ...
+    @property
+    def devices(self) -> list[DeviceInfo]: ...
+    @property
+    def unavailable(self) -> str:
+        """Why there are no devices; empty if there are some."""
+
+@final
+class Device:
+    """One device of one backend. Threads can share it."""
+
+    @property
+    def info(self) -> DeviceInfo: ...
+    def create_stream(self) -> Stream: ...
+    def borrow_stream(self, native: int, *, owner: object = None) -> Stream:
+        """Wraps a `CUstream`, `hipStream_t` or `cl_command_queue`."""
+
+    def borrow_event(self, native: int, *, owner: object = None) -> Event:
+        """Wraps a `CUevent`, `hipEvent_t` or `cl_event`."""
+
+    def borrow(self, native: int, offset: int, size: int, *, owner: object = None) -> Buffer:
+        """Wraps `size` bytes of a device pointer or `cl_mem`, starting `offset` bytes in."""
+
+    @overload
+    def allocate(self, size: int) -> Buffer: ...
+    @overload
+    def allocate(self, dtype: object, rows: int, columns: int) -> Matrix:
+        """Allocates a matrix whose rows are padded to multiples of 128 bytes."""
+
+    def compile(self, source: str) -> Module:
+        """Compiles and loads source in the backend's language, through the binary cache."""
+
+    def load(self, code: bytes) -> Module:
+        """Loads a binary for this device or, on NVIDIA, PTX."""
+
+    def create_graph(self, launches: Sequence[Launch]) -> Graph: ...
+
+@final
+class Buffer:
+    """A range of device memory, which starts `offset` bytes into the handle `native`."""
+
+    @property
+    def native(self) -> int: ...
+    @property
+    def offset(self) -> int: ...
+    @property
+    def size(self) -> int: ...
+    def slice(self, offset: int, size: int) -> Buffer: ...
+
+@final
+class Matrix:
+    """A row-major view of a buffer. Rows start `ld` elements apart."""
+
+    def __init__(self, buffer: Buffer, dtype: object, rows: int, columns: int, ld: int) -> None: ...
+    @property
+    def buffer(self) -> Buffer: ...
+    @property
+    def dtype(self) -> str: ...
+    @property
+    def rows(self) -> int: ...
+    @property
+    def columns(self) -> int: ...
+    @property
+    def ld(self) -> int: ...
+    def slice_rows(self, first: int, count: int) -> Matrix: ...
+    def slice_columns(self, first: int, count: int) -> Matrix: ...
+
+@final
+class MatrixBatch:
+    """A view of `count` row-major matrices, which start `stride` elements apart."""
+
+    def __init__(
+        self,
+        buffer: Buffer,
+        dtype: object,
+        count: int,
+        rows: int,
+        columns: int,
+        ld: int,
+        stride: int,
+    ) -> None: ...
+    @property
+    def buffer(self) -> Buffer: ...
+    @property
+    def dtype(self) -> str: ...
+    @property
+    def count(self) -> int: ...
+    @property
+    def rows(self) -> int: ...
+    @property
+    def columns(self) -> int: ...
+    @property
+    def ld(self) -> int: ...
+    @property
+    def stride(self) -> int: ...
+    def at(self, index: int) -> Matrix: ...
+
+@final
+class Stream:
+    """An in-order queue of device work."""
+
+    @property
+    def native(self) -> int: ...
+    def launch(self, work: Launch | Graph, /) -> None:
+        """Queues the work and returns at once."""
+
+    def launch_kernel(self, kernel: Kernel, config: LaunchConfig, /, *arguments: _Argument) -> None:
+        """Launches without binding, and so checks the arguments each time."""
+
+    def upload(self, to: Matrix, source: object) -> None:
+        """Copies a host array of the same shape and type, and returns when that is done."""
+
+    def download(self, source: Matrix) -> NDArray[Any]:
+        """Waits for the stream, and returns a copy of the matrix."""
+
+    def copy(self, to: Matrix, source: Matrix) -> None: ...
+    def record(self) -> Event: ...
+    def wait(self, event: Event) -> None:
+        """Holds back this stream's later work, but not the host, until the event has happened."""
+
+    def synchronize(self) -> None: ...
+
+@final
+class Event:
+    @property
+    def native(self) -> int: ...
+    def synchronize(self) -> None: ...
+    def seconds_since(self, start: Event) -> float:
+        """Device time between two events. Waits for this one."""
+
+@final
+class Launch:
+    """Kernels bound to their arguments. It never changes, and keeps its buffers alive."""
+
+    def rebind(self, *buffers: Buffer | Matrix | MatrixBatch) -> Launch:
+        """The same launch on other buffers, of the same shape and alignment, in the same order."""
+
+@final
+class Graph:
+    """A sequence of launches that is submitted as one."""
+
+@final
+class LaunchConfig:
+    """The shape of a launch: an immutable value that needs no device. `grid` counts blocks."""
+
+    def __init__(
+        self,
+        grid: _Size,
+        block: _Size,
+        *,
+        cluster: _Size | None = None,
+        shared_bytes: int = 0,
+        cooperative: bool = False,
+        dependent_launch: bool = False,
+    ) -> None: ...
+    @property
+    def grid(self) -> tuple[int, int, int]: ...
+    @property
+    def block(self) -> tuple[int, int, int]: ...
+    @property
+    def cluster(self) -> tuple[int, int, int] | None: ...
+    @property
+    def shared_bytes(self) -> int: ...
+    @property
+    def cooperative(self) -> bool: ...
+    @property
+    def dependent_launch(self) -> bool: ...
+
+@final
+class Module:
+    def kernel(self, name: str) -> Kernel:
+        """By its name in the binary: declare a CUDA or HIP kernel `extern "C"`."""
+
+@final
+class Kernel:
+    def bind(self, config: LaunchConfig, /, *arguments: _Argument) -> Launch:
+        """Checks the config and the arguments, and copies the values."""
+
+    def max_cooperative_blocks(self, config: LaunchConfig) -> int: ...
+
+@final
+class Trial:
+    """What became of one candidate while planning."""
+
+    @property
+    def variant(self) -> str: ...
+    @property
+    def outcome(
+        self,
+    ) -> Literal["chosen", "slower", "not tried", "ruled out", "wrong", "failed"]: ...
+    @property
+    def reason(self) -> str: ...
+    @property
+    def seconds(self) -> float | None: ...
+    @property
+    def registers(self) -> int | None: ...
+    @property
+    def spill_bytes(self) -> int | None: ...
+    @property
+    def shared_bytes(self) -> int | None: ...
+
+@final
+class Explanation:
+    """What a plan chose, and why each other candidate lost. Print it."""
+
+    @property
+    def variant(self) -> str: ...
+    @property
+    def fallback(self) -> str: ...
+    @property
+    def origin(self) -> Literal["pinned", "stored", "tuned", "model"]: ...
+    @property
+    def trials(self) -> list[Trial]: ...
+
+@final
+class Measurement:
+    """A checked timing on random scratch data."""
+
+    @property
+    def columns(self) -> int: ...
+    @property
+    def seconds(self) -> float: ...
+    @property
+    def spread(self) -> float: ...
+    @property
+    def error(self) -> float:
+        """The worst error as a fraction of the numerical contract's bound: above 1 is wrong."""
+
+    @property
+    def bytes(self) -> int: ...
+
+class _Plan:
+    def explain(self) -> Explanation: ...
+    def measure(self) -> Measurement:
+        """Checks and times the plan at the size and alignment that it was made for."""
+
+@final
+class MatmulPlan(_Plan):
+    def bind(self, b: Matrix | Sequence[Matrix], c: Matrix) -> Launch:
+        """Checks the operands and prepares the launch. Compiles nothing."""
+
+# The rest serves the package's Python code, and is not public.
+
+class Tensor:
+    def __init__(self, capsule: object) -> None: ...
+    @property
+    def address(self) -> int: ...
+    @property
+    def dtype(self) -> str: ...
+    @property
+    def shape(self) -> list[int]: ...
+    @property
+    def strides(self) -> list[int]: ...
+
+class Operator:
+    def __init__(
+        self,
+        m: int,
+        k: int,
+        rows: NDArray[np.int32],
+        columns: NDArray[np.int32],
+        values: NDArray[np.float64],
+    ) -> None: ...
+
+class PlanOptions:
+    def __init__(self, tune: str, variant: str, columns: int = 0, alignment: int = 128) -> None: ...
+
+def dtype_name(dtype: object) -> str: ...
+def dtype_size(dtype: object) -> int: ...
+def plan_matmul(
+    device: Device,
+    a: list[Operator],
+    dtype: object,
+    alpha: float,
+    beta: float,
+    options: PlanOptions,
+    /,
+) -> MatmulPlan: ...

@@ -1,0 +1,92 @@
+"""Other libraries' GPU arrays, as kiln's matrices on kiln's devices."""
+
+import functools
+from contextlib import nullcontext
+
+from kiln import _core
+from kiln._core import Device, Matrix, MatrixBatch, Stream
+from kiln._errors import InvalidArgumentError, UnavailableError
+from kiln._layout import Layout, layout_of
+from kiln._libraries import Array, find_library, library_of
+
+# DLPack's device types.
+_HOST = {1, 3, 11}
+_VENDORS = {2: "cuda", 13: "cuda", 10: "rocm"}
+
+_BACKENDS = {"cuda": ("ptx", "cuda", "hip"), "rocm": ("hip",)}
+_ARCHITECTURES = {"cuda": "sm_", "rocm": "gfx"}
+
+open_once = functools.cache(_core.open)
+
+
+def place_of(array: Array, name: str) -> str:
+    """Such as `cuda:0`, or `cpu`."""
+    if not hasattr(array, "__dlpack_device__"):
+        raise TypeError(f"{name} is of type {type(array).__name__}, which does not have DLPack")
+    kind, index = array.__dlpack_device__()
+    if kind in _HOST:
+        return "cpu"
+    if kind not in _VENDORS:
+        raise InvalidArgumentError(
+            f"{name} is on DLPack's device type {int(kind)}, but must be on the host, CUDA or ROCm"
+        )
+    return f"{_VENDORS[kind]}:{index}"
+
+
+def _open_at(place: str, backend: str) -> Device:
+    vendor, _, index = place.partition(":")
+    if backend != "auto":
+        return open_once(backend if ":" in backend else f"{backend}:{index}")
+    reasons = []
+    for candidate in _BACKENDS[vendor]:
+        try:
+            return open_once(f"{candidate}:{index}")
+        except UnavailableError as error:
+            reasons.append(str(error))
+    raise UnavailableError(f"no backend has the device {place} ({'; '.join(reasons)})")
+
+
+def device_at(place: str, wanted: Device | str, name: str) -> Device:
+    """The device that is `wanted`, provided that it can reach the memory at `place`."""
+    if place == "cpu":
+        raise InvalidArgumentError(
+            f"{name} is on the host, but must be on a GPU: copy it with Stream.upload"
+        )
+    device = wanted if isinstance(wanted, Device) else _open_at(place, wanted)
+    vendor, _, index = place.partition(":")
+    info = device.info
+    if not info.architecture.startswith(_ARCHITECTURES[vendor]) or info.index != int(index):
+        raise InvalidArgumentError(
+            f"{name} is on {place}, which kiln's device {info.backend}:{info.index} cannot use: "
+            "leave the device out, or move the array"
+        )
+    return device
+
+
+def export(array: Array, name: str) -> tuple[_core.Tensor, Layout]:
+    library = find_library(array)
+    with library.on_device_of(array) if library else nullcontext():
+        tensor = _core.Tensor(array.__dlpack__(stream=-1))  # -1 asks for no synchronisation.
+    return tensor, layout_of(name, tensor.dtype, tuple(tensor.shape), tuple(tensor.strides))
+
+
+def device_of(array: Array, backend: str = "auto") -> Device:
+    """The device that holds a GPU array, in the best backend for it or in the one named."""
+    return device_at(place_of(array, "the array"), backend, "the array")
+
+
+def stream_of(array: Array, device: Device | str = "auto") -> Stream:
+    """The stream that is now current in PyTorch or CuPy on this array's GPU."""
+    library = library_of(array, "the array")
+    found = device_at(place_of(array, "the array"), device, "the array")
+    return found.borrow_stream(library.stream(array))
+
+
+def from_dlpack(array: Array, device: Device | str = "auto") -> Matrix | MatrixBatch:
+    """A view of a GPU array, which it keeps alive. It does not wait for the array's stream.
+
+    A vector becomes a matrix of one row, and an array of three axes a batch.
+    """
+    found = device_at(place_of(array, "the array"), device, "the array")
+    tensor, layout = export(array, "the array")
+    return layout.view(found.borrow(tensor.address, 0, layout.bytes, owner=tensor))

@@ -1,0 +1,46 @@
+"""What the operations have in common."""
+
+from collections.abc import Callable, Hashable
+from typing import Generic, Literal, TypeVar
+
+from kiln import _core
+from kiln._calls import Launches
+from kiln._core import Device
+from kiln._errors import InvalidArgumentError
+from kiln._libraries import Array, Shape
+
+Tune = Literal["model", "stored", "cached", "fresh"]
+ArrayT = TypeVar("ArrayT")
+PlanT = TypeVar("PlanT")
+
+
+class Operation(Generic[PlanT]):
+    """Plans when it first meets a device, type, alignment and power of two of a size."""
+
+    def __init__(self, device: Device | str, tune: Tune, variant: str) -> None:
+        if not isinstance(device, Device | str):
+            raise TypeError(f"device is {device!r}, but must be a kiln.Device or a backend's name")
+        _core.PlanOptions(tune, variant)  # For its checks.
+        self._device = device
+        self._tune = tune
+        self._variant = variant
+        self._plans: dict[Hashable, PlanT] = {}
+        self._launches = Launches()
+
+    def _options(self, alignment: int, columns: int = 0) -> _core.PlanOptions:
+        return _core.PlanOptions(self._tune, self._variant, columns, alignment)
+
+    def _plan_once(self, key: Hashable, plan: Callable[[], PlanT]) -> PlanT:
+        known = self._plans.get(key)
+        return self._plans.setdefault(key, plan()) if known is None else known
+
+
+def size_class(size: int) -> int:
+    return (size - 1).bit_length()
+
+
+def check_shape(array: Array, name: str, expected: Shape) -> None:
+    if tuple(array.shape) != expected:
+        raise InvalidArgumentError(
+            f"{name} has shape {tuple(array.shape)}, but must have shape {expected}"
+        )

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <vector>
+
+#include "convert.hpp"
+#include "kiln/kernel.hpp"
+
+namespace kiln::python {
+
+/// A Python call's arguments as a kernel's. It refers to the buffers among them.
+class Arguments {
+ public:
+  explicit Arguments(const nb::args& arguments) {
+    list_.reserve(arguments.size());
+    for (const nb::handle argument : arguments) list_.push_back(convert(argument));
+  }
+
+  KernelArguments list() const { return list_; }
+
+ private:
+  KernelArgument convert(nb::handle argument) {
+    if (nb::isinstance<Matrix>(argument)) return nb::cast<const Matrix&>(argument);
+    if (nb::isinstance<MatrixBatch>(argument)) return nb::cast<const MatrixBatch&>(argument);
+    if (nb::isinstance<Buffer>(argument)) return nb::cast<const Buffer&>(argument);
+    // A host array of 8 bytes would otherwise pass for a pointer.
+    const bool is_array = nb::cast<int>(nb::getattr(argument, "ndim", nb::int_(0))) > 0;
+    if (PyObject_CheckBuffer(argument.ptr()) && !is_array) {
+      const auto value = nb::steal<nb::bytes>(PyBytes_FromObject(argument.ptr()));
+      if (!value.is_valid()) throw nb::python_error();
+      values_.push_back(value);
+      return KernelArgument::from_bytes(bytes_in(value));
+    }
+    reject_type(
+        "argument {} is of type {}, but must be a Buffer, a Matrix (see kiln.from_dlpack) or a "
+        "value of a known size, such as numpy.float32(2) or bytes",
+        list_.size() + 1, type_of(argument));
+  }
+
+  std::vector<nb::bytes> values_;
+  std::vector<KernelArgument> list_;
+};
+
+}  // namespace kiln::python

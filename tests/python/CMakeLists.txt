@@ -1,0 +1,12 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
+
+# A test for each file. ctest is told of a file whose every test was skipped.
+file(GLOB files CONFIGURE_DEPENDS test_*.py)
+foreach(file IN LISTS files)
+  get_filename_component(name ${file} NAME_WLE)
+  string(REGEX REPLACE ^test_ python. name ${name})
+  add_test(NAME ${name} COMMAND ${Python_EXECUTABLE} -m pytest -q -rs -p no:cacheprovider ${file})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900
+    SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in " ENVIRONMENT
+    "PYTHONPATH=${PROJECT_BINARY_DIR}/python;KILN_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache")
+endforeach()
