@@ -5,7 +5,7 @@ An `owner` is kept alive until nothing of kiln's uses the handle that it owns.
 """
 
 from collections.abc import Sequence
-from typing import Any, Literal, final, overload
+from typing import Any, Literal, TypeAlias, final, overload
 
 import numpy as np
 from _typeshed import ReadableBuffer
@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 __version__: str
 
-_Size = int | tuple[int, ...] | list[int]
-_Argument = Buffer | Matrix | MatrixBatch | np.generic | ReadableBuffer
+_Size: TypeAlias = int | tuple[int, ...] | list[int]
+_Argument: TypeAlias = Buffer | Matrix | MatrixBatch | np.generic | ReadableBuffer
 
 def backends() -> list[BackendInfo]:
     """Every plugin on the search path, with its devices or the reason that it has none."""
