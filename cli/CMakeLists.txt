@@ -9,12 +9,13 @@ target_include_directories(kiln_matrix_files PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(kiln_matrix_files PUBLIC kiln::kiln PRIVATE fmt::fmt)
 
 # Optimising CLI11 and nlohmann-json would double the time to build the command, and gain nothing.
-set(unoptimised arguments.cpp json/case_list.cpp json/descriptions.cpp json/reports.cpp
-  json/runs.cpp)
+set(unoptimised arguments/grammar.cpp arguments/parser.cpp json/case_list.cpp json/descriptions.cpp
+  json/reports.cpp json/runs.cpp)
 set_source_files_properties(${unoptimised} PROPERTIES COMPILE_OPTIONS "-O0;-U_FORTIFY_SOURCE")
 
 add_executable(kiln_command
   ${unoptimised}
+  arguments/kinds.cpp
   commands/backends.cpp
   commands/bench.cpp
   commands/bench_launch.cpp
@@ -32,11 +33,16 @@ add_executable(kiln_command
   harness/sweep.cpp
   io/messages.cpp
   io/output.cpp
-  main.cpp)
+  main.cpp
+  ops/matmul/cases.cpp
+  ops/matmul/operation.cpp
+  ops/matmul/run.cpp
+  ops/operands.cpp)
 kiln_set_defaults(kiln_command)
 set_target_properties(kiln_command PROPERTIES OUTPUT_NAME kiln)
 target_link_libraries(kiln_command PRIVATE
-  kiln::kiln kiln_matrix_files CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+  kiln::kiln kiln::sdk kiln_matrix_files CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json
+  Threads::Threads)
 add_subdirectory(report)
 
 # `kiln bench matmul` finds the example operators here, starting from the parent of its own folder.

@@ -1,7 +1,7 @@
 #include <exception>
 #include <new>
 
-#include "arguments.hpp"
+#include "arguments/grammar.hpp"
 #include "io/messages.hpp"
 #include "kiln/error.hpp"
 

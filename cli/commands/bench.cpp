@@ -28,23 +28,18 @@ std::map<std::string, double> measure_copy_rates(const std::vector<Entrant>& ent
   return rates;
 }
 
-std::vector<Case> load_or_use_examples(CaseOptions options) {
-  if (options.given.operators.empty() && options.list.empty()) options.list = example_case_list();
-  return load_cases(options);
-}
-
 class Benchmark {
  public:
-  explicit Benchmark(const BenchMatmul& command)
+  explicit Benchmark(const BenchCases& command)
       : command_(command),
         text_(command.text_path()),
         page_(command.html, command.json, command.text_path()),
         journal_(command.json, command.resume),
-        cases_(load_or_use_examples(command.cases)),
-        table_(cases_) {}
+        workload_(command.cases()) {}
 
   Exit run() {
-    const std::vector<Entrant> entrants = open_entrants(command_.backends, widest_dtype(cases_));
+    const std::vector<Entrant> entrants =
+        open_entrants(command_.backends, workload_.widest_dtype());
     const std::map<std::string, double> copy_rates = measure_copy_rates(entrants);
     // One backend at a time: two of them may drive the same GPU.
     for (const Entrant& entrant : entrants) {
@@ -53,7 +48,6 @@ class Benchmark {
       } else {
         record_absent(entrant);
       }
-      first_row_ += cases_.size();
     }
     const std::vector<BenchResult> results = journal_.finish();
     page_.save(journal_.document());
@@ -65,53 +59,58 @@ class Benchmark {
   void measure(const Device& device, double copy_rate) {
     const DeviceInfo& info = device.info();
     journal_.add_device(info, copy_rate / 1e9);
-    std::vector<BenchResult> results(cases_.size());
+    const std::vector<Case>& cases = workload_.on(info);
+    const ScoreTable table(cases, workload_.columns);
+    std::vector<BenchResult> results(cases.size());
     const auto work = [&](std::size_t i) {
-      const Rates rates{copy_rate, gemm_flops(cases_[i].matmul.dtype)};
-      const auto earlier = journal_.earlier(fingerprint(device, cases_[i], command_.plan, rates));
-      results[i] = earlier ? *earlier : bench_case(device, cases_[i], command_.plan, rates);
+      const Rates rates{copy_rate, gemm_flops(cases[i].facts.dtype)};
+      const auto earlier = journal_.earlier(fingerprint(device, cases[i], command_.plan, rates));
+      results[i] = earlier ? *earlier : bench_case(device, cases[i], command_.plan, rates);
       journal_.record(first_row_ + i, results[i]);
     };
     const auto print = [&](std::size_t i) {
       if (i == 0) {
         text_.write(fmt::format("{} on {}, which copies {:.1f} GB/s\n{}", label_of(info),
-                                printable(info.name), copy_rate / 1e9, table_.heading()));
+                                printable(info.name), copy_rate / 1e9, table.heading()));
       }
-      text_.write(table_.row(results[i]));
+      text_.write(table.row(results[i]));
       if (!results[i].warning.empty())
-        say(fmt::format("warning: {}: {}", cases_[i].name, results[i].warning));
+        say(fmt::format("warning: {}: {}", cases[i].facts.name, results[i].warning));
     };
-    sweep(cases_, command_.jobs.value_or(default_jobs(info)), work, print);
+    sweep(cases, command_.jobs.value_or(default_jobs(info)), work, print);
     text_.write("\n");
+    first_row_ += cases.size();
   }
 
   void record_absent(const Entrant& entrant) {
     text_.write(printable(fmt::format("skipped {}: {}", entrant.name, entrant.reason)) + "\n\n");
-    for (std::size_t i = 0; i < cases_.size(); ++i) {
-      journal_.record(first_row_ + i, {{.facts = facts_of(cases_[i]),
-                                        .backend = entrant.name,
-                                        .verdict = Verdict::unavailable,
-                                        .reason = entrant.reason}});
+    for (const Case& item : workload_.cases) {
+      journal_.record(first_row_++, {{.facts = item.facts,
+                                      .backend = entrant.name,
+                                      .verdict = Verdict::unavailable,
+                                      .reason = entrant.reason}});
     }
   }
 
-  std::optional<double> gemm_flops(DType dtype) const {
+  std::optional<double> gemm_flops(std::string_view dtype) const {
     const std::vector<double>& tflops = command_.gemm_tflops;
     if (tflops.empty()) return std::nullopt;
-    return 1e12 * (dtype == DType::f64 ? tflops.front() : tflops.back());
+    return 1e12 * (dtype == name_of(DType::f64) ? tflops.front() : tflops.back());
   }
 
-  const BenchMatmul& command_;
+  const BenchCases& command_;
   Output text_;
   PageFile page_;
   Journal journal_;
-  std::vector<Case> cases_;
-  ScoreTable table_;
+  Workload workload_;
   std::size_t first_row_ = 0;  ///< Of the backend in hand.
 };
 
 }  // namespace
 
-Exit execute(const BenchMatmul& command) { return Benchmark(command).run(); }
+Exit execute(const BenchCases& command) {
+  if (command.gemm_tflops.size() > 2) refuse("--gemm-tflops: give one rate, or two");
+  return Benchmark(command).run();
+}
 
 }  // namespace kiln::cli

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "harness/cases.hpp"
 #include "io/output.hpp"
 #include "kiln/generate.hpp"
+#include "ops/operation.hpp"
 
 namespace kiln::cli {
 
@@ -35,18 +35,15 @@ struct ShowReport {
   std::string output = "-";
 };
 
-struct RunMatmul {
-  std::vector<std::string> files;  ///< A, B, A2, B2, ...
-  std::string c;
-  CaseSpec product;  ///< Only the type and the scalars.
-  std::string backend = "auto";
-  PlanOptions plan;
+struct Compute {
+  Computation computation;
+  Placement placement;
   std::string output = "-";
 };
 
-struct GenMatmul {
-  CaseOptions cases;
-  GenerateOptions generate;
+struct Generate {
+  CaseSource cases;
+  GenerateOptions options;
   std::string folder;
 };
 
@@ -65,17 +62,17 @@ struct Outputs {
 
 /// What `tune`, `explain` and `bench` have in common.
 struct SweepOptions : Outputs {
-  CaseOptions cases;
+  CaseSource cases;
   PlanOptions plan;
   std::optional<int> jobs;
 };
 
-/// Also `explain`, which differs only in its default `Tune`.
-struct TuneMatmul : SweepOptions {
+/// `tune` and `explain`, which differ only in their default `Tune`.
+struct PlanCases : SweepOptions {
   std::string backend = "auto";
 };
 
-struct BenchMatmul : SweepOptions {
+struct BenchCases : SweepOptions {
   std::vector<std::string> backends{"auto"};
   std::vector<double> gemm_tflops;  ///< None, one for both types, or f64's and f32's.
   bool resume = false;
@@ -89,10 +86,10 @@ Exit execute(const ListBackends& command);
 Exit execute(const ShowCache& command);
 Exit execute(const ClearCache& command);
 Exit execute(const ShowReport& command);
-Exit execute(const RunMatmul& command);
-Exit execute(const GenMatmul& command);
-Exit execute(const TuneMatmul& command);
-Exit execute(const BenchMatmul& command);
+Exit execute(const Compute& command);
+Exit execute(const Generate& command);
+Exit execute(const PlanCases& command);
+Exit execute(const BenchCases& command);
 Exit execute(const BenchLaunch& command);
 
 }  // namespace kiln::cli

@@ -6,6 +6,7 @@
 #include <span>
 #include <system_error>
 #include <utility>
+#include <variant>
 
 #include "commands/commands.hpp"
 #include "io/messages.hpp"
@@ -45,7 +46,7 @@ class FileSet {
   std::string add(const std::string& name, std::string_view contents) {
     if (!names_.insert(name).second) {
       throw Error(Status::invalid_argument,
-                  fmt::format("two kernels would be saved as {}; generate operators that share a "
+                  fmt::format("two kernels would be saved as {}; generate cases that share a "
                               "name into separate folders",
                               (folder_ / name).string()));
     }
@@ -83,37 +84,38 @@ std::string file_name_of(std::string variant) {
 }
 
 /// Returns the name of the source file.
-std::string add_kernel(FileSet& set, const Case& problem, const GenerateOptions& options,
+std::string add_kernel(FileSet& set, const Case& item, const GenerateOptions& options,
                        const GeneratedKernel& kernel) {
-  const std::string stem = fmt::format("{}.{}", problem.name, file_name_of(kernel.variant));
+  const std::string stem = fmt::format("{}.{}", item.facts.name, file_name_of(kernel.variant));
   KernelFiles files{set.add(fmt::format("{}.{}", stem, kernel.extension), kernel.source)};
   for (const std::vector<std::byte>& table : kernel.tables) {
     files.tables.push_back(set.add(fmt::format("{}.table{}", stem, files.tables.size()), table));
   }
   if (!kernel.binary.empty()) files.binary = set.add(stem + ".bin", kernel.binary);
-  set.add(stem + ".json", launch_json(facts_of(problem), options, kernel, files));
+  set.add(stem + ".json", launch_json(item, options, kernel, files));
   return files.source;
 }
 
 }  // namespace
 
-Exit execute(const GenMatmul& command) {
-  const std::vector<Case> cases = load_cases(command.cases);
+Exit execute(const Generate& command) {
+  const Workload workload = command.cases();
   FileSet set(command.folder);
   std::string listing;
-  for (const Case& problem : cases) {
+  for (const Case& item : workload.cases) {
+    const auto kernels_of = [&](const auto& problem) { return generate(problem, command.options); };
     bool suited = false;
-    for (const GeneratedKernel& kernel : generate(problem.matmul, command.generate)) {
+    for (const GeneratedKernel& kernel : std::visit(kernels_of, item.problem)) {
       if (!kernel.refusal.empty()) {
-        say(fmt::format("{}: skipped {}: {}", problem.name, kernel.variant, kernel.refusal));
+        say(fmt::format("{}: skipped {}: {}", item.facts.name, kernel.variant, kernel.refusal));
         continue;
       }
       suited = true;
-      const fs::path source = add_kernel(set, problem, command.generate, kernel);
+      const fs::path source = add_kernel(set, item, command.options, kernel);
       listing += printable((command.folder / source).string()) + '\n';
     }
     if (!suited)
-      throw Error(Status::unsupported, fmt::format("no candidate suits {}", problem.name));
+      throw Error(Status::unsupported, fmt::format("no candidate suits {}", item.facts.name));
   }
   set.commit();
   Output().save(listing);

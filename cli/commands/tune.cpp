@@ -13,11 +13,9 @@
 namespace kiln::cli {
 namespace {
 
-std::string describe(const TuneResult& result) {
-  const CaseFacts& facts = result.facts;
+std::string describe(const Case& item, const TuneResult& result) {
   std::ostringstream text;
-  text << fmt::format("{}: {} x {}, {} non-zeros, {}, alpha {}, beta {}\n", printable(facts.name),
-                      facts.m, facts.k, facts.nnz, facts.dtype, facts.alpha, facts.beta);
+  text << fmt::format("{}: {}\n", printable(item.facts.name), item.summary);
   if (result.explanation) text << *result.explanation;
   return text.str();
 }
@@ -35,12 +33,13 @@ Exit exit_of(std::span<const TuneResult> results) {
 
 }  // namespace
 
-Exit execute(const TuneMatmul& command) {
+Exit execute(const PlanCases& command) {
   Output text(command.text_path());
   std::optional<Output> json;
   if (!command.json.empty()) json.emplace(command.json);
-  const std::vector<Case> cases = load_cases(command.cases);
-  const Device device = open_device(command.backend, widest_dtype(cases));
+  const Workload workload = command.cases();
+  const Device device = open_device(command.backend, workload.widest_dtype());
+  const std::vector<Case>& cases = workload.on(device.info());
 
   std::vector<TuneResult> results(cases.size());
   sweep(
@@ -48,7 +47,7 @@ Exit execute(const TuneMatmul& command) {
       [&](std::size_t i) { results[i] = tune_case(device, cases[i], command.plan); },
       [&](std::size_t i) {
         const TuneResult& result = results[i];
-        text.write((i == 0 ? "" : "\n") + describe(result));
+        text.write((i == 0 ? "" : "\n") + describe(cases[i], result));
         if (result.verdict == Verdict::ok) return;
         say(fmt::format("{}: {}: {}", result.facts.name, name_of(result.verdict), result.reason));
       });

@@ -1,57 +1,64 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
-#include "kiln/matmul.hpp"
+#include "kiln/device.hpp"
 
 namespace kiln::cli {
 
-/// Operator files, with as much as the command line or a case list says about their product.
-struct CaseSpec {
-  std::vector<std::string> operators;
-  std::optional<DType> dtype;
-  std::optional<double> alpha;
-  std::optional<double> beta;
-  std::optional<std::int64_t> columns;
+/// A size or setting of a case, as the JSON has it.
+struct Field {
+  using Value = std::variant<std::monostate, bool, std::int64_t, double, std::string>;
+
+  std::string name;
+  Value value;
+
+  bool operator==(const Field&) const = default;
 };
 
-/// The cases that a command line asks for.
-struct CaseOptions {
-  CaseSpec given;    ///< Its settings override the list's.
-  bool sum = false;  ///< The operators are the terms of one case, not a case each.
-  std::string list;  ///< A JSON file of more cases.
+/// What reports say of a case.
+struct CaseFacts {
+  std::string op;
+  std::string name;  ///< Only ever a label.
+  std::string dtype;
+  std::vector<Field> fields;
+
+  bool operator==(const CaseFacts&) const = default;
 };
 
 struct Case {
-  std::string name;  ///< The files' stems, joined by '+'. Only ever a label.
-  Matmul matmul;
-  std::int64_t columns = 0;  ///< 0 for the device's standard size.
+  CaseFacts facts;
+  std::string summary;  ///< The facts in words.
+  std::variant<Matmul> problem;
+  std::int64_t columns = 0;  ///< For `PlanOptions`.
+
+  /// The field, if any, that holds `Measurement::columns`. No kernel's source depends on it.
+  std::string free_size{};
+  double flops_per_column = 0;
+  std::string digest{};  ///< Of what the problem has beyond the facts.
 };
 
-/// Reads every operator, so that a bad file stops a command before it has done any work.
-std::vector<Case> load_cases(const CaseOptions& options);
-
-/// The list of the example operators that come with the command.
-std::string example_case_list();
-
-/// The type that a device must have to run all of `cases`.
-DType widest_dtype(const std::vector<Case>& cases);
-
-/// What reports say of a case. The terms of a sum count as one operator, side by side.
-struct CaseFacts {
+/// A field that `bench`'s table shows.
+struct FieldColumn {
   std::string name;
-  std::string dtype;
-  std::int64_t m = 0;
-  std::int64_t k = 0;
-  std::int64_t nnz = 0;
-  std::int64_t n = 0;  ///< 0 if it is not known.
-  double alpha = 1;
-  double beta = 0;
+  int width;
 };
 
-CaseFacts facts_of(const Case& problem);
+/// The cases that a command line asks for.
+struct Workload {
+  std::vector<Case> cases;
+  std::vector<Case> cpu_cases{};  ///< Stand in for them on a CPU, where default sizes are smaller.
+  std::vector<FieldColumn> columns{};
+
+  const std::vector<Case>& on(const DeviceInfo& device) const {
+    return device.is_cpu && !cpu_cases.empty() ? cpu_cases : cases;
+  }
+
+  /// The type that a device must have to run them all.
+  DType widest_dtype() const;
+};
 
 }  // namespace kiln::cli

@@ -4,9 +4,10 @@
 
 #include <algorithm>
 #include <chrono>
-#include <string_view>
+#include <variant>
 
 #include "harness/devices.hpp"
+#include "harness/hash.hpp"
 #include "kiln/error.hpp"
 
 namespace kiln::cli {
@@ -14,21 +15,24 @@ namespace {
 
 /// Plans a case and hands the plan to `use`, with all that they have in common noted in `result`.
 template <class Use>
-void with_plan(const Device& device, const Case& problem, PlanOptions options, Result& result,
+void with_plan(const Device& device, const Case& item, PlanOptions options, Result& result,
                const Use& use) {
   using Clock = std::chrono::steady_clock;
-  result = {facts_of(problem), label_of(device.info()), device.info().name};
-  options.columns = problem.columns;
-  try {
+  result = {item.facts, label_of(device.info()), device.info().name};
+  options.columns = item.columns;
+  const auto plan_and_use = [&](const auto& problem) {
     const Clock::time_point start = Clock::now();
-    const MatmulPlan plan = device.plan(problem.matmul, options);
+    const auto plan = device.plan(problem, options);
     result.plan_s = std::chrono::duration<double>(Clock::now() - start).count();
     use(plan);
+  };
+  try {
+    std::visit(plan_and_use, item.problem);
   } catch (const Error& error) {
     result.reason = error.what();
     switch (error.status()) {
       case Status::invalid_argument:
-        throw Error(error.status(), fmt::format("{}: {}", problem.name, error.what()));
+        throw Error(error.status(), fmt::format("{}: {}", item.facts.name, error.what()));
       case Status::unsupported:
         result.verdict = Verdict::unsupported;
         break;
@@ -52,30 +56,18 @@ const Trial* faulty_trial(const Explanation& explanation) {
   return nullptr;
 }
 
-double floor_seconds(const CaseFacts& facts, const Measurement& measured, const Rates& rates) {
+double floor_seconds(const Case& item, const Measurement& measured, const Rates& rates) {
   const double traffic = static_cast<double>(measured.bytes) / rates.copy_bytes;
-  const double flops = 2 * static_cast<double>(facts.nnz) * static_cast<double>(facts.n);
+  const double flops = item.flops_per_column * static_cast<double>(measured.columns);
   return rates.gemm_flops ? std::max(traffic, flops / *rates.gemm_flops) : traffic;
 }
 
-/// FNV-1a, because `std::hash` may differ between builds.
-class Hash {
- public:
-  void add(std::string_view bytes) {
-    for (const unsigned char byte : bytes) value_ = (value_ ^ byte) * 0x100000001b3;
-  }
-  std::string hex() const { return fmt::format("{:016x}", value_); }
-
- private:
-  std::uint64_t value_ = 0xcbf29ce484222325;
-};
-
 }  // namespace
 
-TuneResult tune_case(const Device& device, const Case& problem, const PlanOptions& options) {
+TuneResult tune_case(const Device& device, const Case& item, const PlanOptions& options) {
   TuneResult result;
   result.alignment = options.alignment;
-  with_plan(device, problem, options, result, [&](const MatmulPlan& plan) {
+  with_plan(device, item, options, result, [&](const auto& plan) {
     result.explanation = plan.explain();
     if (const Trial* trial = faulty_trial(plan.explain())) {
       result.verdict = trial->outcome == Trial::Outcome::wrong ? Verdict::wrong : Verdict::failed;
@@ -85,20 +77,22 @@ TuneResult tune_case(const Device& device, const Case& problem, const PlanOption
   return result;
 }
 
-BenchResult bench_case(const Device& device, const Case& problem, const PlanOptions& options,
+BenchResult bench_case(const Device& device, const Case& item, const PlanOptions& options,
                        const Rates& rates) {
   BenchResult result;
-  result.fingerprint = fingerprint(device, problem, options, rates);
-  with_plan(device, problem, options, result, [&](const MatmulPlan& plan) {
+  result.fingerprint = fingerprint(device, item, options, rates);
+  with_plan(device, item, options, result, [&](const auto& plan) {
     result.variant = plan.explain().variant;
     if (const Trial* trial = faulty_trial(plan.explain())) {
       result.warning = fmt::format("passed over {}: {}", trial->variant, trial->reason);
     }
     const Measurement measured = plan.measure();
-    result.facts.n = measured.columns;
+    for (Field& field : result.facts.fields) {
+      if (field.name == item.free_size) field.value = measured.columns;
+    }
     result.timing = {.time_us = 1e6 * measured.seconds,
                      .spread = measured.spread,
-                     .floor_us = 1e6 * floor_seconds(result.facts, measured, rates),
+                     .floor_us = 1e6 * floor_seconds(item, measured, rates),
                      .error = measured.error};
     if (!(measured.error <= 1)) {  // A NaN is wrong too.
       result.verdict = Verdict::wrong;
@@ -109,18 +103,13 @@ BenchResult bench_case(const Device& device, const Case& problem, const PlanOpti
   return result;
 }
 
-std::string fingerprint(const Device& device, const Case& problem, const PlanOptions& options,
+std::string fingerprint(const Device& device, const Case& item, const PlanOptions& options,
                         const Rates& rates) {
-  const Matmul& matmul = problem.matmul;
   Hash hash;
-  hash.add(fmt::format("{}|{}|{}|{}|{}|{}|{}|{}|{}|{}|{}", label_of(device.info()),
-                       device.info().name, problem.name, kiln::name_of(matmul.dtype), matmul.alpha,
-                       matmul.beta, problem.columns, static_cast<int>(options.tune),
-                       options.alignment, options.variant, rates.gemm_flops.value_or(0)));
-  for (const Operator& term : matmul.a) {
-    hash.add(fmt::format("|{}x{}|", term.rows(), term.columns()));
-    hash.add({reinterpret_cast<const char*>(term.entries().data()), term.entries().size_bytes()});
-  }
+  hash.add(fmt::format("{}|{}|{}|{}|{}|{}|{}|{}|{}|{}", label_of(device.info()), device.info().name,
+                       item.facts.name, item.summary, item.columns, item.digest,
+                       static_cast<int>(options.tune), options.alignment, options.variant,
+                       rates.gemm_flops.value_or(0)));
   return hash.hex();
 }
 

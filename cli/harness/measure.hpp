@@ -9,24 +9,24 @@
 
 namespace kiln::cli {
 
-/// The rates that bound a product's time from below.
+/// The rates that bound a case's time from below.
 struct Rates {
   double copy_bytes = 0;             ///< Read plus written, a second.
   std::optional<double> gemm_flops;  ///< Of a large dense product in the case's type.
 };
 
-// In what follows, a case's own n stands in for that of `options`. What goes wrong with one case
+// In what follows, a case's own size stands in for that of `options`. What goes wrong with one case
 // becomes its verdict. Only bad input, which would spoil the other cases too, is thrown.
 
 /// Plans a case. Its verdict is that of its worst candidate.
-TuneResult tune_case(const Device& device, const Case& problem, const PlanOptions& options);
+TuneResult tune_case(const Device& device, const Case& item, const PlanOptions& options);
 
 /// Plans a case, then checks and times the chosen kernel afresh.
-BenchResult bench_case(const Device& device, const Case& problem, const PlanOptions& options,
+BenchResult bench_case(const Device& device, const Case& item, const PlanOptions& options,
                        const Rates& rates);
 
 /// The `BenchResult::fingerprint` that `bench_case` would give.
-std::string fingerprint(const Device& device, const Case& problem, const PlanOptions& options,
+std::string fingerprint(const Device& device, const Case& item, const PlanOptions& options,
                         const Rates& rates);
 
 }  // namespace kiln::cli

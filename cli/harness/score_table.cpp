@@ -5,30 +5,43 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <variant>
 #include <vector>
 
 #include "io/messages.hpp"
 
 namespace kiln::cli {
+namespace {
 
-ScoreTable::ScoreTable(std::span<const Case> cases) {
-  for (const Case& problem : cases) {
-    name_width_ = std::max(name_width_, printable(problem.name).size());
+std::string field_text(const CaseFacts& facts, const std::string& name) {
+  const auto field = std::ranges::find(facts.fields, name, &Field::name);
+  if (field == facts.fields.end()) return "-";
+  if (const auto* whole = std::get_if<std::int64_t>(&field->value)) return std::to_string(*whole);
+  const auto* real = std::get_if<double>(&field->value);
+  return real != nullptr ? fmt::format("{:.3g}", *real) : "-";
+}
+
+}  // namespace
+
+ScoreTable::ScoreTable(std::span<const Case> cases, std::span<const FieldColumn> columns)
+    : columns_(columns) {
+  for (const Case& item : cases) {
+    name_width_ = std::max(name_width_, printable(item.facts.name).size());
   }
 }
 
 std::string ScoreTable::heading() const {
-  return fmt::format(
-      "{:{}}  type     m     k     nnz          n  beta    time us   floor us  score  plan s  "
-      "variant\n",
-      "case", name_width_);
+  std::string text = fmt::format("{:{}}  type", "case", name_width_);
+  for (const auto& [name, width] : columns_) text += fmt::format(" {:>{}}", name, width);
+  return text + "    time us   floor us  score  plan s  variant\n";
 }
 
 std::string ScoreTable::row(const BenchResult& result) const {
   const CaseFacts& facts = result.facts;
-  const std::string start = fmt::format(
-      "{:{}}  {:4} {:5} {:5} {:7} {:>10} {:5.3g}", printable(facts.name), name_width_, facts.dtype,
-      facts.m, facts.k, facts.nnz, facts.n > 0 ? std::to_string(facts.n) : "-", facts.beta);
+  std::string start = fmt::format("{:{}}  {:4}", printable(facts.name), name_width_, facts.dtype);
+  for (const auto& [name, width] : columns_) {
+    start += fmt::format(" {:>{}}", field_text(facts, name), width);
+  }
   if (result.verdict != Verdict::ok || !result.timing) {
     return fmt::format("{}  {}: {}\n", start, name_of(result.verdict), printable(result.reason));
   }

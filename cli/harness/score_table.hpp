@@ -11,12 +11,13 @@ namespace kiln::cli {
 /// Formats `bench`'s table a row at a time.
 class ScoreTable {
  public:
-  explicit ScoreTable(std::span<const Case> cases);
+  ScoreTable(std::span<const Case> cases, std::span<const FieldColumn> columns);
 
   std::string heading() const;
   std::string row(const BenchResult& result) const;
 
  private:
+  std::span<const FieldColumn> columns_;
   std::size_t name_width_ = 4;
 };
 

@@ -24,7 +24,7 @@ void sweep(std::span<const Case> cases, int jobs, const CaseStep& work, const Ca
     while (printed < cases.size() && done[printed]) print(printed++);
     if (printed == cases.size()) return;
     show_progress(fmt::format("[{}/{}] {}", std::ranges::count(done, true), cases.size(),
-                              cases[printed].name));
+                              cases[printed].facts.name));
   };
 
   const auto take_cases = [&] {

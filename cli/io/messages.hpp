@@ -11,6 +11,9 @@ std::string printable(std::string_view text);
 /// Prints "kiln: <message>" on standard error.
 void say(std::string_view message);
 
+/// Ends the command for bad usage or input.
+[[noreturn]] void refuse(const std::string& cause);
+
 /// Rewrites a status line on standard error if that is a terminal. Empty text erases the line.
 void show_progress(std::string_view text);
 

@@ -1,61 +1,73 @@
 #include "json/case_list.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
+#include "io/messages.hpp"
 #include "json/json.hpp"
 
 namespace kiln::cli {
-namespace {
 
-CaseSpec read_case(const Json& object, const std::filesystem::path& path, std::size_t number) {
-  const auto require = [&](bool holds, std::string_view cause) {
-    if (holds) return;
-    throw Error(Status::invalid_argument,
-                fmt::format("{}: case {}: {}", path.string(), number, cause));
-  };
-  require(object.contains("a"), "expected an object with the key 'a'");
-
-  CaseSpec spec;
-  for (const auto& [key, value] : object.get_ref<const Json::object_t&>()) {
-    if (key == "a") {
-      const Json files = value.is_array() ? value : Json::array({value});
-      require(!files.empty() && std::ranges::all_of(files, &Json::is_string),
-              "'a' must be a path or a list of paths");
-      for (const Json& file : files) {
-        spec.operators.push_back(path.parent_path() / file.get<std::string>());
-      }
-    } else if (key == "dtype") {
-      require(value == "f64" || value == "f32", "'dtype' must be \"f64\" or \"f32\"");
-      spec.dtype = value == "f64" ? DType::f64 : DType::f32;
-    } else if (key == "alpha" || key == "beta") {
-      require(value.is_number(), fmt::format("'{}' must be a number", key));
-      (key == "alpha" ? spec.alpha : spec.beta) = value.get<double>();
-    } else if (key == "n") {
-      require(value.is_number_unsigned() && value.get<std::uint64_t>() <= Matmul::max_columns,
-              fmt::format("'n' must be a whole number from 0 to {}", Matmul::max_columns));
-      spec.columns = value.get<std::int64_t>();
-    } else {
-      require(false,
-              fmt::format("{} is not one of the keys a, dtype, alpha, beta and n", excerpt(key)));
+std::vector<ListedCase> ListedCase::read_all(const std::filesystem::path& path,
+                                             std::initializer_list<std::string_view> keys) {
+  const auto value_of = [](const Json& json) -> Value {
+    if (json.is_number()) return {Type::number, {json.dump()}};
+    if (json.is_boolean()) return {Type::flag, {json.dump()}};
+    if (json.is_string()) return {Type::text, {json.get<std::string>()}};
+    if (json.is_array() && !json.empty() && std::ranges::all_of(json, &Json::is_string)) {
+      return {Type::texts, json.get<std::vector<std::string>>()};
     }
-  }
-  return spec;
+    return {Type::other, {}};
+  };
+  return read_json(path, [&](const Json& list) {
+    const std::string known = fmt::format("the keys {}", fmt::join(keys, ", "));
+    if (!list.is_array() || list.empty()) {
+      refuse(fmt::format("{}: expected a list of cases, each an object with some of {}",
+                         path.string(), known));
+    }
+    std::vector<ListedCase> cases;
+    for (const Json& object : list) {
+      ListedCase& listed = cases.emplace_back();
+      listed.path_ = path;
+      listed.number_ = cases.size();
+      if (!object.is_object()) listed.fail("expected an object with some of " + known);
+      for (const auto& [key, value] : object.get_ref<const Json::object_t&>()) {
+        if (std::ranges::find(keys, key) == keys.end()) {
+          listed.fail(fmt::format("{} is not one of {}", excerpt(key), known));
+        }
+        listed.values_.emplace(key, value_of(value));
+      }
+    }
+    return cases;
+  });
 }
 
-}  // namespace
+bool ListedCase::flag(const std::string& key) const {
+  const auto found = values_.find(key);
+  if (found == values_.end()) return false;
+  if (found->second.type != Type::flag) reject(key, "true or false");
+  return found->second.texts[0] == "true";
+}
 
-std::vector<CaseSpec> read_case_list(const std::filesystem::path& path) {
-  return read_json(path, [&](const Json& list) {
-    if (!list.is_array() || list.empty()) {
-      throw Error(Status::invalid_argument,
-                  path.string() + R"(: expected a list of cases, such as [{"a": ["m0.mtx"]}])");
-    }
-    std::vector<CaseSpec> specs;
-    for (const Json& object : list) specs.push_back(read_case(object, path, specs.size() + 1));
-    return specs;
-  });
+std::vector<std::string> ListedCase::paths(const std::string& key) const {
+  const auto found = values_.find(key);
+  if (found == values_.end()) return {};
+  const Value& given = found->second;
+  if (given.type != Type::text && given.type != Type::texts) {
+    reject(key, "a path or a list of paths");
+  }
+  std::vector<std::string> paths = given.texts;
+  for (std::string& path : paths) path = path_.parent_path() / path;
+  return paths;
+}
+
+void ListedCase::fail(std::string_view cause) const {
+  refuse(fmt::format("{}: case {}: {}", path_.string(), number_, cause));
+}
+
+void ListedCase::reject(const std::string& key, std::string_view expected) const {
+  fail(fmt::format("'{}' must be {}", key, expected));
 }
 
 }  // namespace kiln::cli

@@ -1,14 +1,64 @@
 #pragma once
 
+#include <cstddef>
 #include <filesystem>
+#include <initializer_list>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
 #include <vector>
 
-#include "harness/cases.hpp"
+#include "arguments/kinds.hpp"
 
 namespace kiln::cli {
 
-/// Reads a list of `{"a": [paths], "dtype", "alpha", "beta", "n"}`, where only "a" is required.
-/// Relative paths start from the list's own folder.
-std::vector<CaseSpec> read_case_list(const std::filesystem::path& path);
+/// One object of a case list. Each accessor gives nothing for a key that is absent, and refuses a
+/// value of another kind.
+class ListedCase {
+ public:
+  /// Reads a JSON list of objects that have only these `keys`.
+  static std::vector<ListedCase> read_all(const std::filesystem::path& path,
+                                          std::initializer_list<std::string_view> keys);
+
+  template <class T>
+  std::optional<T> value(const std::string& key, const Kind<T>& kind) const {
+    const auto found = values_.find(key);
+    if (found == values_.end()) return std::nullopt;
+    const Value& given = found->second;
+    constexpr Type type = std::is_arithmetic_v<T> ? Type::number : Type::text;
+    const std::optional<T> value = given.type == type ? kind.read(given.texts[0]) : std::nullopt;
+    if (!value) reject(key, kind.expected);
+    return value;
+  }
+
+  /// Puts a key's value in `values`, unless the command line has filled them.
+  template <class T>
+  void fill(std::vector<T>& values, const std::string& key, const Kind<T>& kind) const {
+    const std::optional<T> given = value(key, kind);
+    if (given && values.empty()) values.push_back(*given);
+  }
+
+  bool flag(const std::string& key) const;
+
+  /// One path or several. Those that are relative start from the list's folder.
+  std::vector<std::string> paths(const std::string& key) const;
+
+  [[noreturn]] void fail(std::string_view cause) const;
+
+ private:
+  enum class Type { number, text, texts, flag, other };
+  struct Value {
+    Type type;
+    std::vector<std::string> texts;
+  };
+
+  [[noreturn]] void reject(const std::string& key, std::string_view expected) const;
+
+  std::filesystem::path path_;
+  std::size_t number_ = 0;
+  std::map<std::string, Value> values_;
+};
 
 }  // namespace kiln::cli

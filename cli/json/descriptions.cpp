@@ -34,27 +34,24 @@ std::string cache_json(const CacheInfo& cache) {
                   {"tuning_records", cache.tuning_records}});
 }
 
-std::string launch_json(const CaseFacts& facts, const GenerateOptions& options,
+std::string launch_json(const Case& item, const GenerateOptions& options,
                         const GeneratedKernel& kernel, const KernelFiles& files) {
-  Json object{{"schema", schema_version},
-              {"op", "matmul"},
-              {"case", facts.name},
-              {"dtype", facts.dtype},
-              {"m", facts.m},
-              {"k", facts.k},
-              {"nnz", facts.nnz},
-              {"alpha", facts.alpha},
-              {"beta", facts.beta},
-              {"backend", options.backend},
-              {"architecture", kernel.architecture},
-              {"variant", kernel.variant},
-              {"source", files.source},
-              {"entries", kernel.entries},
-              {"tables", files.tables},
-              {"alignment", kernel.alignment},
-              {"column_multiple", kernel.column_multiple},
-              {"layout", kernel.layout},
-              {"binary", or_null(files.binary)}};
+  const CaseFacts& facts = item.facts;
+  Json object{
+      {"schema", schema_version}, {"op", facts.op}, {"case", facts.name}, {"dtype", facts.dtype}};
+  for (const Field& field : facts.fields) {
+    if (field.name != item.free_size) add_field(object, field);
+  }
+  object.update({{"backend", options.backend},
+                 {"architecture", kernel.architecture},
+                 {"variant", kernel.variant},
+                 {"source", files.source},
+                 {"entries", kernel.entries},
+                 {"tables", files.tables},
+                 {"alignment", kernel.alignment},
+                 {"column_multiple", kernel.column_multiple},
+                 {"layout", kernel.layout},
+                 {"binary", or_null(files.binary)}});
   add_resources(object, kernel.resources);
   return to_text(object);
 }

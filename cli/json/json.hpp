@@ -2,11 +2,14 @@
 
 // What this folder's sources share. Nothing else includes nlohmann-json, which is slow to compile.
 
+#include <concepts>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
+#include <variant>
 
+#include "harness/cases.hpp"
 #include "kiln/error.hpp"
 #include "kiln/types.hpp"
 #include "matrix_files/text_file.hpp"
@@ -29,10 +32,22 @@ Json or_null(const std::optional<T>& value) {
 
 inline Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
+inline void add_field(Json& object, const Field& field) {
+  const auto convert = []<class T>(const T& value) {
+    if constexpr (std::same_as<T, std::monostate>) {
+      return Json();
+    } else {
+      return Json(value);
+    }
+  };
+  object[field.name] = std::visit(convert, field.value);
+}
+
 inline void add_resources(Json& object, const Resources& resources) {
   object["registers"] = or_null(resources.registers);
   object["spill_bytes"] = or_null(resources.spill_bytes);
   object["shared_bytes"] = or_null(resources.shared_bytes);
+  object["local_bytes"] = or_null(resources.local_bytes);
 }
 
 /// Returns `convert` of a file's JSON, and blames the file for any fault in it.

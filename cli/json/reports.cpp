@@ -9,20 +9,16 @@ namespace {
 
 Json common_fields(const Result& result) {
   const CaseFacts& facts = result.facts;
-  return {{"op", "matmul"},
-          {"case", facts.name},
-          {"dtype", facts.dtype},
-          {"backend", result.backend},
-          {"device", or_null(result.device)},
-          {"status", name_of(result.verdict)},
-          {"reason", or_null(result.reason)},
-          {"m", facts.m},
-          {"k", facts.k},
-          {"nnz", facts.nnz},
-          {"n", facts.n > 0 ? Json(facts.n) : Json()},
-          {"alpha", facts.alpha},
-          {"beta", facts.beta},
-          {"plan_s", or_null(result.plan_s)}};
+  Json row{{"op", facts.op},
+           {"case", facts.name},
+           {"dtype", facts.dtype},
+           {"backend", result.backend},
+           {"device", or_null(result.device)},
+           {"status", name_of(result.verdict)},
+           {"reason", or_null(result.reason)}};
+  for (const Field& field : facts.fields) add_field(row, field);
+  row["plan_s"] = or_null(result.plan_s);
+  return row;
 }
 
 Json trial_row(const Trial& trial) {
@@ -82,16 +78,24 @@ Json versions(const std::map<std::string, std::string>& drivers) {
   return all;
 }
 
+Field::Value field_value(const Json& value) {
+  if (value.is_null()) return {};
+  if (value.is_boolean()) return value.get<bool>();
+  if (value.is_number_integer()) return value.get<std::int64_t>();
+  if (value.is_number()) return value.get<double>();
+  return value.get<std::string>();
+}
+
 BenchResult read_ok_row(const Json& row) {
   BenchResult result;
+  row.at("op").get_to(result.facts.op);
   row.at("case").get_to(result.facts.name);
   row.at("dtype").get_to(result.facts.dtype);
-  row.at("m").get_to(result.facts.m);
-  row.at("k").get_to(result.facts.k);
-  row.at("nnz").get_to(result.facts.nnz);
-  row.at("n").get_to(result.facts.n);
-  row.at("alpha").get_to(result.facts.alpha);
-  row.at("beta").get_to(result.facts.beta);
+  // The case's own fields are those that a row without any lacks.
+  const Json common = bench_row(result);
+  for (const auto& [key, value] : row.get_ref<const Json::object_t&>()) {
+    if (!common.contains(key)) result.facts.fields.push_back({key, field_value(value)});
+  }
   row.at("backend").get_to(result.backend);
   row.at("device").get_to(result.device);
   row.at("variant").get_to(result.variant);

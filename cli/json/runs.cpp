@@ -60,6 +60,8 @@ Entry entry_of(const Fields& row) {
               .beta = row.number("beta"),
               .n = row.number("n"),
               .nnz = row.number("nnz"),
+              .nrhs = row.number("nrhs"),
+              .width = row.number("cols") ? row.number("cols") : row.number("order"),
               .backend = row.required_text("backend"),
               .device = row.text("device"),
               .status = row.required_text("status"),

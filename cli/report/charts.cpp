@@ -12,7 +12,7 @@ namespace {
 std::string label_of(const Entry& entry, std::span<const Slot> slots) {
   std::string label = entry.name;
   for (const auto& setting : {std::pair("n", &Entry::n), std::pair("alpha", &Entry::alpha),
-                              std::pair("beta", &Entry::beta)}) {
+                              std::pair("beta", &Entry::beta), std::pair("nrhs", &Entry::nrhs)}) {
     const std::optional<double>& value = entry.*setting.second;
     const auto differs = [&](const Slot& slot) {
       const Entry& other = *slot.points.front().entry;
@@ -25,7 +25,7 @@ std::string label_of(const Entry& entry, std::span<const Slot> slots) {
   return label;
 }
 
-/// Operators go by their non-zeros, and other cases in order of appearance.
+/// Operators go by their non-zeros, other cases by their width, and ties in order of appearance.
 std::vector<Slot> slots_of(std::span<const Point> points) {
   std::vector<Slot> slots;
   for (const Point& point : points) {
@@ -38,7 +38,7 @@ std::vector<Slot> slots_of(std::span<const Point> points) {
   }
   std::ranges::sort(slots, {}, [](const Slot& slot) {
     const Point& first = slot.points.front();
-    return std::tie(first.entry->nnz, first.series, first.entry);
+    return std::tie(first.entry->nnz, first.entry->width, first.series, first.entry);
   });
   for (Slot& slot : slots) slot.label = label_of(*slot.points.front().entry, slots);
   return slots;

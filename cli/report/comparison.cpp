@@ -66,6 +66,7 @@ std::vector<Cell> row_of(const Pair& pair, bool regressed) {
           {before.dtype},
           number_cell(before.n, "{:.0f}"),
           number_cell(before.beta, "{:.3g}"),
+          number_cell(before.nrhs, "{:.0f}"),
           {before.backend},
           number_cell(before.time_us, "{:.2f}"),
           is_timed ? number_cell(pair.after->time_us, "{:.2f}") : Cell(),
@@ -82,8 +83,8 @@ Comparison compare(const Run& baseline, const Run& run, std::optional<double> ma
                     [](const Pair& pair) { return std::pair(-pair.slowdown(), pair.before); });
 
   Table table{"Against the baseline",
-              {"op", "case", "type", "n", "beta", "backend", "before us", "after us", "change",
-               "variant", "note"}};
+              {"op", "case", "type", "n", "beta", "nrhs", "backend", "before us", "after us",
+               "change", "variant", "note"}};
   int timed = 0, broken = 0, slower = 0;
   double log_sum = 0;
   for (const Pair& pair : pairs) {

@@ -20,6 +20,8 @@ struct Entry {
   std::optional<double> beta;
   std::optional<double> n;
   std::optional<double> nnz;
+  std::optional<double> nrhs;
+  std::optional<double> width;  ///< A reduction's columns, or a Cholesky's order.
 
   std::string backend;
   std::string device;
@@ -34,7 +36,7 @@ struct Entry {
   std::string title() const { return part_of.empty() ? name : name + " in " + part_of; }
 
   /// What tells cases apart, but for `n`, which a case that never ran may lack.
-  auto identity() const { return std::tie(op, dtype, name, part_of, alpha, beta); }
+  auto identity() const { return std::tie(op, dtype, name, part_of, alpha, beta, nrhs); }
 
   std::optional<double> score() const {
     return time_us && floor_us ? std::optional(*floor_us / *time_us) : std::nullopt;

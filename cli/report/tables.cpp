@@ -45,6 +45,7 @@ std::vector<Cell> result_row(const Entry& entry, const std::string& label) {
           {entry.dtype},
           number_cell(entry.n, "{:.0f}"),
           number_cell(entry.beta, "{:.3g}"),
+          number_cell(entry.nrhs, "{:.0f}"),
           {label},
           {entry.status},
           number_cell(entry.time_us, "{:.2f}"),
@@ -115,16 +116,19 @@ Table summary_table(std::span<const Series> all) {
 }
 
 Table result_table(std::span<const Series> all) {
-  std::multimap<decltype(Entry().identity()), std::vector<Cell>> rows;
+  const auto place_of = [](const Entry& entry) {
+    return std::tuple_cat(std::tie(entry.op, entry.dtype, entry.width), entry.identity());
+  };
+  std::multimap<decltype(place_of(Entry())), std::vector<Cell>> rows;
   for (const Series& series : all) {
     for (const Entry* entry : series.entries) {
-      rows.emplace(entry->identity(), result_row(*entry, series.label));
+      rows.emplace(place_of(*entry), result_row(*entry, series.label));
     }
   }
   Table table{"Results",
-              {"op", "case", "type", "n", "beta", "backend", "status", "time us", "spread",
+              {"op", "case", "type", "n", "beta", "nrhs", "backend", "status", "time us", "spread",
                "floor us", "score", "variant", "reason"}};
-  for (auto& [identity, row] : rows) table.rows.push_back(std::move(row));
+  for (auto& [place, row] : rows) table.rows.push_back(std::move(row));
   return table;
 }
 

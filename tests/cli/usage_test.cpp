@@ -19,7 +19,7 @@ TEST_F(Usage, AnIncompleteCommandListsWhatMayFollow) {
   expect_refusal({}, 2, "expected one of backends, run, gen");
   expect_refusal({"bnech", "matmul"}, 2, "after 'kiln', not 'bnech'");
   expect_refusal({"cache"}, 2, "expected one of info, clear after 'kiln cache'");
-  expect_refusal({"run", "a.mtx", "b.mtx"}, 2, "matmul after 'kiln run', not 'a.mtx'");
+  expect_refusal({"run", "a.mtx", "b.mtx"}, 2, " after 'kiln run', not 'a.mtx'");
   expect_refusal({"tune", "matmul"}, 2, "name at least one operator");
 }
 
@@ -76,7 +76,7 @@ TEST_F(BadInput, CaseLists) {
   expect_bad_list(R"([{"a": "a.mtx"}, 3])", "case 2: expected an object");
   expect_bad_list(R"([{"a": []}])", "case 1: 'a' must be a path or a list of paths");
   expect_bad_list(R"([{"a": "a.mtx", "betta": 1}])", "case 1: 'betta' is not one of the keys");
-  expect_bad_list(R"([{"a": "a.mtx", "beta": "1"}])", "case 1: 'beta' must be a number");
+  expect_bad_list(R"([{"a": "a.mtx", "beta": "1"}])", "case 1: 'beta' must be a finite number");
   expect_bad_list(R"([{"a": "a.mtx", "dtype": "f16"}])", "case 1: 'dtype' must be");
   expect_bad_list(R"([{"a": "a.mtx", "n": 2147483648}])", "case 1: 'n' must be a whole number");
 }

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace kiln::cli {
+
+/// FNV-1a, because `std::hash` may differ between builds.
+class Hash {
+ public:
+  void add(std::string_view bytes) {
+    for (const unsigned char byte : bytes) value_ = (value_ ^ byte) * 0x100000001b3;
+  }
+  std::string hex() const { return fmt::format("{:016x}", value_); }
+
+ private:
+  std::uint64_t value_ = 0xcbf29ce484222325;
+};
+
+}  // namespace kiln::cli

@@ -1,0 +1,113 @@
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <utility>
+
+#include "harness/hash.hpp"
+#include "io/messages.hpp"
+#include "json/case_list.hpp"
+#include "ops/matmul/matmul.hpp"
+
+namespace kiln::cli::matmul {
+namespace {
+
+std::string example_case_list() {
+  const auto prefix = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
+  return prefix / KILN_EXAMPLE_FOLDER / "cases.json";
+}
+
+Spec spec_of(const ListedCase& listed, const Spec& overrides) {
+  const auto setting = [&](const auto& given, const std::string& key, const auto& kind) {
+    const auto value = listed.value(key, kind);
+    return given ? given : value;
+  };
+  Spec spec{listed.paths("a"), setting(overrides.dtype, "dtype", dtype_kind()),
+            setting(overrides.alpha, "alpha", finite_number()),
+            setting(overrides.beta, "beta", finite_number()),
+            setting(overrides.columns, "n", columns_kind())};
+  if (spec.operators.empty()) listed.fail("expected an object with the key 'a'");
+  return spec;
+}
+
+/// The terms of a sum count as one operator, side by side.
+Case case_of(const Spec& spec) {
+  Matmul product = load_product(spec);
+  std::string name;
+  for (const std::filesystem::path file : spec.operators) {
+    name += (name.empty() ? "" : "+") + file.stem().string();
+  }
+  const std::int64_t m = product.a.front().rows(), n = spec.columns.value_or(0);
+  std::int64_t k = 0, nnz = 0;
+  Hash hash;
+  for (const Operator& term : product.a) {
+    k += term.columns();
+    nnz += std::ssize(term.entries());
+    hash.add(fmt::format("|{}x{}|", term.rows(), term.columns()));
+    hash.add({reinterpret_cast<const char*>(term.entries().data()), term.entries().size_bytes()});
+  }
+  const std::string dtype(name_of(product.dtype));
+  return {.facts = {"matmul",
+                    name,
+                    dtype,
+                    {{"m", m},
+                     {"k", k},
+                     {"nnz", nnz},
+                     {"n", n > 0 ? Field::Value(n) : Field::Value()},
+                     {"alpha", product.alpha},
+                     {"beta", product.beta}}},
+          .summary = fmt::format("{} x {}, {} non-zeros, {}, alpha {}, beta {}", m, k, nnz, dtype,
+                                 product.alpha, product.beta),
+          .problem = std::move(product),
+          .columns = n,
+          .free_size = "n",
+          .flops_per_column = 2 * static_cast<double>(nnz),
+          .digest = hash.hex()};
+}
+
+}  // namespace
+
+Matmul load_product(const Spec& spec) {
+  if (spec.operators.size() > Matmul::max_terms) {
+    refuse(fmt::format("the sum that starts with {} has {} terms, and the limit is {}",
+                       spec.operators.front(), spec.operators.size(), Matmul::max_terms));
+  }
+  Matmul product{.dtype = spec.dtype.value_or(DType::f64),
+                 .alpha = spec.alpha.value_or(1),
+                 .beta = spec.beta.value_or(0)};
+  std::vector<Operator>& terms = product.a;
+  for (const std::string& file : spec.operators) {
+    terms.push_back(read_operator(file));
+    if (terms.back().rows() != terms.front().rows()) {
+      refuse(
+          fmt::format("{} has {} rows and {} has {}, but a sum's operators must have as many rows "
+                      "as each other",
+                      spec.operators.front(), terms.front().rows(), file, terms.back().rows()));
+    }
+  }
+  return product;
+}
+
+Workload load_cases(CaseOptions options, Purpose purpose) {
+  const std::vector<std::string> files = std::exchange(options.given.operators, {});
+  if (files.empty() && options.list.empty()) {
+    if (purpose != Purpose::bench) refuse("name at least one operator file, or give --cases");
+    options.list = example_case_list();
+  }
+  std::vector<Spec> specs;
+  for (const std::string& file : files) {
+    if (specs.empty() || !options.sum) specs.push_back(options.given);
+    specs.back().operators.push_back(file);
+  }
+  if (!options.list.empty()) {
+    for (const ListedCase& listed :
+         ListedCase::read_all(options.list, {"a", "dtype", "alpha", "beta", "n"})) {
+      specs.push_back(spec_of(listed, options.given));
+    }
+  }
+
+  Workload workload{.columns = {{"m", 5}, {"k", 5}, {"nnz", 7}, {"n", 10}, {"beta", 5}}};
+  for (const Spec& spec : specs) workload.cases.push_back(case_of(spec));
+  return workload;
+}
+
+}  // namespace kiln::cli::matmul

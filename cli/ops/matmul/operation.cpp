@@ -1,0 +1,49 @@
+#include <memory>
+
+#include "ops/matmul/matmul.hpp"
+
+namespace kiln::cli {
+namespace matmul {
+namespace {
+
+void add_product(Parser parser, Spec& product) {
+  parser.value("--dtype", product.dtype, dtype_kind(), "Default: f64");
+  parser.value("--alpha", product.alpha, finite_number(), "Default: 1");
+  parser.value("--beta", product.beta, finite_number(), "Default: 0");
+}
+
+Computation add_run(Parser parser) {
+  const auto options = std::make_shared<RunOptions>();
+  parser.files("files", options->files, "A B [A2 B2 ...]").require();
+  parser.value("--c", options->c, any_text("FILE"), "The C that beta scales");
+  add_product(parser, options->product);
+  return [options](const Placement& placement) { return compute(*options, placement); };
+}
+
+CaseSource add_cases(Parser parser, Purpose purpose) {
+  const auto options = std::make_shared<CaseOptions>();
+  const Option files = parser.files("A", options->given.operators, "Operators, a case each");
+  parser.flag("--sum", options->sum, "Make the operators one case, A*B + A2*B2 + ...").needs(files);
+  parser.value("--cases", options->list, any_text("FILE"), "A JSON list of cases");
+  add_product(parser, options->given);
+  if (purpose != Purpose::generate) {
+    parser.value("--n", options->given.columns, columns_kind(),
+                 "Columns of B and C. Default: 0, to fill the device");
+  }
+  if (purpose == Purpose::bench) {
+    parser.footer("With no operators, runs the examples that come with kiln.");
+  }
+  return [options, purpose] { return load_cases(*options, purpose); };
+}
+
+}  // namespace
+}  // namespace matmul
+
+const Operation matmul_operation{
+    .name = "matmul",
+    .summary = "C = alpha*A*B + beta*C, for a small constant operator A",
+    .counts_flops = true,
+    .add_run = matmul::add_run,
+    .add_cases = matmul::add_cases};
+
+}  // namespace kiln::cli

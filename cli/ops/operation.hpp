@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <variant>
+
+#include "arguments/parser.hpp"
+#include "harness/cases.hpp"
+#include "matrix_files/matrix_market.hpp"
+
+namespace kiln::cli {
+
+/// Where `run` computes, and with which kernel.
+struct Placement {
+  std::string backend = "auto";
+  PlanOptions plan;
+};
+
+using Answer = std::variant<HostMatrix<double>, HostMatrix<float>>;
+
+/// Reads and checks its files, and only then opens a device.
+using Computation = std::function<Answer(const Placement&)>;
+
+/// Reads and checks all its input, so that a fault stops a command before it has done any work.
+using CaseSource = std::function<Workload()>;
+
+enum class Purpose { generate, plan, bench };
+
+/// All that the commands know of an operation. Each function adds the operation's own arguments to
+/// a command, and returns what to call once they are parsed.
+struct Operation {
+  const char* name;
+  const char* summary;
+  bool counts_flops;  ///< Whether the GEMM rate bears on its floor.
+  Computation (*add_run)(Parser);
+  CaseSource (*add_cases)(Parser, Purpose);
+};
+
+extern const Operation matmul_operation;
+extern const Operation reduce_operation;
+extern const Operation cholesky_operation;
+
+}  // namespace kiln::cli
