@@ -34,6 +34,9 @@ add_executable(kiln_command
   io/messages.cpp
   io/output.cpp
   main.cpp
+  ops/reduce/cases.cpp
+  ops/reduce/operation.cpp
+  ops/reduce/run.cpp
   ops/matmul/cases.cpp
   ops/matmul/operation.cpp
   ops/matmul/run.cpp

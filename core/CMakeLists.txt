@@ -29,6 +29,11 @@ add_library(kiln_sdk STATIC
   src/ops/matmul/unrolled.cpp
   src/ops/parameters.cpp
   src/ops/portable.cpp
+  src/ops/reduce/families.cpp
+  src/ops/reduce/formula.cpp
+  src/ops/reduce/frame.cpp
+  src/ops/reduce/passes.cpp
+  src/ops/reduce/reference.cpp
   src/runtime/backend.cpp
   src/runtime/environment.cpp
   src/runtime/vendor_library.cpp
@@ -48,6 +53,9 @@ add_library(kiln SHARED
   src/plans/matmul_problem.cpp
   src/plans/matmul_scratch.cpp
   src/plans/operator.cpp
+  src/plans/reduce_plan.cpp
+  src/plans/reduce_problem.cpp
+  src/plans/reduce_scratch.cpp
   src/runtime/arguments.cpp
   src/runtime/buffer.cpp
   src/runtime/config_checks.cpp

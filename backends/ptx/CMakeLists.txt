@@ -11,6 +11,7 @@ add_library(kiln_ptx_backend STATIC
   panel/schedule.cpp
   panel/tiling.cpp
   panel/tma_feed.cpp
-  ring.cpp)
+  ring.cpp
+  tma_reduction.cpp)
 kiln_set_defaults(kiln_ptx_backend)
 target_link_libraries(kiln_ptx_backend PUBLIC kiln_nvidia)

@@ -7,6 +7,7 @@
 #include "ptx/async_copy.hpp"
 #include "ptx/jit_link.hpp"
 #include "ptx/panel/generator.hpp"
+#include "ptx/tma_reduction.hpp"
 #include "runtime/environment.hpp"
 
 namespace kiln::ptx {
@@ -83,6 +84,7 @@ class Backend final : public backend::Backend {
     all.emplace("looped-async", from_sm(80, matmul::looped(async_loader())));
     all.emplace("panel-async", from_sm(80, panel::fed_by_async_copies()));
     all.emplace("panel-tma", from_sm(90, panel::fed_by_tma()));
+    all.emplace("reduce-tma", from_sm(90, tma_reduction()));
     return all;
   }
 };

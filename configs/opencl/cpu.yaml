@@ -12,3 +12,14 @@ matmul:
   - family: looped
     parameters: {lanes: 64, rows: 4, teams: 1, slab: 0, unroll: 1}
     when: {alignment: {max: 32}}
+
+# One thread goes along a row, so that a core reads memory in order.
+reduce:
+  - family: reduce-split
+    parameters: {threads: 1, loads: 16, turns: 64}
+    when: {row_bytes: {min: 16384}}
+  - family: reduce-rows
+    parameters: {threads: 16, lanes: 1, loads: 8}
+  - family: reduce-rows
+    parameters: {aligned: 0, threads: 16, lanes: 1, loads: 8}
+    when: {alignment: {max: 8}}

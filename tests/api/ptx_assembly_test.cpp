@@ -54,6 +54,20 @@ TEST_P(PtxAssembly, EveryCandidateAssembles) {
   }
 }
 
+TEST_P(PtxAssembly, EveryReductionAssembles) {
+  for (const Reduce& reduce :
+       {Reduce{Reduction::error_norm, DType::f64, true}, Reduce{Reduction::max_abs, DType::bf16}}) {
+    int assembled = 0;
+    for (const GeneratedKernel& kernel : generate(reduce, {"ptx", GetParam(), "", true})) {
+      if (!kernel.refusal.empty()) continue;
+      ++assembled;
+      EXPECT_FALSE(kernel.binary.empty()) << kernel.variant;
+      EXPECT_EQ(kernel.resources.spill_bytes, 0) << kernel.variant;
+    }
+    EXPECT_GE(assembled, 3);
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(For, PtxAssembly,
                          testing::Values("sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120"),
                          [](const auto& info) { return info.param; });
@@ -74,6 +88,18 @@ TEST_F(Ptx, FamiliesNeedTheirHardware) {
               HasSubstr("needs sm_80"));
   EXPECT_THAT(generate(small_, {"ptx", "sm_80", "panel-async:default"}).at(0).source,
               HasSubstr("m8n8k4"));
+}
+
+TEST_F(Ptx, TmaReductionSaysWhyItIsRuledOut) {
+  const auto tma = [](const std::string& architecture, std::int64_t columns, const char* variant) {
+    return generate(Reduce{.dtype = DType::f32, .columns = columns}, {"ptx", architecture, variant})
+        .at(0);
+  };
+  for (const char* architecture : {"sm_90", "sm_100", "sm_120"})
+    EXPECT_THAT(tma(architecture, 4096, "reduce-tma").source, HasSubstr("cp.async.bulk"));
+  EXPECT_EQ(tma("sm_90", 4096, "reduce-tma").alignment, 16);
+  EXPECT_THAT(tma("sm_89", 4096, "reduce-tma").refusal, HasSubstr("needs sm_90"));
+  EXPECT_THAT(tma("sm_90", 4095, "reduce-tma").refusal, HasSubstr("rows of 16384 bytes or more"));
 }
 
 TEST_F(Ptx, AnotherArchitectureMissesTheCache) {

@@ -88,6 +88,20 @@ TEST_P(Compiles, FamiliesThatShareMemory) {
   expect_binaries(DType::f32, "split-rows:columns=4,parts=3");
 }
 
+TEST_P(Compiles, EveryReductionOfTheConfig) {
+  const Toolchain& t = GetParam();
+  int compiled = 0;
+  for (const Reduce& reduce : {Reduce{Reduction::max_abs, DType::f16, true},
+                               Reduce{Reduction::error_norm, DType::f64, false, 1000, 8}}) {
+    for (const GeneratedKernel& kernel : generate(reduce, {t.backend, t.architecture, "", true})) {
+      if (!kernel.refusal.empty()) continue;
+      ++compiled;
+      EXPECT_EQ(elf_machine(kernel.binary), t.elf_machine) << kernel.variant;
+    }
+  }
+  EXPECT_GE(compiled, 5);
+}
+
 INSTANTIATE_TEST_SUITE_P(, Compiles,
                          testing::Values(Toolchain{"cuda", "sm_90", em_cuda},
                                          Toolchain{"hip", "gfx90a", em_amdgpu},

@@ -1,4 +1,5 @@
-add_library(kiln_test_support STATIC environment.cpp guarded_product.cpp operators.cpp)
+add_library(kiln_test_support STATIC environment.cpp guarded_product.cpp
+  guarded_reduction.cpp operators.cpp)
 kiln_set_defaults(kiln_test_support)
-target_include_directories(kiln_test_support PUBLIC ..)
+target_include_directories(kiln_test_support PUBLIC .. PRIVATE ${PROJECT_SOURCE_DIR}/core/src)
 target_link_libraries(kiln_test_support PUBLIC kiln::kiln GTest::gmock)

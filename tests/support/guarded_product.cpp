@@ -6,6 +6,8 @@
 #include <limits>
 #include <random>
 
+#include "half.hpp"
+
 namespace kiln::test {
 namespace {
 
@@ -28,6 +30,13 @@ std::vector<double> random_values(std::int64_t count, DType dtype, std::mt19937&
 
 void write(const Stream& stream, const Matrix& to, const std::vector<double>& values) {
   if (to.dtype() == DType::f64) return stream.upload<double>(to, values);
+  const auto narrowed = [&](auto narrow) {
+    std::vector<decltype(narrow(0))> result(values.size());
+    std::ranges::transform(values, result.begin(), narrow);
+    return result;
+  };
+  if (to.dtype() == DType::f16) return stream.upload<Float16>(to, narrowed(to_float16));
+  if (to.dtype() == DType::bf16) return stream.upload<BFloat16>(to, narrowed(to_bfloat16));
   stream.upload<float>(to, std::vector<float>(values.begin(), values.end()));
 }
 

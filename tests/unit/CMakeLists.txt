@@ -1,4 +1,5 @@
-set(sources cluster_test.cpp codegen_test.cpp products.cpp reference_test.cpp wire_test.cpp)
+set(sources cluster_test.cpp codegen_test.cpp products.cpp reduce_test.cpp
+  reference_test.cpp wire_test.cpp)
 set(libraries kiln::sdk GTest::gtest_main)
 if(TARGET kiln_ptx_backend)
   list(APPEND sources panel_schedule_test.cpp)

@@ -5,6 +5,7 @@
 
 #include "fail.hpp"
 #include "nvidia/stream.hpp"
+#include "ptx/bulk_copy.hpp"
 #include "ptx/panel/feed.hpp"
 
 namespace kiln::ptx::panel {
@@ -12,8 +13,7 @@ namespace {
 
 class TmaFeed final : public Feed {
  public:
-  TmaFeed(const matmul::Product& product, Cache hint)
-      : product_(product), eviction_(hint == Cache::streaming ? "evict_first" : "evict_normal") {}
+  TmaFeed(const matmul::Product& product, Cache hint) : product_(product), hint_(hint) {}
 
   int threads() const override { return 1; }
 
@@ -23,25 +23,21 @@ class TmaFeed final : public Feed {
     }
   }
 
-  void publish_barriers(Builder& k) const override {
-    k.native("fence.proxy.async.shared::cta", {}, {});
-  }
+  void publish_barriers(Builder& k) const override { publish_to_copy_engine(k); }
 
   void fill(Builder& k, const matmul::Frame& /*frame*/, const Ring& ring, const Value& /*producer*/,
             const Slab& slab) const override {
     const int box_bytes = slab.boxes->rows * strip_bytes;
     const Value barrier = ring.full_barrier();
     const Pointer stage = ring.data();
-    k.native("mbarrier.arrive.expect_tx.shared.b64 _, [{0}], {1}", {},
-             {barrier, slab.box_count * (box_bytes * slab.strips) + slab.script_bytes});
+    expect_bytes(k, barrier, slab.box_count * (box_bytes * slab.strips) + slab.script_bytes);
     if (slab.script) {
       k.native(
           "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [{0}], [{1}], {2}, "
           "[{3}]",
           {}, {ring.script().address(), slab.script->address(), slab.script_bytes, barrier});
     }
-    const Value policy = k.native("createpolicy.fractional.L2::" + eviction_ + ".b64 {0}, 1.0",
-                                  {{Scalar::u64}}, {})[0];
+    const Value policy = eviction_policy(k, hint_);
 
     k.repeat(0, slab.box_count, 1, [&](const Value& box) {
       const auto [term, row] = slab.source_of(k, box);
@@ -62,7 +58,7 @@ class TmaFeed final : public Feed {
 
  private:
   const matmul::Product& product_;
-  std::string eviction_;
+  Cache hint_;
   std::vector<Value> maps_;
 };
 

@@ -1,6 +1,7 @@
 #include "ops/portable.hpp"
 
 #include "ops/matmul/families.hpp"
+#include "ops/reduce/families.hpp"
 
 namespace kiln {
 
@@ -13,6 +14,8 @@ const Families& portable_families() {
     all->emplace("split-rows", matmul::split_rows(matmul::register_loader()));
     all->emplace("split-k", matmul::split_k());
     all->emplace("looped", matmul::looped(matmul::register_loader()));
+    all->emplace("reduce-rows", reduce::by_rows());
+    all->emplace("reduce-split", reduce::by_parts());
     return all;
   }();
   return *families;

@@ -24,11 +24,7 @@ MatmulScratch::MatmulScratch(const Device& device, const matmul::Product& produc
     : stream_(device.create_stream()) {
   const std::int64_t ld = leading_dimension(columns, product.element_bytes(), alignment);
   const std::int64_t set_rows = product.columns() + product.rows();
-  const auto cold_bytes = static_cast<std::int64_t>(std::min(
-      {4 * state_of(device)->cache_bytes, standard_bytes(device) / 2, free_memory(device) / 4}));
-  constexpr std::int64_t max_sets = 128;
-  const std::int64_t sets = std::clamp<std::int64_t>(
-      ceil_div(cold_bytes, set_rows * ld * product.element_bytes()), 1, max_sets);
+  const std::int64_t sets = cold_sets(device, set_rows * ld * product.element_bytes());
 
   const Matrix storage = device.allocate(product.dtype, 1, sets * set_rows * ld);
   fill_random(stream_, storage);

@@ -89,6 +89,7 @@ bool overlap(const Matrix& a, const Matrix& b) {
   // Both lists of rows ascend, so one merge finds any pair that meets.
   std::uint64_t at_a = address_of(a.buffer());
   std::uint64_t at_b = address_of(b.buffer());
+  if (at_a + a.buffer().size() <= at_b || at_b + b.buffer().size() <= at_a) return false;
   for (std::int64_t left_a = a.rows(), left_b = b.rows(); left_a > 0 && left_b > 0;) {
     if (at_a + bytes_in(a, a.columns()) <= at_b) {
       at_a += bytes_in(a, a.ld());

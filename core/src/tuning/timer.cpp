@@ -53,6 +53,13 @@ std::uint64_t standard_bytes(const Device& device) {
   return std::uint64_t{device.info().is_cpu ? 64U : 512U} << 20;
 }
 
+std::int64_t cold_sets(const Device& device, std::int64_t set_bytes) {
+  const auto cold_bytes = static_cast<std::int64_t>(std::min(
+      {4 * state_of(device)->cache_bytes, standard_bytes(device) / 2, free_memory(device) / 4}));
+  constexpr std::int64_t max_sets = 128;
+  return std::clamp<std::int64_t>(ceil_div(cold_bytes, set_bytes), 1, max_sets);
+}
+
 double Device::measure_copy_rate() const {
   const std::scoped_lock lock(state_->quiet);
   // Twice the standard size each way, so that the cost of starting a copy does not flatter scores.

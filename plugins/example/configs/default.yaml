@@ -5,3 +5,6 @@ matmul:
     when: {nonzeros: {max: 500}}
   - family: looped
     parameters: {lanes: 1, teams: 1, rows: 4, slab: 0}
+reduce:
+  - family: reduce-rows
+    parameters: {aligned: 0, threads: 1}

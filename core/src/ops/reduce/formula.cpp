@@ -1,0 +1,67 @@
+#include "ops/reduce/formula.hpp"
+
+#include <limits>
+
+#include "fail.hpp"
+
+namespace kiln::reduce {
+namespace {
+
+using Values = std::span<const Value>;
+
+Value itself(Values x, Values /*scalars*/) { return x[0]; }
+Value magnitude(Values x, Values /*scalars*/) { return abs(x[0]); }
+Value product(Values x, Values /*scalars*/) { return x.front() * x.back(); }
+
+Value scaled_error_squared(Values x, Values tolerances) {
+  const Value scaled = x[0] / fma(tolerances[1], abs(x[1]), tolerances[0]);
+  return scaled * scaled;
+}
+
+Formula named(Reduction op) {
+  using enum Formula::Combine;
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  switch (op) {
+    case Reduction::sum:
+      return {.term = itself};
+    case Reduction::min:
+      return {.term = itself, .combine = min, .identity = infinity};
+    case Reduction::max:
+      return {.term = itself, .combine = max, .identity = -infinity};
+    case Reduction::max_abs:
+      return {.term = magnitude, .combine = max};
+    case Reduction::sum_squares:
+    case Reduction::dot:
+      return {.term = product};
+    case Reduction::error_norm:
+      return {.term = scaled_error_squared};
+  }
+  refuse("it does not know reduction number {}", static_cast<int>(op));
+}
+
+}  // namespace
+
+Problem to_problem(const Description& description) { return {"reduce", wire::encode(description)}; }
+
+Formula Formula::of_partials() const {
+  return {.dtype = result_dtype(), .term = itself, .combine = combine, .identity = identity};
+}
+
+Formula formula_of(const Problem& problem) {
+  if (problem.operation != "reduce") refuse("it computes reduce, not {}", problem.operation);
+  Description description;
+  wire::decode(problem.record, description);
+  if (description.version > Description::current_version) {
+    refuse("it reads version {} of a reduction's record, not {}: update the plugin",
+           Description::current_version, description.version);
+  }
+  Formula formula = named(description.op);
+  formula.dtype = description.dtype;
+  formula.all = description.all;
+  formula.expected = description.expected;
+  formula.inputs = input_count(description.op);
+  formula.scalars = scalar_count(description.op);
+  return formula;
+}
+
+}  // namespace kiln::reduce

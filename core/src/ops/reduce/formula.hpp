@@ -1,0 +1,64 @@
+// A reduction as generators see it: a term at each place in the inputs, and how terms combine.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+
+#include "codegen/builder.hpp"
+#include "kiln/reduce.hpp"
+#include "kiln/sdk/generator.hpp"
+
+namespace kiln::reduce {
+
+using codegen::Value;
+
+/// What is known of the rows when a kernel is generated. It affects only speed.
+struct Expectation {
+  static constexpr std::int64_t long_row_bytes = 16 * 1024;
+
+  std::int64_t columns = 1;  ///< Rounded up to a power of two.
+  bool long_rows = false;
+};
+void fields(auto& io, Expectation& e) { io(e.columns, e.long_rows); }
+
+/// A problem's record.
+struct Description {
+  static constexpr std::uint32_t current_version = 1;
+
+  std::uint32_t version = current_version;
+  Reduction op = Reduction::sum;
+  DType dtype = DType::f64;
+  bool all = false;
+  Expectation expected{};
+};
+void fields(auto& io, Description& d) { io(d.version, d.op, d.dtype, d.all, d.expected); }
+
+Problem to_problem(const Description& description);
+
+constexpr int scalar_count(Reduction op) { return op == Reduction::error_norm ? 2 : 0; }
+
+struct Formula {
+  /// It takes an element of each input, and the scalars, all in the result's type.
+  using Term =
+      std::function<Value(std::span<const Value> elements, std::span<const Value> scalars)>;
+  enum class Combine { sum, min, max };
+
+  DType dtype = DType::f64;  ///< Of the inputs.
+  bool all = false;
+  Expectation expected{};
+  int inputs = 1;
+  int scalars = 0;
+  Term term{};
+  Combine combine = Combine::sum;
+  double identity = 0;  ///< The result of no terms.
+
+  DType result_dtype() const { return Reduce{.dtype = dtype}.result_dtype(); }
+  /// What turns each row of this formula's partial results into one.
+  Formula of_partials() const;
+};
+
+/// Refuses a problem of another operation or of a later version.
+Formula formula_of(const Problem& problem);
+
+}  // namespace kiln::reduce

@@ -1,0 +1,89 @@
+#include "plans/reduce_problem.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "fail.hpp"
+#include "ops/reduce/formula.hpp"
+
+namespace kiln {
+namespace {
+
+std::int64_t bytes_of_row(const Reduce& reduce) {
+  return reduce.columns * static_cast<std::int64_t>(size_of(reduce.dtype));
+}
+
+std::int64_t elements_in(const Reduce& reduce, std::uint64_t bytes) {
+  return static_cast<std::int64_t>(bytes / size_of(reduce.dtype) / input_count(reduce.op));
+}
+
+std::int64_t size_class(std::int64_t size) {
+  return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(size)));
+}
+
+}  // namespace
+
+void check_description(const Reduce& reduce) {
+  if (reduce.op < Reduction::sum || reduce.op > Reduction::error_norm)
+    reject("there is no reduction number {}", static_cast<int>(reduce.op));
+  if (reduce.dtype == DType::i32)
+    reject("a reduction takes f64, f32, f16 or bf16, not {}", name_of(reduce.dtype));
+  constexpr std::int64_t max_elements = std::int64_t{1} << 56;
+  if (reduce.rows < 0 || reduce.columns < 0 ||
+      std::max<std::int64_t>(reduce.columns, 1) >
+          max_elements / std::max<std::int64_t>(reduce.rows, 1)) {
+    reject("the shape is {} x {}, but no size can be negative, nor the elements exceed {}",
+           reduce.rows, reduce.columns, max_elements);
+  }
+}
+
+std::int64_t input_bytes(const Reduce& reduce) {
+  return reduce.rows * bytes_of_row(reduce) * input_count(reduce.op);
+}
+
+Reduce with_shape(Reduce reduce, std::uint64_t bytes) {
+  if (reduce.rows == 0 && reduce.columns == 0) {
+    reduce.rows = reduce.all ? 1 : 0;
+    reduce.columns = reduce.all ? 0 : 4096;  // Its kernel is the least slow on other widths.
+  }
+  const std::int64_t elements = elements_in(reduce, bytes);
+  if (reduce.columns == 0) reduce.columns = std::max<std::int64_t>(elements / reduce.rows, 1);
+  if (reduce.rows == 0) reduce.rows = std::max<std::int64_t>(elements / reduce.columns, 1);
+  return reduce;
+}
+
+Reduce cut_to(Reduce reduce, std::uint64_t bytes) {
+  const std::int64_t elements = std::max<std::int64_t>(elements_in(reduce, bytes), 1);
+  reduce.columns = std::min(reduce.columns, elements);
+  reduce.rows = std::min(reduce.rows, elements / reduce.columns);
+  return reduce;
+}
+
+Problem problem_of(const Reduce& reduce) {
+  const reduce::Expectation expected{size_class(reduce.columns),
+                                     bytes_of_row(reduce) >= reduce::Expectation::long_row_bytes};
+  return reduce::to_problem(
+      {.op = reduce.op, .dtype = reduce.dtype, .all = reduce.all, .expected = expected});
+}
+
+Parameters features(const Reduce& reduce, std::int64_t alignment) {
+  return {{"rows", reduce.rows},
+          {"columns", reduce.columns},
+          {"row_bytes", bytes_of_row(reduce)},
+          {"bytes", input_bytes(reduce)},
+          {"element_bytes", static_cast<std::int64_t>(size_of(reduce.dtype))},
+          {"inputs", input_count(reduce.op)},
+          {"all", reduce.all ? 1 : 0},
+          {"alignment", alignment}};
+}
+
+TuningKey tuning_key(const Reduce& reduce, std::int64_t alignment) {
+  return {{"reduction", std::string(name_of(reduce.op))},
+          {"dtype", std::string(name_of(reduce.dtype))},
+          {"all", reduce.all ? "1" : "0"},
+          {"alignment", std::to_string(alignment)},
+          {"rows", std::to_string(size_class(reduce.rows))},
+          {"columns", std::to_string(size_class(reduce.columns))}};
+}
+
+}  // namespace kiln

@@ -1,0 +1,99 @@
+#include "plans/reduce_scratch.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "numeric.hpp"
+#include "tuning/random_data.hpp"
+#include "tuning/timer.hpp"
+
+namespace kiln {
+namespace {
+
+constexpr Tolerances scratch_tolerances{.atol = 0.25, .rtol = 0.75};
+
+std::int64_t row_stride(const Reduce& reduce, std::int64_t alignment) {
+  const std::int64_t unit = alignment / static_cast<std::int64_t>(size_of(reduce.dtype));
+  return (ceil_div(reduce.columns, unit) | (alignment < 16 ? 1 : 0)) * unit;
+}
+
+}  // namespace
+
+ReduceScratch::ReduceScratch(const Device& device, const Reduce& reduce, std::int64_t alignment)
+    : stream_(device.create_stream()), reduce_(reduce), ld_(row_stride(reduce, alignment)) {
+  if (reduce.op == Reduction::error_norm)
+    scalars_ = {scratch_tolerances.atol, scratch_tolerances.rtol};
+  for (std::int64_t i = 0; i < random_period; ++i)
+    pattern_.push_back(random_value(reduce.dtype, i));
+
+  const int inputs = input_count(reduce.op);
+  const std::int64_t elements = inputs * reduce.rows * ld_;
+  const std::int64_t sets =
+      cold_sets(device, elements * static_cast<std::int64_t>(size_of(reduce.dtype)));
+  const Matrix storage = device.allocate(reduce.dtype, 1, sets * elements);
+  fill_random(stream_, storage);
+
+  const Matrix x(storage.buffer(), reduce.dtype, sets * inputs * reduce.rows, reduce.columns, ld_);
+  const std::int64_t count = reduce.all ? 1 : reduce.rows;
+  const Matrix results = device.allocate(reduce.result_dtype(), sets, count);
+  for (std::int64_t set = 0; set < sets; ++set) {
+    std::vector<Matrix>& arrays = sets_.emplace_back();
+    for (int input = 0; input < inputs; ++input)
+      arrays.push_back(x.slice_rows((set * inputs + input) * reduce.rows, reduce.rows));
+    arrays.push_back(results.slice_rows(set, 1));
+  }
+
+  // Windows narrow as rows grow, which bounds the host's work.
+  const std::int64_t width =
+      std::min(count, std::clamp<std::int64_t>(4 * random_period / reduce.columns, 2, 2048));
+  for (std::int64_t third = 0; third <= (count > width ? 3 : 0); ++third) {
+    const std::int64_t first = (count - width) * third / 3;
+    Window& window = windows_.emplace_back(sets_[0].back().slice_columns(first, width));
+    for (std::int64_t row = first; row < first + width; ++row)
+      window.references.push_back(reference(row, reduce.all ? reduce.rows : 1));
+  }
+}
+
+/// Counts how often each place in the pattern occurs, so the work does not grow past its period.
+reduce::Reference ReduceScratch::reference(std::int64_t first_row, std::int64_t rows) const {
+  const std::int64_t rest = reduce_.columns % random_period;
+  // Each row covers whole periods, and then a run of `rest` places from where it starts.
+  const std::int64_t whole = rows * (reduce_.columns / random_period);
+  const std::int64_t places = rows == 1 && whole == 0 ? rest : random_period;
+  std::vector<std::int64_t> steps(places + 1);
+  for (std::int64_t row = 0; row < std::min(rows, random_period); ++row) {
+    const std::int64_t times = ceil_div(rows - row, random_period);
+    const std::int64_t start = row * ld_ % random_period;
+    steps[start] += times;
+    if (start + rest > random_period) steps[0] += times;
+    steps[start + rest - (start + rest > random_period ? random_period : 0)] -= times;
+  }
+
+  reduce::Reference reference(reduce_.op, reduce_.dtype, scratch_tolerances);
+  std::int64_t times = whole;
+  for (std::int64_t place = 0; place < places; ++place) {
+    const std::int64_t x = first_row * ld_ + place;
+    times += steps[place];
+    reference.add(pattern_[x % random_period], pattern_[(x + reduce_.rows * ld_) % random_period],
+                  times);
+  }
+  return reference;
+}
+
+double ReduceScratch::check(const Launch& launch) {
+  for (const Window& window : windows_) {
+    upload_as_doubles(
+        stream_, window.results,
+        std::vector(window.references.size(), std::numeric_limits<double>::quiet_NaN()));
+  }
+  stream_.launch(launch);
+  double worst = 0;
+  for (const Window& window : windows_) {
+    const std::vector<double> results = download_as_doubles(stream_, window.results);
+    for (std::size_t i = 0; i < results.size(); ++i)
+      worst = std::max(worst, window.references[i].error_of(results[i]));
+  }
+  return worst;
+}
+
+}  // namespace kiln
