@@ -2,6 +2,7 @@ import os
 
 import kiln
 import pytest
+from libraries import CuPy, NumPy, PyTorch
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -26,3 +27,18 @@ def device():
 @pytest.fixture(scope="session")
 def opencl():
     return open_or_skip("opencl")
+
+
+@pytest.fixture(params=[PyTorch, CuPy])
+def gpu(request):
+    return request.param()
+
+
+@pytest.fixture(params=[NumPy, PyTorch, CuPy])
+def library(request, device):
+    return request.param()
+
+
+@pytest.fixture
+def torch():
+    return PyTorch().torch
