@@ -5,6 +5,8 @@ so a round takes a short sample of each way, in an order that changes, and ratio
 a round. The exit status is 1 if a bound launch costs more than cuda.core's with a reused config.
 """
 
+# mypy: disable-error-code="import-not-found, import-untyped"
+
 import argparse
 import random
 import sys
