@@ -1,0 +1,145 @@
+"""Times PyFR's start-up and step on the Taylor-Green vortex, with and without kiln."""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from kilnbench.options import ROOT, positive
+
+SHAPES = ("hex", "tet", "pri")
+PROVIDERS = ("pyfr", "kiln")
+CACHES = ("KILN_CACHE_DIR", "PYFR_CUDA_CACHE_DIR", "PYFR_OCL_CACHE_DIR", "CUDA_CACHE_PATH")
+ROUNDS = 5
+TOLERANCE = 1e-11  # Of the largest value: rounding, over some hundreds of steps.
+
+
+class Solver:
+    """A process of PyFR, with caches that only its case and provider use."""
+
+    def __init__(self, case: Path, backend: str, provider: str, cores: list[int]) -> None:
+        caches = {name: str(case / provider / name) for name in CACHES}
+        began = time.perf_counter()
+        self._process = subprocess.Popen(
+            [sys.executable, "-m", "kilnbench.pyfr_worker", str(case), backend, provider],
+            cwd=ROOT / "bench",
+            env=os.environ | caches | {"OPENBLAS_NUM_THREADS": "1"},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
+        os.sched_setaffinity(self._process.pid, cores)
+        self._answer()
+        self.start_seconds = time.perf_counter() - began
+        print(f"{case.name}, {provider}: started in {self.start_seconds:.1f} s", flush=True)
+
+    def ask(self, *request: Any) -> Any:
+        print(json.dumps(request), file=self._process.stdin, flush=True)
+        return self._answer()
+
+    def close(self) -> None:
+        self._process.communicate()
+
+    def _answer(self) -> Any:
+        assert self._process.stdout
+        if line := self._process.stdout.readline():
+            return json.loads(line)
+        raise subprocess.CalledProcessError(self._process.wait(), self._process.args)
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("-o", "--output", type=Path, default="pyfr-step.json", help="default: %(default)s")
+    add("-b", "--backend", choices=["cuda", "opencl"], default="cuda", help="PyFR's")
+    add("--shapes", nargs="+", choices=SHAPES, default=SHAPES)
+    add("--steps", type=positive, default=40, help="in a timed round; default: %(default)s")
+    add("--cells", type=positive, help="as for examples/taylor_green/make_case.py")
+    add("--order", type=positive, help="likewise")
+    return parser.parse_args()
+
+
+def make_case(case: Path, options: argparse.Namespace) -> None:
+    sizes = [f"--{name}={size}" for name in ("cells", "order") if (size := getattr(options, name))]
+    script = ROOT / "examples/taylor_green/make_case.py"
+    subprocess.run([sys.executable, script, case.name, case, *sizes], check=True)
+
+
+def first_starts(cases: list[Path], backend: str) -> dict[tuple[Path, str], float]:
+    """PyFR starts on one core, so its starts run side by side, each on a core of its own.
+
+    Meanwhile kiln's, which time kernels, run in turn on the other cores.
+    """
+
+    def start(case: Path, provider: str, cores: list[int]) -> float:
+        solver = Solver(case, backend, provider, cores)
+        solver.close()
+        return solver.start_seconds
+
+    cores = sorted(os.sched_getaffinity(0))
+    with ThreadPoolExecutor(len(cases)) as pool:
+        alone = {
+            case: pool.submit(start, case, "pyfr", [cores[i % len(cores)]])
+            for i, case in enumerate(cases)
+        }
+        rest = cores[len(cases) :] or cores
+        seconds = {(case, "kiln"): start(case, "kiln", rest) for case in cases}
+        return seconds | {(case, "pyfr"): future.result() for case, future in alone.items()}
+
+
+def second_starts(case: Path, options: argparse.Namespace) -> dict[str, Any]:
+    """Starts both side by side, and then lets them step in turn."""
+    cores = sorted(os.sched_getaffinity(0))
+    with ThreadPoolExecutor() as pool:
+        started = pool.map(lambda p: Solver(case, options.backend, p, cores), PROVIDERS)
+        solvers = dict(zip(PROVIDERS, started, strict=True))
+    rounds = [{p: s.ask("step", options.steps) for p, s in solvers.items()} for _ in range(ROUNDS)]
+
+    result: dict[str, Any] = {}
+    for provider, solver in solvers.items():
+        solver.ask("save", str(case / f"{provider}.npy"))
+        result[provider] = {
+            "second_start_s": solver.start_seconds,
+            "step_ms": 1e3 * statistics.median(times[provider] for times in rounds),
+            "rounds_ms": [1e3 * times[provider] for times in rounds],
+            "kernels_us": {name: 1e6 * s for name, s in solver.ask("kernels").items()},
+        }
+        solver.close()
+    theirs, ours = (np.load(case / f"{provider}.npy") for provider in PROVIDERS)
+    result["difference"] = float(np.abs(ours - theirs).max() / np.abs(theirs).max())
+    result["speed_up"] = result["pyfr"]["step_ms"] / result["kiln"]["step_ms"]
+    return result
+
+
+def main() -> int:
+    options = parse_arguments()
+    results: dict[str, Any] = {}
+    with tempfile.TemporaryDirectory() as folder:
+        cases = [Path(folder, shape) for shape in dict.fromkeys(options.shapes)]
+        for case in cases:
+            make_case(case, options)
+        first = first_starts(cases, options.backend)
+        for case in cases:
+            result = results[case.name] = second_starts(case, options)
+            for provider in PROVIDERS:
+                result[provider]["first_start_s"] = first[case, provider]
+            options.output.write_text(json.dumps(results, indent=2) + "\n")
+            print(
+                f"{case.name}: a step takes {result['pyfr']['step_ms']:.3f} ms alone and "
+                f"{result['kiln']['step_ms']:.3f} ms with kiln, {result['speed_up']:.3f}x; "
+                f"the solutions differ by {result['difference']:.1e}",
+                flush=True,
+            )
+    return int(not all(result["difference"] <= TOLERANCE for result in results.values()))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,83 @@
+"""Runs PyFR with kiln as its provider of matrix products. Other arguments go to PyFR."""
+
+import argparse
+import sys
+from typing import Any, get_args
+
+import kiln
+from kiln._operation import Tune
+from kiln.pyfr import attach
+from kiln.pyfr._versions import require_pyfr
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="kiln-pyfr",
+        usage="%(prog)s [options] {run,restart} -b {cuda,opencl} ...",
+        description=__doc__,
+        add_help=False,
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("--no-fuse", dest="fuse", action="store_false", help="run each product by itself")
+    add("--compare", action="store_true", help="also time every provider on each product")
+    add("--tune", choices=get_args(Tune), default="cached", help="default: %(default)s")
+    add("--without-kiln", action="store_true", help="use PyFR's own providers, for a reference")
+    return parser
+
+
+def run_pyfr(options: argparse.Namespace, arguments: list[str]) -> None:
+    require_pyfr()
+    from pyfr import __main__ as command
+
+    from kiln.pyfr._bridges import mend_halo_copies, require_backend
+
+    make_backend = command.get_backend
+
+    def get_backend(name: str, config: Any) -> Any:
+        require_backend(name)
+        backend = make_backend(name, config)
+        if options.without_kiln:
+            mend_halo_copies(backend)
+        else:
+            attach(backend, fuse=options.fuse, tune=options.tune, compare=options.compare)
+        return backend
+
+    command.get_backend = get_backend
+    sys.argv[1:] = arguments
+    command.main()
+
+
+def exit_status(error: kiln.Error) -> int:
+    if isinstance(error, kiln.UnavailableError):
+        return 3
+    return 2 if isinstance(error, kiln.InvalidArgumentError) else 1
+
+
+def abort_other_ranks(status: int) -> None:
+    """They may be waiting for this one, and would for ever."""
+    mpi = sys.modules.get("mpi4py.MPI")
+    if mpi and mpi.Is_initialized() and mpi.COMM_WORLD.size > 1:
+        mpi.COMM_WORLD.Abort(status)
+
+
+def main() -> int:
+    parser = make_parser()
+    options, arguments = parser.parse_known_args()
+    if not arguments or arguments[0] in {"-h", "--help"}:
+        parser.print_help()
+        return 0 if arguments else 2
+    if options.without_kiln and options.compare:
+        parser.error("--compare times kiln, so it cannot go with --without-kiln")
+
+    try:
+        run_pyfr(options, arguments)
+    except kiln.Error as error:
+        print(f"kiln-pyfr: error: {error}", file=sys.stderr, flush=True)
+        abort_other_ranks(exit_status(error))
+        return exit_status(error)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,108 @@
+"""How kiln reaches the device, memory and queue of each of PyFR's backends."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+from pyfr.mpiutil import get_comm_rank_root
+
+import kiln
+
+
+class Bridge(ABC):
+    """Its last two methods are those of PyFR's kernels. A launch of None only keeps the order."""
+
+    def __init__(self, device: kiln.Device) -> None:
+        self.device = device
+        self._streams: dict[Any, kiln.Stream] = {}
+
+    def stream(self, theirs: Any) -> kiln.Stream:
+        if theirs not in self._streams:
+            self._streams[theirs] = self.device.borrow_stream(int(theirs), owner=theirs)
+        return self._streams[theirs]
+
+    def borrow(self, matrix: Any) -> kiln.Matrix:
+        size = ((matrix.nrow - 1) * matrix.leaddim + matrix.ncol) * matrix.itemsize
+        buffer = self.device.borrow(int(matrix.basedata), matrix.offset, size)
+        return kiln.Matrix(buffer, matrix.dtype, matrix.nrow, matrix.ncol, matrix.leaddim)
+
+    @abstractmethod
+    def add_to_graph(self, launch: kiln.Launch | None, graph: Any, after: list[Any]) -> Any: ...
+
+    @abstractmethod
+    def run(self, launch: kiln.Launch | None, *arguments: Any) -> Any: ...
+
+
+def open_nvidia(index: int) -> kiln.Device:
+    reasons = []
+    for backend in ("ptx", "cuda"):
+        try:
+            return kiln.open(f"{backend}:{index}")
+        except kiln.UnavailableError as error:
+            reasons.append(str(error))
+    raise kiln.UnavailableError("; ".join(reasons))
+
+
+class CudaBridge(Bridge):
+    def __init__(self, backend: Any) -> None:
+        # PyFR works in the primary context, so opening its device shares that and retains it.
+        super().__init__(open_nvidia(backend.cuda.dev))
+        self._capture = backend.cuda.create_stream()
+
+    def add_to_graph(self, launch: kiln.Launch | None, graph: Any, after: list[Any]) -> Any:
+        if launch is None:
+            return graph.graph.add_empty(after)
+        stream = self.stream(self._capture)
+        self._capture.begin_capture()
+        try:
+            stream.launch(launch)
+        finally:
+            child = self._capture.end_capture()
+        return graph.graph.add_graph(child, after)
+
+    def run(self, launch: kiln.Launch | None, *arguments: Any) -> None:
+        (stream,) = arguments
+        if launch is not None:
+            self.stream(stream).launch(launch)
+
+
+class OpenClBridge(Bridge):
+    def __init__(self, backend: Any) -> None:
+        mend_halo_copies(backend)
+        cl = backend.cl
+        super().__init__(kiln.adopt("opencl", cl.ctx, int(cl.dev), owner=cl))
+
+    def add_to_graph(self, launch: kiln.Launch | None, graph: Any, after: list[Any]) -> None:
+        """On OpenCL, PyFR's graph is a loop over `run`."""
+
+    def run(self, launch: kiln.Launch | None, *arguments: Any) -> Any:
+        return self._enqueue(launch, *arguments)
+
+    def _enqueue(
+        self, launch: kiln.Launch | None, queue: Any, after: Any = None, wants_event: bool = False
+    ) -> Any:
+        # A launch follows all that is ahead of it, on an out-of-order queue too.
+        if launch is not None:
+            self.stream(queue).launch(launch)
+        return queue.marker() if wants_event else None
+
+
+BRIDGES: dict[str, type[CudaBridge | OpenClBridge]] = {"cuda": CudaBridge, "opencl": OpenClBridge}
+
+
+def require_backend(name: str) -> None:
+    if name not in BRIDGES:
+        raise kiln.InvalidArgumentError(
+            f"kiln works with PyFR's backends {' and '.join(BRIDGES)}, not {name}; "
+            "choose one of those, or run pyfr itself"
+        )
+
+
+def mend_halo_copies(backend: Any) -> None:
+    """PyFR's OpenCL backend copies a halo to the host without waiting for the kernel that packs it.
+
+    That is wrong on its own out-of-order queue, and right on one that is in order.
+    """
+    comm, _, _ = get_comm_rank_root()
+    if backend.name == "opencl" and comm.size > 1:
+        backend.queue.finish()
+        backend.queue = backend.cl.queue()

@@ -1,0 +1,172 @@
+"""Whole runs of PyFR through the kiln-pyfr command."""
+
+import functools
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import h5py
+import kiln
+import numpy as np
+import pytest
+from pyfr_cases import CASES, DIVERGENCE, GRADIENT, Case
+
+LAUNCHER = [sys.executable, "-m", "kiln.pyfr"]
+MPIRUN = ["mpirun", "--oversubscribe", "--bind-to", "none", "--mca", "oob_tcp_if_include", "lo"]
+OPEN_MPI = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+}
+# Compiling takes most of the time, so GiMMiK tries one kernel.
+SETTINGS = {
+    "backend-cuda": {"device-id": 0, "gimmik-nkerns": 1, "cublas-nkerns": 1},
+    "backend-opencl": {"platform-id": "Portable Computing Language", "gimmik-nkerns": 1},
+    "soln-plugin-writer": {"write-gradients": True},
+}
+
+needs_cuda = pytest.mark.skipif(
+    not any(backend.name == "ptx" and backend.devices for backend in kiln.backends()),
+    reason="needs an NVIDIA GPU",
+)
+
+
+@dataclass
+class Run:
+    log: str
+    start: np.ndarray
+    end: np.ndarray
+
+    def lines(self, verb):
+        return re.findall(f"^kiln: {verb} (.*)", re.sub(r" \(\d+ x \d+\)", "", self.log), re.M)
+
+    def products(self, verb):
+        return {re.split("[,:] ", line)[0] for line in self.lines(verb)}
+
+    def assert_agrees_with(self, reference):
+        rounding = 100 * np.finfo(reference.end.dtype).eps * np.abs(reference.end).max()
+        assert np.abs(self.end - reference.end).max() <= rounding
+        assert np.abs(reference.end - reference.start).max() > 10 * rounding
+
+
+def read_solution(path):
+    with h5py.File(path) as file:
+        parts = [data[()].ravel() for name, data in file["soln"].items() if name.count("-") == 1]
+    return np.concatenate(parts)
+
+
+class Simulation:
+    def __init__(self, case, backend, folder, caches):
+        self._folder = case.write(folder, SETTINGS)
+        self.backend = backend
+        self._environment = os.environ | OPEN_MPI | caches
+        self.reference = functools.cache(lambda ranks: self.run(ranks, "--without-kiln"))
+
+    def run(self, ranks, *options, **environment):
+        output = Path(tempfile.mkdtemp(dir=self._folder))
+        mpirun = [*MPIRUN, "-n", str(ranks)] if ranks > 1 else []
+        case = ["run", "-b", self.backend, "../mesh.pyfrm", "../case.ini"]
+        done = subprocess.run(
+            [*mpirun, *LAUNCHER, *options, *case],
+            cwd=output,
+            env=self._environment | environment,
+            capture_output=True,
+            text=True,
+            timeout=600,
+        )
+        assert done.returncode == 0, done.stderr
+        return Run(done.stderr, *(read_solution(output / f"vortex-{n}.pyfrs") for n in (0, 1)))
+
+
+@pytest.fixture(scope="module")
+def caches(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("caches")
+    names = ["KILN_CACHE_DIR", "PYFR_OCL_CACHE_DIR", "PYFR_CUDA_CACHE_DIR"]
+    return {name: str(folder / name) for name in names} | {"POCL_DEVICES": "pthread pthread"}
+
+
+@pytest.fixture(scope="module", params=["opencl", pytest.param("cuda", marks=needs_cuda)])
+def vortex(request, tmp_path_factory, caches):
+    return Simulation(Case(order=1), request.param, tmp_path_factory.mktemp("vortex"), caches)
+
+
+def test_one_rank_fuses_both_sums(vortex):
+    run = vortex.run(1, "--tune=model")
+    run.assert_agrees_with(vortex.reference(1))
+    assert run.products("took") == {"M0"}
+    assert run.products("fused") == {GRADIENT, DIVERGENCE}
+    assert "kiln:" not in vortex.reference(1).log
+
+
+def test_two_ranks_keep_their_overlap(vortex):
+    run = vortex.run(2, "--tune=model")
+    run.assert_agrees_with(vortex.reference(2))
+    assert run.products("fused") == {GRADIENT}
+    assert f"{DIVERGENCE}: the first overlaps an MPI exchange" in run.lines("did not fuse")
+    assert len(run.lines("using")) == (2 if vortex.backend == "opencl" else 1)  # By local rank.
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_without_fusion(vortex, ranks):
+    run = vortex.run(ranks, "--tune=model", "--no-fuse")
+    run.assert_agrees_with(vortex.reference(ranks))
+    assert run.products("took") == {"M0", "M4 - M6*M0", "M6", "M1 - M3*M2", "M3"}
+    assert not run.lines("fused")
+
+
+def test_one_rank_tunes_for_all_and_only_once(vortex, tmp_path):
+    for origin in ("tuned", "stored"):
+        run = vortex.run(2, KILN_CACHE_DIR=str(tmp_path))
+        run.assert_agrees_with(vortex.reference(2))
+        choices = run.lines("took") + run.lines("fused")
+        assert len(choices) == len(run.products("took") | run.products("fused")) == 6
+        assert all(choice.endswith(f"({origin} on rank 0)") for choice in choices)
+
+
+def test_comparing_times_each_provider_and_leaves_the_solution(vortex):
+    run = vortex.run(1, "--tune=model", "--compare")
+    run.assert_agrees_with(vortex.reference(1))
+    assert run.products("timed") == {"M0", GRADIENT, DIVERGENCE}
+    assert all(re.search(r"kiln [\d.]+ us, GiMMiK [\d.]+ us", line) for line in run.lines("timed"))
+
+
+@needs_cuda
+@pytest.mark.parametrize("name", CASES)
+def test_each_kind_of_case_agrees(name, tmp_path, caches):
+    simulation = Simulation(CASES[name], "cuda", tmp_path, caches)
+    run = simulation.run(1, "--tune=model")
+    run.assert_agrees_with(simulation.reference(1))
+    assert run.products("fused") == set(CASES[name].sums)
+
+
+def refusal(*arguments, **environment):
+    done = subprocess.run(
+        [*LAUNCHER, *arguments],
+        env=os.environ | OPEN_MPI | environment,
+        capture_output=True,
+        text=True,
+    )
+    assert "Traceback" not in done.stderr
+    return done.returncode, done.stderr
+
+
+@pytest.mark.parametrize("version", ["3.0", "3.10", "4.0"])
+def test_another_version_of_pyfr_is_refused(version, tmp_path):
+    (tmp_path / "pyfr.py").write_text(f"__version__ = {version!r}")
+    path = os.pathsep.join([str(tmp_path), *sys.path])
+    status, message = refusal("run", PYTHONPATH=path)
+    assert status == 3
+    assert f"this is PyFR {version}" in message
+    assert "pip install pyfr==3.1" in message
+
+
+def test_another_backend_is_refused(tmp_path):
+    Case(order=1).write(tmp_path)
+    status, message = refusal("run", "-b", "openmp", tmp_path / "mesh.pyfrm", tmp_path / "case.ini")
+    assert status == 2
+    assert "cuda and opencl, not openmp" in message
