@@ -27,6 +27,8 @@ class Case:
         walls = ["--walls"] if self.shape == "mixed" else []
         make_case.main([self.shape, str(folder), *sizes, *walls])
         config = Inifile((folder / "case.ini").read_text())
+        viscous = self.settings.get("solver", {}).get("system") != "euler"
+        config.set("soln-plugin-writer", "write-gradients", viscous)
         for settings in (self.settings, more_settings or {}):
             for section, values in settings.items():
                 for name, value in values.items():
@@ -64,7 +66,7 @@ CASES = {
         settings={
             "solver": {"shock-capturing": "artificial-viscosity"},
             "solver-artificial-viscosity": {"max-artvisc": 0.01, "s0": 0.01, "kappa": 5},
-            "solver-plugin-source": {"rho": 0, "rhou": "u*cos(t)", "rhov": 0, "rhow": 0, "E": 0},
+            "solver-plugin-source": {"rho": 0, "rhou": "rhou*cos(t)", "rhov": 0, "rhow": 0, "E": 0},
             "soln-filter": {"nsteps": 1, "alpha": 1, "order": 8, "cutoff": 1},
             "solver-time-integrator": {"scheme": "rk45"},
         }

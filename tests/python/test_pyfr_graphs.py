@@ -91,7 +91,7 @@ class Pair:
         graph = Recording()
         for kernel, *after in steps:
             graph.add(kernel, after)
-        reasons = [line.split(": ")[1] for line in fuse([graph])]
+        reasons = [reason for _, reason in fuse([graph])]
         kept = [node.kernel for node in graph.nodes]
         assert (self.first in kept, self.second in kept) == (bool(reasons), bool(reasons))
         return reasons

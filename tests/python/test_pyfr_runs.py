@@ -27,7 +27,6 @@ OPEN_MPI = {
 SETTINGS = {
     "backend-cuda": {"device-id": 0, "gimmik-nkerns": 1, "cublas-nkerns": 1},
     "backend-opencl": {"platform-id": "Portable Computing Language", "gimmik-nkerns": 1},
-    "soln-plugin-writer": {"write-gradients": True},
 }
 
 needs_cuda = pytest.mark.skipif(
@@ -107,7 +106,10 @@ def test_two_ranks_keep_their_overlap(vortex):
     run = vortex.run(2, "--tune=model")
     run.assert_agrees_with(vortex.reference(2))
     assert run.products("fused") == {GRADIENT}
-    assert f"{DIVERGENCE}: the first overlaps an MPI exchange" in run.lines("did not fuse")
+    assert set(run.lines("did not fuse")) == {
+        f"{DIVERGENCE} for steps: the first overlaps an MPI exchange",
+        f"{GRADIENT} for plugins: the first overlaps an MPI exchange",
+    }
     assert len(run.lines("using")) == (2 if vortex.backend == "opencl" else 1)  # By local rank.
 
 

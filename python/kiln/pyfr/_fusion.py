@@ -58,8 +58,8 @@ def is_single_product(node: Node) -> bool:
     return isinstance(node.kernel, ProductKernel) and len(node.kernel.products) == 1
 
 
-def fuse(graphs: Sequence[Recording]) -> list[str]:
-    """Fuses each pair that it can. Returns what it left apart, and why."""
+def fuse(graphs: Sequence[Recording]) -> list[tuple[ProductKernel, str]]:
+    """Fuses each pair that it can. Returns the sums that it left apart, each with the reason."""
     schedule = Schedule(graphs)
     left_apart = []
     for second in schedule.nodes:
@@ -77,7 +77,7 @@ def fuse(graphs: Sequence[Recording]) -> list[str]:
         first = earlier[-1]
         both = first.kernel.plus(second.kernel)
         if reason := obstacle(schedule, first, second):
-            left_apart.append(f"did not fuse {both}: {reason}")
+            left_apart.append((both, reason))
         else:
             first.kernel, second.kernel = first.kernel.placeholder(), both
     return left_apart

@@ -17,8 +17,13 @@ from kiln.pyfr._log import Log
 from kiln.pyfr._planner import Planner
 from kiln.pyfr._recording import Recording
 
-# A system's methods that return graphs. All ranks call them together, and run the graphs in turn.
-GRAPH_BUILDERS = ("_preproc_graphs", "_rhs_graphs", "_compute_grads_graph")
+# A system's methods that return graphs, and what those are for. All ranks call such a method
+# together, and run its graphs in turn.
+GRAPH_BUILDERS = {
+    "_preproc_graphs": "the start",
+    "_rhs_graphs": "steps",
+    "_compute_grads_graph": "plugins",
+}
 
 
 class Provider:
@@ -69,7 +74,7 @@ class Provider:
         self._planner.plan_together([kernel], mpi.COMM_SELF)
         self._log.flush(mpi.COMM_SELF)
 
-    def _build_graphs(self, builder: Callable[..., Any], *banks: int) -> list[Any]:
+    def _build_graphs(self, builder: Callable[..., Any], purpose: str, *banks: int) -> list[Any]:
         self._backend.graph = Recording
         try:
             recordings = builder(*banks)
@@ -77,8 +82,8 @@ class Provider:
             del self._backend.graph
 
         if self._fuse:
-            for line in fuse(recordings):
-                self._log.add(line)
+            for kernel, reason in fuse(recordings):
+                self._log.add(f"did not fuse {kernel} for {purpose}: {reason}")
         kernels = [leaf for r in recordings for node in r.nodes for leaf in leaves(node.kernel)]
         products = [kernel for kernel in kernels if isinstance(kernel, ProductKernel)]
         self._planner.plan_together(products, self._world)
@@ -99,8 +104,8 @@ def hook_systems() -> None:
     def commit_and_hook(system: Any) -> None:
         commit(system)
         if provider := provider_of(system.backend):
-            for name in GRAPH_BUILDERS:
-                build = functools.partial(provider._build_graphs, getattr(system, name))
+            for name, purpose in GRAPH_BUILDERS.items():
+                build = functools.partial(provider._build_graphs, getattr(system, name), purpose)
                 setattr(system, name, functools.cache(build))
 
     BaseSystem.commit = commit_and_hook
