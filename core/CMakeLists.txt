@@ -15,6 +15,15 @@ add_library(kiln_sdk STATIC
   src/codegen/print_c.cpp
   src/codegen/print_ptx.cpp
   src/codegen/team.cpp
+  src/ops/cholesky/factor.cpp
+  src/ops/cholesky/frame.cpp
+  src/ops/cholesky/residual.cpp
+  src/ops/cholesky/serial.cpp
+  src/ops/cholesky/solver.cpp
+  src/ops/cholesky/task.cpp
+  src/ops/cholesky/tiled.cpp
+  src/ops/cholesky/tiling.cpp
+  src/ops/cholesky/workbench.cpp
   src/ops/grid.cpp
   src/ops/matmul/cluster.cpp
   src/ops/matmul/frame.cpp
@@ -46,6 +55,9 @@ target_include_directories(kiln_sdk PUBLIC
 target_link_libraries(kiln_sdk PUBLIC fmt::fmt ${CMAKE_DL_LIBS})
 
 add_library(kiln SHARED
+  src/plans/cholesky_operands.cpp
+  src/plans/cholesky_plan.cpp
+  src/plans/cholesky_scratch.cpp
   src/plans/compile.cpp
   src/plans/generate.cpp
   src/plans/launch_cost.cpp

@@ -23,3 +23,6 @@ reduce:
   - family: reduce-rows
     parameters: {aligned: 0, threads: 16, lanes: 1, loads: 8}
     when: {alignment: {max: 8}}
+
+cholesky:
+  - {family: cholesky-serial, parameters: {threads: 1}}

@@ -38,3 +38,10 @@ reduce:
   - family: reduce-rows
     parameters: {aligned: 0, loads: 16}
     when: {alignment: {max: 8}}
+
+cholesky:
+  - family: cholesky-tiled
+    parameters: {width: 32}
+    when: {order: {max: 32}}
+  - family: cholesky-tiled
+    parameters: {rows: 2, width: [16, 8, 4]}

@@ -1,5 +1,6 @@
 #include "ops/portable.hpp"
 
+#include "ops/cholesky/families.hpp"
 #include "ops/matmul/families.hpp"
 #include "ops/reduce/families.hpp"
 
@@ -9,6 +10,8 @@ const Families& portable_families() {
   // Never destroyed: a plan may be bound during exit.
   static const Families* const families = [] {
     auto* all = new Families;
+    all->emplace("cholesky-tiled", cholesky::tiled());
+    all->emplace("cholesky-serial", cholesky::serial());
     all->emplace("stream-c", matmul::stream_c());
     all->emplace("stream-b", matmul::stream_b());
     all->emplace("split-rows", matmul::split_rows(matmul::register_loader()));

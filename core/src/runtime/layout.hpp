@@ -23,8 +23,6 @@ bool overlap(const Matrix& a, const Matrix& b);
 
 /// The bytes from a batch's first element to its last. Rejects a shape that makes no sense.
 std::size_t span_bytes(const MatrixBatch& batch);
-/// Whether the start of every row of every matrix is a multiple of `bytes`.
-bool is_aligned(const MatrixBatch& batch, std::int64_t bytes);
 /// Whether the matrices lie one after another or side by side, so that no two share an element.
 bool are_apart(const MatrixBatch& batch);
 /// Whether two batches share an element. One whose matrices are not apart counts as all it spans.

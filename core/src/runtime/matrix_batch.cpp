@@ -113,14 +113,6 @@ std::size_t span_bytes(const MatrixBatch& batch) {
   return last == 0 ? 0 : ((batch.count() - 1) * batch.stride() + last) * size_of(batch.dtype());
 }
 
-bool is_aligned(const MatrixBatch& batch, std::int64_t bytes) {
-  const auto whole = [&](std::int64_t count, std::int64_t step) {
-    return count <= 1 || step * size_of(batch.dtype()) % bytes == 0;
-  };
-  return address_of(batch.buffer()) % bytes == 0 && whole(batch.rows(), batch.ld()) &&
-         whole(batch.count(), batch.stride());
-}
-
 bool are_apart(const MatrixBatch& batch) {
   return follow_each_other(batch) || lie_side_by_side(batch);
 }

@@ -28,14 +28,18 @@ std::vector<T> narrowed(std::span<const double> values, T (*narrow)(double)) {
 
 }  // namespace
 
-void fill_random(const Stream& stream, const Matrix& row) {
-  std::int64_t filled = std::min(row.columns(), std::ssize(pattern()));
-  upload_as_doubles(stream, row.slice_columns(0, filled), std::span(pattern()).first(filled));
+void fill_repeating(const Stream& stream, const Matrix& row, std::span<const double> period) {
+  std::int64_t filled = std::min(row.columns(), std::ssize(period));
+  upload_as_doubles(stream, row.slice_columns(0, filled), period.first(filled));
   for (; filled < row.columns(); filled *= 2) {
     const std::int64_t count = std::min(filled, row.columns() - filled);
     stream.copy(row.slice_columns(filled, count), row.slice_columns(0, count));
   }
   stream.synchronize();
+}
+
+void fill_random(const Stream& stream, const Matrix& row) {
+  fill_repeating(stream, row, pattern());
 }
 
 double random_value(DType dtype, std::int64_t index) {

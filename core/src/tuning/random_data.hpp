@@ -11,6 +11,8 @@ namespace kiln {
 /// It is prime, so a row or a tile that is read from the wrong place holds other values.
 constexpr std::int64_t random_period = 65'521;
 
+/// Fills a matrix of one row with `period`, over and over.
+void fill_repeating(const Stream& stream, const Matrix& row, std::span<const double> period);
 /// Fills a matrix of one row with numbers between -1 and 1, which repeat with that period.
 void fill_random(const Stream& stream, const Matrix& row);
 /// What `fill_random` puts at `index`.

@@ -8,3 +8,6 @@ matmul:
 reduce:
   - family: reduce-rows
     parameters: {aligned: 0, threads: 1}
+
+cholesky:
+  - family: cholesky-serial

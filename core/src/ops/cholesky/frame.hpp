@@ -1,0 +1,81 @@
+// What every Cholesky kernel has in common: its parameters, its pivots and its launch.
+#pragma once
+
+#include <optional>
+
+#include "codegen/builder.hpp"
+#include "ops/cholesky/task.hpp"
+
+namespace kiln::cholesky {
+
+using codegen::Builder;
+using codegen::Pointer;
+using codegen::Scalar;
+using codegen::Value;
+using codegen::Variable;
+
+/// A row-major matrix in global memory.
+struct View {
+  Pointer first;
+  Value ld;
+
+  Pointer row(const Value& index) const { return first + index.to(Scalar::u64) * ld; }
+};
+
+/// One matrix's operands. Declares the parameter `count`; then `a`, `lda` and `stride_a`, and
+/// likewise for L, B and X; then `status`: each only if the step has it.
+class Frame {
+ public:
+  /// A block has `matrices` of them, and this thread works on the one at `place`.
+  Frame(Builder& builder, const Task& task, int matrices, const Value& place);
+
+  /// False past the end of the batch, where nothing may be accessed.
+  const Value& exists() const { return exists_; }
+  const View& a() const { return a_.value(); }
+  const View& l() const { return l_; }
+  const View& b() const { return b_.value(); }
+  const View& x() const { return x_.value(); }
+  const Pointer& status() const { return status_.value(); }
+
+ private:
+  Value index_;
+  Value exists_;
+  std::optional<View> a_;
+  View l_;
+  std::optional<View> b_;
+  std::optional<View> x_;
+  std::optional<Pointer> status_;
+};
+
+/// Follows a matrix's pivots, in order, to find the first that fails.
+class Pivots {
+ public:
+  Pivots(Builder& builder, const Task& task);
+
+  /// A NaN stays one.
+  Value clamped(const Value& pivot) const;
+  /// Whether none has failed. As in LAPACK, the work must stop at the first that does.
+  Value sound() const { return sound_; }
+  /// Notes the pivot of `column`, and returns it clamped.
+  Value next(const Value& column, const Value& pivot);
+  /// LAPACK's `info`.
+  Value status() const;
+
+ private:
+  double least_;
+  Variable sound_;
+  Variable column_;
+};
+
+/// A family whose blocks each take a fixed number of matrices.
+class BatchedGenerator : public Generator {
+ public:
+  Binding bind(const Target& target, const Parameters& layout,
+               const Operands& operands) const final;
+
+ protected:
+  static Candidate candidate(const Builder& builder, const Task& task, const Target& target,
+                             int block_matrices);
+};
+
+}  // namespace kiln::cholesky

@@ -1,0 +1,37 @@
+#include "ops/cholesky/task.hpp"
+
+#include "fail.hpp"
+
+namespace kiln::cholesky {
+
+std::int64_t Task::bytes_per_matrix() const {
+  const std::int64_t triangle = order * (order + 1) / 2;
+  const std::int64_t elements = (factors() ? 2 : 1) * triangle + 2 * order * right_hand_sides;
+  return elements * element_bytes() + (factors() ? 4 : 0);
+}
+
+Problem to_problem(const Task& task) { return {"cholesky", wire::encode(task)}; }
+
+Task to_task(const Problem& problem) {
+  if (problem.operation != "cholesky") refuse("it computes cholesky, not {}", problem.operation);
+  Task task;
+  wire::decode(problem.record, task);
+  if (task.version > Task::current_version) {
+    refuse("it reads version {} of a Cholesky's record, not {}: update the plugin",
+           Task::current_version, task.version);
+  }
+  return task;
+}
+
+Parameters features(const Task& task, std::int64_t batch) {
+  return {
+      {"element_bytes", task.element_bytes()},
+      {"alignment", task.element_bytes()},
+      {"order", task.order},
+      {"factors", task.factors() ? 1 : 0},
+      {"right_hand_sides", task.right_hand_sides},
+      {"batch", batch},
+  };
+}
+
+}  // namespace kiln::cholesky

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+
+#include "kiln/cholesky.hpp"
+#include "kiln/sdk/generator.hpp"
+
+namespace kiln::cholesky {
+
+/// A Cholesky step as generators see it.
+///
+/// Its operands are the first matrices of A, L, B and X, then the status, each only if the step has
+/// it. Its scalars are the number of matrices, then the stride of each batch.
+struct Task {
+  using Step = Cholesky::Step;
+  static constexpr std::uint32_t current_version = 1;
+
+  std::uint32_t version = current_version;
+  DType dtype = DType::f64;
+  Step step = Step::factor;
+  std::int32_t order = 0;
+  std::int32_t right_hand_sides = 0;  ///< 0 if nothing is solved.
+  double min_pivot = 0;               ///< Exact in `dtype`; 0 for no clamp.
+
+  bool factors() const { return step == Step::factor || step == Step::factor_solve; }
+  bool solves() const { return step != Step::factor; }
+  bool solves_lower() const { return solves() && step != Step::solve_upper; }
+  bool solves_upper() const { return solves() && step != Step::solve_lower; }
+  int element_bytes() const { return static_cast<int>(size_of(dtype)); }
+
+  /// The least traffic for one matrix: the triangles, B, X and the status.
+  std::int64_t bytes_per_matrix() const;
+};
+
+void fields(auto& io, Task& t) {
+  io(t.version, t.dtype, t.step, t.order, t.right_hand_sides, t.min_pivot);
+}
+
+Problem to_problem(const Task& task);
+/// Refuses a problem of another operation or of a later version.
+Task to_task(const Problem& problem);
+
+/// What a config's conditions can ask about.
+Parameters features(const Task& task, std::int64_t batch);
+
+}  // namespace kiln::cholesky

@@ -1,0 +1,263 @@
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <set>
+
+#include "conformance/guarded_systems.hpp"
+#include "conformance/lapack.hpp"
+#include "conformance/subject.hpp"
+
+namespace kiln::test {
+namespace {
+
+using testing::ElementsAre;
+using Names = std::set<std::string>;
+
+// Small shapes of the tiled family that take each of its paths between them.
+const std::string lone_tile = "cholesky-tiled:rows=2,threads=8";
+const std::string panels_in_a_warp = "cholesky-tiled:columns=2,rows=2,threads=16,width=4";
+const std::string panels_in_a_block = "cholesky-tiled:columns=4,depth=2,prefetch=0,width=4";
+const Names every_path{lone_tile, panels_in_a_warp, panels_in_a_block,
+                       "cholesky-serial:threads=32"};
+
+class CholeskySteps : public Conformance {
+ protected:
+  using Step = Cholesky::Step;
+
+  void SetUp() override {
+    if (!lapack::is_present()) GTEST_SKIP() << "there is no liblapack.so.3 to compare with";
+    Conformance::SetUp();
+  }
+
+  bool on_cpu() const { return device().info().is_cpu; }
+
+  /// A plan for each of the config's candidates, and for each of `also` that the device can run.
+  std::vector<CholeskyPlan> plans_for(const Cholesky& cholesky, Names also = {}) const {
+    const DeviceInfo& info = device().info();
+    for (const GeneratedKernel& kernel : generate(cholesky, {info.backend, info.architecture})) {
+      if (kernel.refusal.empty()) also.insert(kernel.variant);
+    }
+    std::vector<CholeskyPlan> plans;
+    for (const std::string& variant : also) {
+      try {
+        plans.push_back(device().plan(cholesky, {.variant = variant}));
+      } catch (const Error& error) {
+        EXPECT_EQ(error.status(), Status::unsupported) << error.what();
+      }
+    }
+    EXPECT_FALSE(plans.empty());
+    return plans;
+  }
+
+  static std::vector<LinearSystem> three_systems(const Cholesky& cholesky) {
+    const double worst = cholesky.dtype == DType::f32 ? 1e4 : 1e10;
+    return {LinearSystem::random(cholesky, 10, 1), LinearSystem::random(cholesky, worst, 2),
+            LinearSystem::random(cholesky, std::sqrt(worst), 3)};
+  }
+
+  /// A batch that leaves the last block of small matrices part empty.
+  std::int64_t count_for(const Cholesky& cholesky) const {
+    return on_cpu() || cholesky.order > 64 ? 5 : 5 + 2048 / cholesky.order;
+  }
+
+  void expect_solved(const Cholesky& cholesky, const Names& also,
+                     const std::vector<Packing>& packings) const {
+    const std::vector<CholeskyPlan> plans = plans_for(cholesky, also);
+    const std::vector<LinearSystem> systems = three_systems(cholesky);
+    for (const Packing packing : packings) {
+      const GuardedSystems batch(device(), cholesky, systems, count_for(cholesky), packing);
+      for (const CholeskyPlan& plan : plans) EXPECT_TRUE(batch.check(plan));
+    }
+  }
+
+  void expect_all_solved(const std::vector<Cholesky>& steps, const Names& also,
+                         const std::vector<Packing>& packings) const {
+    in_parallel(steps.size(), [&](std::size_t i) { expect_solved(steps[i], also, packings); });
+  }
+
+  /// One each for a lone tile, for panels in a warp and for panels in a block.
+  static std::vector<std::pair<Cholesky, std::string>> small_cases() {
+    return {{{3, DType::f32, Step::factor_solve, 1}, lone_tile},
+            {{7, DType::f64, Step::factor_solve, 3}, panels_in_a_warp},
+            {{35, DType::f64, Step::factor_solve, 1}, panels_in_a_block}};
+  }
+
+  const std::vector<Packing> every_packing{Packing::dense, Packing::padded, Packing::side_by_side,
+                                           Packing::in_place};
+};
+
+TEST_F(CholeskySteps, SmallCasesOnEveryPath) {
+  for (const auto& [cholesky, variant] : small_cases())
+    expect_solved(cholesky, {variant}, {Packing::padded, Packing::in_place});
+}
+
+TEST_F(CholeskySteps, OrdersUpToTheLimit) {
+  std::vector<Cholesky> steps;
+  for (const int order : {512, 318, 159, 92, 64, 35, 33, 32, 31, 16, 7, 1}) {
+    for (const DType dtype : {DType::f64, DType::f32}) {
+      steps.push_back({order, dtype, Step::factor_solve});
+      // A CPU's kernel factors with the same code whether or not it then solves.
+      if (!on_cpu()) steps.push_back({order, dtype, Step::factor});
+    }
+  }
+  expect_all_solved(steps, {}, {Packing::in_place});
+}
+
+TEST_F(CholeskySteps, EveryStepInEveryPacking) {
+  std::vector<Cholesky> steps;
+  for (const Step step :
+       {Step::factor, Step::solve, Step::factor_solve, Step::solve_lower, Step::solve_upper}) {
+    steps.push_back({7, DType::f64, step, 3});
+    if (on_cpu()) continue;
+    steps.insert(steps.end(), {{2, DType::f32, step, 1},
+                               {21, DType::f32, step, 5},
+                               {32, DType::f64, step, 32},
+                               {45, DType::f64, step, 1},
+                               {70, DType::f32, step, 37}});
+  }
+  if (!on_cpu()) steps.push_back({512, DType::f64, Step::solve, 9});
+  expect_all_solved(steps, on_cpu() ? Names{} : every_path, every_packing);
+}
+
+TEST_F(CholeskySteps, TiledSolvesWithManyRightHandSides) {
+  expect_solved({6, DType::f32, Step::solve, 5}, {lone_tile}, every_packing);
+  expect_solved({10, DType::f32, Step::solve, 3}, {panels_in_a_warp}, every_packing);
+}
+
+TEST_F(CholeskySteps, ReportTheFirstPivotThatFails) {
+  auto cases = small_cases();
+  if (!on_cpu()) {
+    for (const int order : {1, 16, 32, 92, 159}) {
+      cases.push_back({{order, DType::f32, Step::factor}, panels_in_a_block});
+      cases.push_back({{order, DType::f64, Step::factor_solve}, panels_in_a_warp});
+    }
+  }
+  in_parallel(cases.size(), [&](std::size_t c) {
+    const auto& [cholesky, variant] = cases[c];
+    const auto n = static_cast<int>(cholesky.order);
+    const LinearSystem sound = LinearSystem::random(cholesky, 10, 4);
+    std::vector<LinearSystem> systems{sound};
+    const auto add = [&](int row, int column, double value) -> LinearSystem& {
+      systems.push_back(sound);
+      systems.insert(systems.end() - 1, sound);
+      systems.back().a[row * n + column] = value;
+      systems.back().status = row + 1;
+      return systems.back();
+    };
+    const auto lapacks_status = [&](std::vector<double> a) { return lapack::factor(n, a); };
+    for (const int row : std::set{0, n / 2, n - 1}) {
+      EXPECT_EQ(lapacks_status(add(row, row, -1).a), row + 1);
+      LinearSystem& singular = add(row, row, 0);
+      std::fill_n(singular.a.begin() + row * n, row, 0);
+      EXPECT_EQ(lapacks_status(singular.a), row + 1);
+      // The reference LAPACK reports NaN so, though not every build of it does.
+      add(row, row, std::nan(""));
+      add(row, 0, std::nan(""));
+      if (row > 0) add(row, row - 1, HUGE_VAL);
+    }
+    const GuardedSystems batch(device(), cholesky, systems, std::ssize(systems) + 2,
+                               Packing::padded);
+    for (const CholeskyPlan& plan : plans_for(cholesky, {variant})) EXPECT_TRUE(batch.check(plan));
+  });
+}
+
+TEST_F(CholeskySteps, ClampSmallPivotsButNotNan) {
+  const Cholesky cholesky{.order = 3, .dtype = DType::f32, .min_pivot = 0.25};
+  const Stream stream = device().create_stream();
+  const Matrix stacked = device().allocate(DType::f32, 6, 3);
+  const Matrix status = device().allocate(DType::i32, 1, 2);
+  const MatrixBatch a(stacked, 2, 3);
+  const auto near = [](double value) { return testing::DoubleNear(value, 1e-6); };
+  for (const CholeskyPlan& plan : plans_for(cholesky, {lone_tile})) {
+    SCOPED_TRACE(plan.explain().variant);
+    // The pivots are 4, then -1, which is raised, then 14 - 1 - 4.
+    write(stream, a.at(0), {4, 7, 7, 2, 0, 7, 2, 2, 14});
+    write(stream, a.at(1), {-1, 7, 7, 0, NAN, 7, 0, 0, 1});
+    stream.launch(plan.bind(a, a, status));
+    EXPECT_THAT(read(stream, a.at(0)),
+                ElementsAre(near(2), 7, 7, near(1), near(0.5), 7, near(1), near(2), near(3)));
+    EXPECT_THAT(stream.download<std::int32_t>(status), ElementsAre(0, 2));
+  }
+}
+
+TEST_F(CholeskySteps, OneFactorServesAWholeBatch) {
+  const Cholesky cholesky{7, DType::f64, Step::solve_lower, 3};
+  const Stream stream = device().create_stream();
+  const Matrix l = device().allocate(DType::f64, 7, 7);
+  const Matrix b = device().allocate(DType::f64, 14, 3);
+  write(stream, l, std::vector<double>(49, 2));
+  std::vector<double> values(42, 2);
+  std::fill(values.begin() + 21, values.end(), 8);
+  write(stream, b, values);
+  const MatrixBatch x(b, 2, 7);
+  stream.launch(device().plan(cholesky).bind({l.buffer(), DType::f64, 2, 7, 7, l.ld(), 0}, x, x));
+
+  std::vector<double> expected(42);
+  std::fill_n(expected.begin(), 3, 1);
+  std::fill_n(expected.begin() + 21, 3, 4);
+  EXPECT_THAT(read(stream, b), testing::Pointwise(testing::DoubleNear(1e-14), expected));
+}
+
+TEST_F(CholeskySteps, MatricesAndRowsFarApart) {
+  constexpr std::int64_t far = (std::int64_t{1} << 29) + 32;
+  std::optional<Buffer> buffer;
+  try {
+    buffer = device().allocate((2 * far + 8) * sizeof(float));
+  } catch (const Error& error) {
+    GTEST_SKIP() << error.what();
+  }
+  const Stream stream = device().create_stream();
+  const Matrix status = device().allocate(DType::i32, 1, 3);
+  const Cholesky cholesky{.order = 3, .dtype = DType::f32, .min_pivot = 0.25};
+  const std::vector<double> given{4, 7, 7, 2, 5, 7, 2, 3, 18};
+  const std::vector<double> expected{2, 7, 7, 1, 2, 7, 1, 1, 4};
+  for (const CholeskyPlan& plan : plans_for(cholesky, {lone_tile})) {
+    for (const MatrixBatch& a : {MatrixBatch(*buffer, DType::f32, 2, 3, 3, far, 3),
+                                 MatrixBatch(*buffer, DType::f32, 2, 3, 3, 3, 2 * far - 1)}) {
+      const auto row = [&](int i) { return a.at(i / 3).slice_rows(i % 3, 1); };
+      const auto part = [](const std::vector<double>& all, int i) {
+        return std::vector(all.begin() + i % 3 * 3, all.begin() + i % 3 * 3 + 3);
+      };
+      for (int i = 0; i < 6; ++i) write(stream, row(i), part(given, i));
+      stream.launch(plan.bind(a, a, status.slice_columns(0, 2)));
+      for (int i = 0; i < 6; ++i) {
+        EXPECT_THAT(read(stream, row(i)),
+                    testing::Pointwise(testing::DoubleNear(1e-5), part(expected, i)))
+            << plan.explain().variant;
+      }
+    }
+  }
+}
+
+TEST_F(CholeskySteps, RebindAndReplayInAGraph) {
+  for (const Step step : {Step::factor, Step::solve, Step::factor_solve}) {
+    const Cholesky cholesky{7, DType::f64, step, 3};
+    const GuardedSystems first(device(), cholesky, three_systems(cholesky), 4, Packing::dense);
+    const GuardedSystems second(device(), cholesky, three_systems(cholesky), 4, Packing::in_place);
+    first.reset();
+    second.reset();
+    const Launch launch = first.bind(device().plan(cholesky));
+    first.stream().launch(device().create_graph(std::array{launch, second.rebind(launch)}));
+    first.stream().synchronize();
+    EXPECT_TRUE(first.holds_result());
+    EXPECT_TRUE(second.holds_result());
+  }
+}
+
+TEST_F(CholeskySteps, TuneAndMeasure) {
+  const Cholesky cholesky{
+      .order = 7, .step = Step::factor_solve, .right_hand_sides = 3, .batch = 99};
+  const CholeskyPlan plan = device().plan(cholesky, {.tune = Tune::fresh});
+  for (const Trial& trial : plan.explain().trials)
+    EXPECT_NE(trial.outcome, Trial::Outcome::wrong) << trial.variant;
+  EXPECT_EQ(device().plan(cholesky).explain().origin, Explanation::Origin::stored);
+
+  const Measurement measurement = plan.measure();
+  EXPECT_EQ(measurement.columns, 99);
+  EXPECT_EQ(measurement.bytes, 99 * ((2 * 28 + 2 * 21) * 8 + 4));
+  EXPECT_GT(measurement.error, 0);
+  EXPECT_LE(measurement.error, 1);
+}
+
+}  // namespace
+}  // namespace kiln::test
