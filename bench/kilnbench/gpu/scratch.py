@@ -18,8 +18,12 @@ class Operands(NamedTuple):
 
 
 def fill(address: int, size: int, dtype: str) -> None:
-    """Repeats the pattern, by doubling it on the device."""
-    seed = pattern(dtype).tobytes()[:size]
+    repeat(address, size, pattern(dtype).tobytes())
+
+
+def repeat(address: int, size: int, period: bytes) -> None:
+    """By doubling it on the device."""
+    seed = period[:size]
     device().write(address, seed)
     filled = len(seed)
     while filled < size:

@@ -1,0 +1,1 @@
+"""The batched Cholesky beside cuSOLVER and cuBLAS."""
