@@ -37,6 +37,9 @@ add_executable(kiln_command
   ops/reduce/cases.cpp
   ops/reduce/operation.cpp
   ops/reduce/run.cpp
+  ops/cholesky/cases.cpp
+  ops/cholesky/operation.cpp
+  ops/cholesky/run.cpp
   ops/matmul/cases.cpp
   ops/matmul/operation.cpp
   ops/matmul/run.cpp

@@ -11,7 +11,7 @@
 namespace kiln::cli {
 namespace {
 
-constexpr std::array operations{&matmul_operation, &reduce_operation};
+constexpr std::array operations{&matmul_operation, &reduce_operation, &cholesky_operation};
 
 const char* tune_name(Tune tune) {
   return std::array{"model", "stored", "cached", "fresh"}.at(static_cast<std::size_t>(tune));

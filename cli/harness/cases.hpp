@@ -32,7 +32,7 @@ struct CaseFacts {
 struct Case {
   CaseFacts facts;
   std::string summary;  ///< The facts in words.
-  std::variant<Matmul, Reduce> problem;
+  std::variant<Matmul, Reduce, Cholesky> problem;
   std::int64_t columns = 0;  ///< For `PlanOptions`.
 
   /// The field, if any, that holds `Measurement::columns`. No kernel's source depends on it.

@@ -6,7 +6,6 @@
 #include <limits>
 #include <set>
 
-#include "numeric.hpp"
 #include "ops/cholesky/residual.hpp"
 #include "tuning/random_data.hpp"
 #include "tuning/timer.hpp"
@@ -34,12 +33,7 @@ std::vector<double> random_triangles(const cholesky::Task& task) {
 CholeskyScratch::CholeskyScratch(const Device& device, const cholesky::Task& task,
                                  std::int64_t count)
     : task_(task), stream_(device.create_stream()) {
-  const auto cold_bytes = static_cast<std::int64_t>(std::min(
-      {4 * state_of(device)->cache_bytes, standard_bytes(device) / 2, free_memory(device) / 4}));
-  constexpr std::int64_t max_sets = 128;
-  operands_.resize(
-      std::clamp<std::int64_t>(ceil_div(cold_bytes, count * bytes_per_matrix(task)), 1, max_sets));
-
+  operands_.resize(cold_sets(device, count * bytes_per_matrix(task)));
   const std::int64_t n = task.order;
   const auto add_batch = [&](std::int64_t columns) {
     const std::int64_t size = count * n * columns;
