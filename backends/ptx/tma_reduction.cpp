@@ -83,7 +83,7 @@ class TmaReduction final : public reduce::PassGenerator {
                                 .lanes = threads,
                                 .loads = reader.power_of_two("loads", 4, 16),
                                 .vector = 16 / static_cast<int>(size_of(formula.dtype)),
-                                .turns = reader.get("turns", 8, 1, reduce::Tiling::max_turns),
+                                .turns = reader.get("turns", 4, 1, reduce::Tiling::max_turns),
                                 .helpers = target.subgroup_width};
     const int stages = reader.get("stages", 2, 1, 16);
     const Cache hint = reader.flag("streaming", false) ? Cache::streaming : Cache::normal;

@@ -16,12 +16,12 @@ matmul:
 # One thread goes along a row, so that a core reads memory in order.
 reduce:
   - family: reduce-split
-    parameters: {threads: 1, loads: 16, turns: 64}
+    parameters: {threads: 1, turns: 64}
     when: {row_bytes: {min: 16384}}
   - family: reduce-rows
-    parameters: {threads: 16, lanes: 1, loads: 8}
+    parameters: {threads: 16, lanes: 1}
   - family: reduce-rows
-    parameters: {aligned: 0, threads: 16, lanes: 1, loads: 8}
+    parameters: {aligned: 0, threads: 16, lanes: 1}
     when: {alignment: {max: 8}}
 
 cholesky:

@@ -106,17 +106,11 @@ matmul:
     when: {m: {min: 1100}}
 
 reduce:
-  # Blocks share a row that is long, or one of too few to fill the GPU.
-  - family: reduce-split
-    parameters: {turns: 1}
-    when: {rows: {max: 256}, row_bytes: {min: 32768}, bytes: {max: 33554432}}
-  - {family: reduce-split, when: {row_bytes: {min: 131072}}}
+  - {family: reduce-split, when: {row_bytes: {min: 98304}}}
   - {family: reduce-split, when: {row_bytes: {min: 16384}, all: 1}}
   - family: reduce-rows
-  - family: reduce-split
-    parameters: {aligned: 0, loads: 16}
-    when: {columns: {min: 32768}, alignment: {max: 8}}
-  - family: reduce-rows
-    parameters: {aligned: 0, loads: 16}
-    when: {alignment: {max: 8}}
   - {family: reduce-tma, when: {row_bytes: {min: 16384}}}
+  - family: reduce-split
+    parameters: {aligned: 0}
+    when: {columns: {min: 16384}, alignment: {max: 8}}
+  - {family: reduce-rows, parameters: {aligned: 0}, when: {alignment: {max: 8}}}

@@ -30,12 +30,12 @@ TEST_F(Reductions, EveryCandidateServesAnyShape) {
   if (is_cpu()) return;
 
   // Each width of team, for each row and for all.
-  for (int power = 0; power <= 15; ++power) {
+  in_parallel(16, [&](std::size_t power) {
     const Reduce reduce{.dtype = input_types.at(power % 4),
                         .all = power % 3 == 2,
                         .columns = 1 << (power < 15 ? power : 20)};
     expect_right(reduce, every_plan(reduce), shapes);
-  }
+  });
 }
 
 TEST_F(Reductions, EveryOperationAndType) {
@@ -43,7 +43,7 @@ TEST_F(Reductions, EveryOperationAndType) {
                                   {2, Placement::aligned(33'003)},
                                   {40, {.n = 264, .ld = 264}},
                                   {5, Placement::odd(131)}};
-  for (std::size_t i = 0; i < reductions.size() * (is_cpu() ? 1 : input_types.size()); ++i) {
+  in_parallel(reductions.size() * (is_cpu() ? 1 : input_types.size()), [&](std::size_t i) {
     const Reduce reduce{.op = reductions.at(i % 7),
                         .dtype = input_types.at(i % 4),
                         .all = i % 3 == 0,
@@ -53,7 +53,7 @@ TEST_F(Reductions, EveryOperationAndType) {
     std::vector<ReducePlan> plans{device().plan(reduce, {Tune::model, 0, alignment})};
     if (device().info().backend == "ptx") plans = every_plan(reduce);
     expect_right(reduce, plans, shapes);
-  }
+  });
 }
 
 TEST_F(Reductions, NanAndInfinityPassOnWithinTheirRows) {

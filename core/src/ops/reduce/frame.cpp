@@ -1,6 +1,7 @@
 #include "ops/reduce/frame.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "codegen/team.hpp"
@@ -9,6 +10,16 @@ namespace kiln::reduce {
 
 using codegen::Scalar;
 using codegen::scalar_of;
+
+namespace {
+
+// By powers of two. ptxas makes a real division of `/` and `%`, even by those.
+Value quotient(const Value& n, int divisor) {
+  return n >> std::countr_zero(static_cast<unsigned>(divisor));
+}
+Value modulo(const Value& n, int divisor) { return n & (divisor - 1); }
+
+}  // namespace
 
 Frame::Frame(std::string name, Formula formula, const Target& target, const Tiling& tiling)
     : k_(std::move(name), tiling.threads + tiling.helpers),
@@ -22,7 +33,8 @@ Frame::Frame(std::string name, Formula formula, const Target& target, const Tili
       out_(k_.pointer_parameter("out", scalar_of(formula_.result_dtype()))),
       out_ld_(k_.parameter("ldout", Scalar::u64)),
       thread_(k_.thread_index()),
-      lane_(thread_ % t_.lanes),
+      lane_(modulo(thread_, t_.lanes)),
+      team_(quotient(modulo(thread_, t_.threads), t_.lanes)),
       group_(k_.block_index() / parts_),
       part_index_(k_.block_index() - group_ * parts_),
       first_row_(group_ * t_.block_rows()),
@@ -44,6 +56,8 @@ Frame::Frame(std::string name, Formula formula, const Target& target, const Tili
     scalars_.push_back(k_.parameter("s" + std::to_string(scalar), out_.element()));
   for (int r = 0; r < t_.rows; ++r) running_.emplace_back(identity());
 }
+
+Value Frame::vector_columns() const { return columns_ - modulo(columns_, t_.vector); }
 
 Value Frame::identity() { return k_.constant(out_.element(), formula_.identity); }
 
@@ -73,7 +87,7 @@ Value Frame::term_of(const std::vector<Value>& vectors) const {
 }
 
 void Frame::add(const Sources& sources, const Value& columns, Cache cache) {
-  const Value whole = columns - columns % t_.turn_columns();
+  const Value whole = columns - modulo(columns, t_.turn_columns());
   k_.repeat(0, whole, t_.turn_columns(),
             [&](const Value& first) { add_turn(sources, first, std::nullopt, cache); });
   k_.when(whole < columns, [&] { add_turn(sources, whole, columns, cache); });
@@ -120,8 +134,7 @@ void Frame::add_leftovers() {
 /// The teams of a warp take neighbouring rows, so each of its loads covers one run of memory.
 Value Frame::row_in_block(const Value& row_of_team) const {
   const int together = std::clamp(32 / t_.lanes, 1, t_.threads / t_.lanes);
-  const Value team = thread_ / t_.lanes;
-  return (team / together * t_.rows + row_of_team) * together + team % together;
+  return (quotient(team_, together) * t_.rows + row_of_team) * together + modulo(team_, together);
 }
 
 /// Combines each value over `width` threads. While a thread has several, it keeps half of them and
@@ -173,10 +186,10 @@ void Frame::finish() {
   const auto for_each_value = [&](const auto& put) {
     const int holders = std::max(width / rows, 1);
     const int held = static_cast<int>(values.size());
-    k_.when(equal(thread_ % holders, 0) & (thread_ < t_.threads), [&] {
+    k_.when(equal(modulo(thread_, holders), 0) & (thread_ < t_.threads), [&] {
       for (int i = 0; i < held; ++i) {
         put(formula_.all ? k_.constant(Scalar::u32, 0)
-                         : row_in_block(thread_ % width / holders * held + i),
+                         : row_in_block(quotient(modulo(thread_, width), holders) * held + i),
             values[i]);
       }
     });
@@ -189,7 +202,7 @@ void Frame::finish() {
   const int block_rows = t_.threads / lanes * rows;
   const Pointer slots = k_.shared(out_.element(), block_rows * warps);
   for_each_value([&](const Value& row, const Value& value) {
-    (slots + (row * warps + thread_ % lanes / width)).store(value);
+    (slots + (row * warps + quotient(modulo(thread_, lanes), width))).store(value);
   });
   k_.barrier();
   k_.repeat(thread_, block_rows, k_.threads(), [&](const Value& row) {

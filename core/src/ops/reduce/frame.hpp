@@ -29,7 +29,7 @@ struct Tiling {
   int loads = 1;          ///< From each row, by a thread in a turn.
   int vector = 1;         ///< Elements in a load.
   int turns = max_turns;  ///< In a part.
-  int helpers = 0;        ///< Whole warps of further threads, whose values do not count.
+  int helpers = 0;        ///< Whole warps that see the first team's part, and add nothing.
 
   int block_rows() const { return threads / lanes * rows; }
   int turn_columns() const { return lanes * loads * vector; }
@@ -51,7 +51,7 @@ class Frame {
   /// Where the block's part starts in global memory.
   const Sources& part() const { return part_; }
   /// The part's columns that fill whole vectors.
-  Value vector_columns() const { return columns_ - columns_ % t_.vector; }
+  Value vector_columns() const;
 
   /// Takes in `columns`, a multiple of the vector, of the part or of a copy of it.
   void add(const Sources& sources, const Value& columns, Cache cache);
@@ -80,7 +80,7 @@ class Frame {
   Pointer out_;
   Value out_ld_;
 
-  Value thread_, lane_, group_, part_index_, first_row_, columns_;
+  Value thread_, lane_, team_, group_, part_index_, first_row_, columns_;
   Sources part_;
   std::vector<Value> scalars_;
   std::vector<codegen::Variable> running_;
