@@ -4,9 +4,11 @@
 devices, streams, plans and launches, as in the C++ API.
 """
 
+from kiln._cholesky import Cholesky
 from kiln._core import (
     BackendInfo,
     Buffer,
+    CholeskyPlan,
     Device,
     DeviceInfo,
     Event,
@@ -20,6 +22,7 @@ from kiln._core import (
     MatrixBatch,
     Measurement,
     Module,
+    ReducePlan,
     Stream,
     Trial,
     __version__,
@@ -31,15 +34,19 @@ from kiln._dlpack import device_of, from_dlpack, stream_of
 from kiln._errors import (
     Error,
     InvalidArgumentError,
+    NotPositiveDefiniteError,
     OutOfMemoryError,
     UnavailableError,
     UnsupportedError,
 )
 from kiln._matmul import Matmul
+from kiln._reduce import Reduce
 
 __all__ = [
     "BackendInfo",
     "Buffer",
+    "Cholesky",
+    "CholeskyPlan",
     "Device",
     "DeviceInfo",
     "Error",
@@ -56,7 +63,10 @@ __all__ = [
     "MatrixBatch",
     "Measurement",
     "Module",
+    "NotPositiveDefiniteError",
     "OutOfMemoryError",
+    "Reduce",
+    "ReducePlan",
     "Stream",
     "Trial",
     "UnavailableError",

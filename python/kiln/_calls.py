@@ -52,6 +52,9 @@ class Call(ABC):
     def empty(self, shape: Shape, dtype: str) -> Array:
         return self.library.empty(shape, dtype, self._like)
 
+    def zeros(self, shape: Shape, dtype: str) -> Array:
+        return self.library.zeros(shape, dtype, self._like)
+
     def read(self, array: Array, name: str) -> Any:
         return self._add(*self._input(array, name))
 
@@ -66,7 +69,7 @@ class Call(ABC):
             self.library.mark_written(array)
 
     def _add(self, buffer: Buffer, layout: Layout, address: int) -> View:
-        pitch = layout.ld * _core.dtype_size(layout.dtype)
+        pitch = layout.ld * _core.dtype_size(layout.dtype) if layout.rows > 1 else 0
         self.alignment = math.gcd(self.alignment, address, pitch)
         self._views.append(layout.view(buffer))
         return self._views[-1]

@@ -290,6 +290,34 @@ class MatmulPlan(_Plan):
     def bind(self, b: Matrix | Sequence[Matrix], c: Matrix) -> Launch:
         """Checks the operands and prepares the launch. Compiles nothing."""
 
+@final
+class ReducePlan(_Plan):
+    def bind(
+        self,
+        inputs: Matrix | Sequence[Matrix],
+        result: Matrix,
+        *,
+        atol: float | None = None,
+        rtol: float | None = None,
+    ) -> Launch:
+        """`result` is one row or one column. Only "error-norm" takes the tolerances."""
+
+@final
+class CholeskyPlan(_Plan):
+    @overload
+    def bind(self, a: MatrixBatch, factor: MatrixBatch, status: Matrix) -> Launch:
+        """For the step "factor". `status` is one row of i32, with an element for each matrix."""
+
+    @overload
+    def bind(self, factor: MatrixBatch, b: MatrixBatch, x: MatrixBatch) -> Launch:
+        """For "solve", "solve-lower" and "solve-upper"."""
+
+    @overload
+    def bind(
+        self, a: MatrixBatch, factor: MatrixBatch, b: MatrixBatch, x: MatrixBatch, status: Matrix
+    ) -> Launch:
+        """For "factor-solve"."""
+
 # The rest serves the package's Python code, and is not public.
 
 class Tensor:
@@ -327,3 +355,25 @@ def plan_matmul(
     options: PlanOptions,
     /,
 ) -> MatmulPlan: ...
+def input_count(op: str, /) -> int: ...
+def plan_reduce(
+    device: Device,
+    op: str,
+    dtype: object,
+    all: bool,
+    rows: int,
+    columns: int,
+    options: PlanOptions,
+    /,
+) -> ReducePlan: ...
+def plan_cholesky(
+    device: Device,
+    order: int,
+    dtype: object,
+    step: str,
+    right_hand_sides: int,
+    min_pivot: float | None,
+    batch: int,
+    options: PlanOptions,
+    /,
+) -> CholeskyPlan: ...

@@ -1,4 +1,6 @@
-"""The exceptions, one for each of libkiln's statuses. A wrong Python type is a `TypeError`."""
+"""The exceptions, which follow libkiln's statuses. A wrong Python type is a `TypeError`."""
+
+from numpy.linalg import LinAlgError
 
 
 class Error(RuntimeError):
@@ -19,3 +21,7 @@ class UnavailableError(Error):
 
 class OutOfMemoryError(Error, MemoryError):
     """The device has too little free memory."""
+
+
+class NotPositiveDefiniteError(Error, LinAlgError):
+    """A matrix has no Cholesky factor."""

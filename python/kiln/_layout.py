@@ -46,7 +46,7 @@ def layout_of(
         # Libraries put any number in the stride of an axis that has one element.
         given = (0, 0, *strides)[-3:]
         step = given[2] if columns > 1 else step
-        ld = given[1] if rows > 1 else ld
+        ld = given[1] if rows > 1 else max(given[1], ld)
         stride = given[0] if count > 1 else rows * ld
     if step != 1 or ld < columns or stride < 0:
         raise InvalidArgumentError(

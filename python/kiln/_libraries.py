@@ -27,6 +27,12 @@ class Library:
         with self.on_device_of(like):
             return self.module.empty(shape, _LONG_NAMES[dtype])
 
+    def zeros(self, shape: Shape, dtype: str, like: Array) -> Array:
+        array = self.empty(shape, dtype, like)
+        with self.on_device_of(like):
+            array[...] = 0
+        return array
+
     def on_device_of(self, array: Array) -> AbstractContextManager[object]:
         return nullcontext()
 

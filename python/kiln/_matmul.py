@@ -9,7 +9,7 @@ from kiln._calls import start_call
 from kiln._core import Device, MatmulPlan
 from kiln._errors import InvalidArgumentError
 from kiln._libraries import Array
-from kiln._operation import ArrayT, Operation, Tune, check_shape, size_class
+from kiln._operation import ArrayT, Operation, Tune, check_axes, check_shape, size_class
 
 
 def _to_operator(a: Any, name: str) -> tuple[_core.Operator, tuple[int, int]]:
@@ -96,11 +96,7 @@ class Matmul(Operation[MatmulPlan]):
                 f"the product has {len(self._shapes)} operators, but was given {len(inputs)} B"
             )
         name, first = next(iter(inputs.items()))
-        if first.ndim != 2:
-            raise InvalidArgumentError(
-                f"{name} has shape {tuple(first.shape)}, but must have 2 axes"
-            )
-        n = int(first.shape[1])
+        _, n = check_axes(first, name, 2)
         for (name, array), (_, k) in zip(inputs.items(), self._shapes, strict=True):
             check_shape(array, name, (k, n))
         return n

@@ -27,7 +27,7 @@ class Operation(Generic[PlanT]):
         self._plans: dict[Hashable, PlanT] = {}
         self._launches = Launches()
 
-    def _options(self, alignment: int, columns: int = 0) -> _core.PlanOptions:
+    def _options(self, alignment: int = 128, columns: int = 0) -> _core.PlanOptions:
         return _core.PlanOptions(self._tune, self._variant, columns, alignment)
 
     def _plan_once(self, key: Hashable, plan: Callable[[], PlanT]) -> PlanT:
@@ -37,6 +37,16 @@ class Operation(Generic[PlanT]):
 
 def size_class(size: int) -> int:
     return (size - 1).bit_length()
+
+
+def check_axes(array: Array, name: str, *allowed: int) -> Shape:
+    """Returns the shape."""
+    shape = tuple(array.shape)
+    if len(shape) not in allowed:
+        raise InvalidArgumentError(
+            f"{name} has shape {shape}, but must have {' or '.join(map(str, allowed))} axes"
+        )
+    return shape
 
 
 def check_shape(array: Array, name: str, expected: Shape) -> None:

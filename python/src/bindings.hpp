@@ -15,5 +15,6 @@ void bind_kernels(nb::module_& module);
 void bind_streams(nb::module_& module);
 void bind_devices(nb::module_& module);
 void bind_plans(nb::module_& module);
+void bind_operations(nb::module_& module);
 
 }  // namespace kiln::python

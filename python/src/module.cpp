@@ -47,4 +47,5 @@ NB_MODULE(_core, module) {
   bind_streams(module);
   bind_devices(module);
   bind_plans(module);
+  bind_operations(module);
 }

@@ -1,0 +1,144 @@
+#include <fmt/ranges.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "convert.hpp"
+#include "kiln/device.hpp"
+
+namespace kiln::python {
+namespace {
+
+using namespace nb::literals;
+
+/// Finds a value of an enumeration, up to `last`, by what `name_of` calls it.
+template <class Enum>
+Enum from_name(std::string_view name, Enum last, std::string_view what) {
+  std::vector<std::string_view> names;
+  for (int value = 0; value <= static_cast<int>(last); ++value) {
+    if (names.emplace_back(name_of(static_cast<Enum>(value))) == name)
+      return static_cast<Enum>(value);
+  }
+  reject("{} is '{}', but must be one of {}", what, name, fmt::join(names, ", "));
+}
+
+/// Starts the class of an operation's plans, with what all of them can do.
+template <class Plan>
+nb::class_<Plan> plan_class(nb::module_& module, const char* name) {
+  return nb::class_<Plan>(module, name)
+      .def("explain", &Plan::explain, nb::rv_policy::copy)
+      .def("measure", &Plan::measure, WithoutGil());
+}
+
+template <class Operation>
+auto plan_without_gil(const Device& device, const Operation& operation,
+                      const PlanOptions& options) {
+  const nb::gil_scoped_release unlocked;
+  return device.plan(operation, options);
+}
+
+template <class T>
+using Column = nb::ndarray<const T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+
+void make_operator(Operator* self, std::int64_t m, std::int64_t k, const Column<std::int32_t>& rows,
+                   const Column<std::int32_t>& columns, const Column<double>& values) {
+  if (rows.size() != values.size() || columns.size() != values.size())
+    reject("the operator's lists of rows, columns and values differ in length");
+  std::vector<Operator::Entry> entries(values.size());
+  for (std::size_t i = 0; i < entries.size(); ++i) entries[i] = {rows(i), columns(i), values(i)};
+  new (self) Operator(m, k, std::move(entries));
+}
+
+void bind_matmul(nb::module_& module) {
+  nb::class_<Operator>(module, "Operator")
+      .def("__init__", &make_operator, "m"_a, "k"_a, "rows"_a, "columns"_a, "values"_a);
+
+  plan_class<MatmulPlan>(module, "MatmulPlan")
+      .def(
+          "bind",
+          [](const MatmulPlan& self, const Matrix& b, const Matrix& c) { return self.bind(b, c); },
+          "b"_a, "c"_a)
+      .def(
+          "bind",
+          [](const MatmulPlan& self, const std::vector<Matrix>& b, const Matrix& c) {
+            return self.bind(b, c);
+          },
+          "b"_a, "c"_a);
+
+  module.def("plan_matmul", [](const Device& device, std::vector<Operator> a, nb::handle dtype,
+                               double alpha, double beta, const PlanOptions& options) {
+    return plan_without_gil(device, Matmul{std::move(a), to_dtype(dtype), alpha, beta}, options);
+  });
+}
+
+Reduction to_reduction(std::string_view name) {
+  return from_name(name, Reduction::error_norm, "the reduction");
+}
+
+template <class Inputs>
+Launch bind_inputs(const ReducePlan& plan, const Inputs& inputs, const Matrix& result,
+                   std::optional<double> atol, std::optional<double> rtol) {
+  std::vector<double> scalars;
+  if (atol || rtol) scalars = {atol.value_or(0), rtol.value_or(0)};
+  return plan.bind(std::vector<Matrix>{inputs}, result, scalars);
+}
+
+void bind_reduce(nb::module_& module) {
+  const auto atol = "atol"_a = nb::none();
+  const auto rtol = "rtol"_a = nb::none();
+  plan_class<ReducePlan>(module, "ReducePlan")
+      .def("bind", &bind_inputs<Matrix>, "inputs"_a, "result"_a, nb::kw_only(), atol, rtol)
+      .def("bind", &bind_inputs<std::vector<Matrix>>, "inputs"_a, "result"_a, nb::kw_only(), atol,
+           rtol);
+
+  module.def("input_count", [](std::string_view op) { return input_count(to_reduction(op)); });
+  module.def("plan_reduce",
+             [](const Device& device, std::string_view op, nb::handle dtype, bool all,
+                std::int64_t rows, std::int64_t columns, const PlanOptions& options) {
+               return plan_without_gil(
+                   device, Reduce{to_reduction(op), to_dtype(dtype), all, rows, columns}, options);
+             });
+}
+
+void bind_cholesky(nb::module_& module) {
+  using Batch = const MatrixBatch&;
+  using Codes = const Matrix&;
+  plan_class<CholeskyPlan>(module, "CholeskyPlan")
+      .def("bind", nb::overload_cast<Batch, Batch, Codes>(&CholeskyPlan::bind, nb::const_), "a"_a,
+           "factor"_a, "status"_a)
+      .def("bind", nb::overload_cast<Batch, Batch, Batch>(&CholeskyPlan::bind, nb::const_),
+           "factor"_a, "b"_a, "x"_a)
+      .def("bind",
+           nb::overload_cast<Batch, Batch, Batch, Batch, Codes>(&CholeskyPlan::bind, nb::const_),
+           "a"_a, "factor"_a, "b"_a, "x"_a, "status"_a);
+
+  module.def("plan_cholesky", [](const Device& device, std::int64_t order, nb::handle dtype,
+                                 std::string_view step, std::int64_t right_hand_sides,
+                                 std::optional<double> min_pivot, std::int64_t batch,
+                                 const PlanOptions& options) {
+    const Cholesky cholesky{.order = order,
+                            .dtype = to_dtype(dtype),
+                            .step = from_name(step, Cholesky::Step::solve_upper, "the step"),
+                            .right_hand_sides = right_hand_sides,
+                            .min_pivot = min_pivot,
+                            .batch = batch};
+    return plan_without_gil(device, cholesky, options);
+  });
+}
+
+}  // namespace
+
+void bind_operations(nb::module_& module) {
+  bind_matmul(module);
+  bind_reduce(module);
+  bind_cholesky(module);
+}
+
+}  // namespace kiln::python

@@ -1,0 +1,91 @@
+"""Cholesky factors and solves, of each library's arrays."""
+
+import kiln
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from support import integers, uploaded
+
+L = np.tril(integers(6, 4, 4), -1) / 8 + 2 * np.eye(4)
+U = L.transpose(0, 2, 1)
+A = L @ U
+X = integers(6, 4, 2)
+UPPER = np.triu(np.full((4, 4), 7.0), 1)
+
+
+def assert_close(actual, expected):
+    """A's condition number is below 10, and no value is above 8."""
+    assert actual.shape == expected.shape
+    assert_allclose(actual, expected, rtol=0, atol=1e-13)
+
+
+def test_factor_has_a_zero_upper_triangle(library):
+    cholesky = kiln.Cholesky()
+    assert_close(library.host(cholesky.factor(library.array(A))), L)
+    assert_close(library.host(cholesky.factor(library.array(A[0]))), L[0])
+    assert_close(library.host(cholesky.factor(library.array(A[:0]))), L[:0])
+
+
+def test_factor_in_place_leaves_the_upper_triangle(library):
+    a = library.array(np.tril(A) + UPPER)
+    assert kiln.Cholesky().factor(a, out=a) is a
+    assert_close(library.host(a), L + UPPER)
+
+
+@pytest.mark.parametrize(("step", "matrix"), [("solve", A), ("solve_lower", L), ("solve_upper", U)])
+def test_solves(library, step, matrix):
+    x = getattr(kiln.Cholesky(), step)(library.array(L), library.array(matrix @ X))
+    assert_close(library.host(x), X)
+
+
+def test_factor_solve_of_vectors(library):
+    cholesky, factor, b = kiln.Cholesky(), library.array(0 * L), (A @ X)[..., 0].copy()
+    x = cholesky.factor_solve(library.array(A), library.array(b), factor=factor)
+    assert_close(library.host(x), X[..., 0])
+    assert_close(library.host(factor), L)
+    one = library.array(b[0])
+    assert cholesky.factor_solve(library.array(A[0]), one, out=one) is one
+    assert_close(library.host(one), X[0, :, 0])
+
+
+def test_a_failure_is_raised_or_left_in_status(library):
+    host = A.copy()
+    host[4, 2, 2] = -1
+    with pytest.raises(np.linalg.LinAlgError, match=r"1 of 6 .* A\[4\], at pivot 3"):
+        kiln.Cholesky().factor(library.array(host))
+    status = library.array(np.full(6, -1, np.int32))
+    factor = kiln.Cholesky().factor(library.array(host), status=status)
+    assert_array_equal(library.host(status), [0, 0, 0, 0, 3, 0])
+    assert_close(library.host(factor)[:4], L[:4])
+
+
+@pytest.mark.usefixtures("device")
+def test_min_pivot():
+    assert_close(kiln.Cholesky(min_pivot=4).factor(-np.eye(4)), 2 * np.eye(4))
+
+
+def test_plan_and_bind(device):
+    stream, stacked = device.create_stream(), uploaded(device, A.reshape(24, 4))
+    a = kiln.MatrixBatch(stacked.buffer, "f64", 6, 4, 4, stacked.ld, 4 * stacked.ld)
+    plan = kiln.Cholesky().plan(device, order=4, batch=6)
+    stream.launch(plan.bind(a, a, device.allocate("i32", 1, 6)))
+    assert_close(np.tril(stream.download(a.at(5))), L[5])
+    with pytest.raises(kiln.InvalidArgumentError, match="'invert', but must be one of factor, "):
+        kiln.Cholesky().plan(device, order=4, step="invert")
+
+
+@pytest.mark.usefixtures("device")
+def test_refuses_bad_input():
+    factor, solve = kiln.Cholesky().factor, kiln.Cholesky().solve
+    for message, action in {
+        "must be square": lambda: factor(X),
+        "must have 2 or 3 axes": lambda: factor(A[None]),
+        "the order is 513": lambda: factor(np.eye(513)),
+        "out has .* must be row-major": lambda: factor(A, out=np.asfortranarray(A)),
+        r"status has shape \(5,\)": lambda: factor(A, status=np.zeros(5, np.int32)),
+        "status is f64, but must be i32": lambda: factor(A, status=np.zeros(6)),
+        r"B has shape \(5, 4, 2\), but must have shape \(6, 4, 2\)": lambda: solve(L, X[:5]),
+        "B is f32, but must be f64": lambda: solve(L, X.astype(np.float32)),
+    }.items():
+        with pytest.raises(kiln.InvalidArgumentError, match=message):
+            action()
