@@ -2,9 +2,10 @@
 
 import functools
 from contextlib import nullcontext
+from typing import Any
 
 from kiln import _core
-from kiln._core import Device, Matrix, MatrixBatch, Stream
+from kiln._core import Device, Stream
 from kiln._errors import InvalidArgumentError, UnavailableError
 from kiln._layout import Layout, layout_of
 from kiln._libraries import Array, find_library, library_of
@@ -82,10 +83,10 @@ def stream_of(array: Array, device: Device | str = "auto") -> Stream:
     return found.borrow_stream(library.stream(array))
 
 
-def from_dlpack(array: Array, device: Device | str = "auto") -> Matrix | MatrixBatch:
+def from_dlpack(array: Array, device: Device | str = "auto") -> Any:
     """A view of a GPU array, which it keeps alive. It does not wait for the array's stream.
 
-    A vector becomes a matrix of one row, and an array of three axes a batch.
+    The view is a `Matrix`, of one row for a vector, or a `MatrixBatch` for three axes.
     """
     found = device_at(place_of(array, "the array"), device, "the array")
     tensor, layout = export(array, "the array")

@@ -1,14 +1,34 @@
-// The parts of the module `kiln._core`. ../kiln/_core.pyi has their signatures and documentation.
+// What the parts of the module `kiln._core` share. ../kiln/_core.pyi documents the module.
 #pragma once
 
 #include <nanobind/nanobind.h>
+#include <unistd.h>
 
 namespace kiln::python {
 
 namespace nb = nanobind;
 
-/// For a call that may compile, or wait for the device.
-using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+/// Lets other threads run for a scope that may compile, or wait for the device.
+class GilRelease {
+ public:
+  GilRelease() = default;
+  GilRelease(const GilRelease&) = delete;
+  GilRelease& operator=(const GilRelease&) = delete;
+  ~GilRelease() {
+    try {
+      PyEval_RestoreThread(thread_);
+    } catch (...) {
+      // At exit, Python before 3.14 ends a daemon thread by unwinding it, which would abort the
+      // process here. Later versions leave it waiting, as this does.
+      for (;;) pause();
+    }
+  }
+
+ private:
+  PyThreadState* thread_ = PyEval_SaveThread();
+};
+
+using WithoutGil = nb::call_guard<GilRelease>;
 
 void bind_memory(nb::module_& module);
 void bind_kernels(nb::module_& module);

@@ -37,7 +37,7 @@ class Holding : public Device {
 
 Device open_by_name(std::string_view name, nb::handle dtype) {
   const DType needed = to_dtype(dtype);
-  const nb::gil_scoped_release unlocked;
+  const GilRelease unlocked;
   return open(name, needed);
 }
 
@@ -113,7 +113,7 @@ void bind_devices(nb::module_& module) {
           "load",
           [](const Device& self, const nb::bytes& code) {
             const auto bytes = bytes_in(code);
-            const nb::gil_scoped_release unlocked;
+            const GilRelease unlocked;
             return self.load(bytes);
           },
           "code"_a)

@@ -40,7 +40,7 @@ nb::class_<Plan> plan_class(nb::module_& module, const char* name) {
 template <class Operation>
 auto plan_without_gil(const Device& device, const Operation& operation,
                       const PlanOptions& options) {
-  const nb::gil_scoped_release unlocked;
+  const GilRelease unlocked;
   return device.plan(operation, options);
 }
 

@@ -42,7 +42,7 @@ void upload(const Stream& stream, const Matrix& to, nb::handle source) {
            to.rows(), to.columns());
   }
   with_element(to_dtype(from.dtype()), [&]<class T>(T) {
-    const nb::gil_scoped_release unlocked;
+    const GilRelease unlocked;
     stream.upload(to, std::span(static_cast<const T*>(from.data()), from.size()));
   });
 }
@@ -54,7 +54,7 @@ nb::ndarray<nb::numpy> download(const Stream& stream, const Matrix& from) {
     using Values = std::vector<T>;
     auto values = std::make_unique<Values>();
     {
-      const nb::gil_scoped_release unlocked;
+      const GilRelease unlocked;
       *values = stream.download<T>(from);
     }
     T* data = values->data();
@@ -69,7 +69,7 @@ nb::ndarray<nb::numpy> download(const Stream& stream, const Matrix& from) {
 void launch_unbound(const Stream& stream, const Kernel& kernel, const LaunchConfig& config,
                     const nb::args& given) {
   const Arguments arguments(given);
-  const nb::gil_scoped_release unlocked;
+  const GilRelease unlocked;
   stream.launch(kernel, config, arguments.list());
 }
 

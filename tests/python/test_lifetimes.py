@@ -6,6 +6,7 @@ import os
 import random
 import subprocess
 import sys
+import threading
 import weakref
 from pathlib import Path
 
@@ -86,6 +87,16 @@ def one_of_everything():
     return [device, product, plan, stream, b, c, launch, graph, stream.record(), plan.explain()]
 
 
+def start_daemon():
+    stream = kiln.open().create_stream()
+
+    def wait_for_ever():
+        while True:
+            stream.synchronize()
+
+    threading.Thread(target=wait_for_ever, daemon=True).start()
+
+
 @pytest.mark.usefixtures("device")
 @pytest.mark.parametrize("seed", range(8))
 def test_a_launch_works_whatever_else_is_dropped(seed):
@@ -106,6 +117,7 @@ def test_a_launch_works_whatever_else_is_dropped(seed):
         "cycle = one_of_everything(); cycle.append(cycle); del cycle",
         "sys.kept = one_of_everything(); sys.kept.reverse()",
         "ctypes.pythonapi.Py_IncRef(ctypes.py_object(one_of_everything()))",
+        "start_daemon()",
     ],
 )
 def test_the_interpreter_exits_quietly(ending):
