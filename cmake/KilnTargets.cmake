@@ -11,6 +11,10 @@ function(kiln_set_defaults target)
     CXX_VISIBILITY_PRESET hidden
     VISIBILITY_INLINES_HIDDEN ON
     POSITION_INDEPENDENT_CODE ON)
+  # Dependencies from CMAKE_PREFIX_PATH are off the loader's path. A wheel carries its own.
+  if(NOT DEFINED CMAKE_INSTALL_RPATH_USE_LINK_PATH AND NOT SKBUILD)
+    set_target_properties(${target} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  endif()
 endfunction()
 
 # Writes `header`, an initialiser list of {"<stem>", "<text>"} for each YAML file in `folder`.

@@ -55,6 +55,12 @@ target_include_directories(kiln_sdk PUBLIC
 target_link_libraries(kiln_sdk PUBLIC fmt::fmt ${CMAKE_DL_LIBS})
 
 add_library(kiln SHARED
+  src/c_api/boundary.cpp
+  src/c_api/devices.cpp
+  src/c_api/handles.cpp
+  src/c_api/kernels.cpp
+  src/c_api/matrices.cpp
+  src/c_api/plans.cpp
   src/plans/cholesky_operands.cpp
   src/plans/cholesky_plan.cpp
   src/plans/cholesky_scratch.cpp

@@ -13,11 +13,6 @@ export KILN_CACHE_DIR=$work/cache
 unset KILN_PLUGIN_PATH
 rm -rf "$work"
 
-die() {
-  say "$*"
-  exit 1
-}
-
 # Unoptimised, since this checks the build and not the code.
 options=(-G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=None -DKILN_WERROR=ON)
 if has_command ccache; then options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
@@ -37,7 +32,9 @@ build_plugin() {
 say "core with no plugin"
 cmake -S . -B "$work/core" "${options[@]}" -DKILN_PLUGIN_{PTX,CUDA,HIP,OPENCL}=OFF
 if grep -q backends/ "$work/core/build.ninja"; then die "core's build uses a backend's files"; fi
-cmake --install build --component core --prefix "$prefix" >/dev/null
+for component in core devel; do
+  cmake --install build --component $component --prefix "$prefix" >/dev/null
+done
 status=0
 "$kiln" bench matmul --n 64 || status=$?
 ((status == 3)) || die "with no plugin, kiln exited with $status, not 3"

@@ -6,6 +6,11 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 say() { printf 'kiln: %s\n' "$*" >&2; }
 
+die() {
+  say "$*"
+  exit 1
+}
+
 has_command() { command -v "$1" >/dev/null; }
 
 # Looks where CMake and the compiler would, so that it does not matter how a library was installed.
@@ -29,10 +34,12 @@ provided() {
     libfmt-dev) has_header fmt/core.h ;;
     libgmock-dev) has_header gmock/gmock.h ;;
     libgtest-dev) has_header gtest/gtest.h ;;
+    libopenmpi-dev) has_command mpicxx && mpicxx -x c++ -E - <<<'#include <mpi.h>' &>/dev/null ;;
     libyaml-cpp-dev) has_header yaml-cpp/yaml.h ;;
     nlohmann-json3-dev) has_header nlohmann/json.hpp ;;
     ocl-icd-opencl-dev) [[ $("${CXX:-c++}" -print-file-name=libOpenCL.so 2>&1) == /*.so ]] ;;
     opencl-headers) has_header CL/cl.h ;;
+    openmpi-bin) has_command mpirun ;;
     pocl-opencl-icd) grep -rqs pocl "${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}" ;;
     python3-dev) [[ -e $(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h ]] ;;
     python3-venv) python3 -c 'import ensurepip' &>/dev/null ;;
@@ -89,6 +96,15 @@ install_packages() {
 make_venv() {
   [[ -x $1/bin/pip ]] || python3 -m venv "$1"
   "$1/bin/pip" install --quiet --disable-pip-version-check -r "$2" >&2
+}
+
+# Moves to an empty folder outside the checkout, which is removed at exit, and has kiln look nowhere else.
+enter_scratch_folder() {
+  scratch=$(mktemp -d)
+  trap 'rm -rf "$scratch"' EXIT
+  cd "$scratch"
+  export KILN_CACHE_DIR=$scratch/cache
+  unset KILN_PLUGIN_PATH KILN_CONFIG_PATH
 }
 
 # Configures build/ with the given CMake options.

@@ -4,8 +4,8 @@
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
 
-needed+=(libgtest-dev libgmock-dev python3-dev python3-venv)
-wanted+=(libamdhip64-dev oclgrind)
+needed+=(libgtest-dev libgmock-dev openmpi-bin python3-dev python3-venv)
+wanted+=(libamdhip64-dev libopenmpi-dev oclgrind)
 install_packages
 make_venv build/venv tests/python/requirements.txt
 build -DKILN_BUILD_TESTS=ON -DKILN_WERROR=ON \

@@ -27,6 +27,8 @@ add_subdirectory(cli)
 if(KILN_BUILD_PYTHON)
   add_subdirectory(python)
 endif()
+add_subdirectory(c_api)
+add_subdirectory(cluster)
 
 foreach(example heat product)
   add_executable(kiln-${example} ${PROJECT_SOURCE_DIR}/examples/${example}.cpp)

@@ -37,9 +37,10 @@ std::shared_ptr<detail::DeviceState> to_device(const Plugin& plugin, Plugin::Cre
 /// A device that is open already is shared, so that its buffers serve both users.
 Device open_device(const Plugin& plugin, int index) {
   static std::mutex mutex;
-  static std::map<std::pair<const Plugin*, int>, std::weak_ptr<detail::DeviceState>> open_devices;
+  using Devices = std::map<std::pair<const Plugin*, int>, std::weak_ptr<detail::DeviceState>>;
+  static auto* const open_devices = new Devices;  // Callers may outlive statics.
   const std::scoped_lock lock(mutex);
-  auto& known = open_devices[{&plugin, index}];
+  auto& known = (*open_devices)[{&plugin, index}];
   auto device = known.lock();
   if (!device) known = device = to_device(plugin, plugin.create(&kiln_abi_plugin::open, index));
   return Device(std::move(device));

@@ -9,6 +9,7 @@ if(NOT KILN_THREAD_SANITIZER_RUNS)
 endif()
 
 get_target_property(sources kiln SOURCES)
+list(FILTER sources EXCLUDE REGEX "c_api/")
 # The rest of the SDK is generators, which keep no state.
 get_target_property(sdk_sources kiln_sdk SOURCES)
 list(FILTER sdk_sources INCLUDE REGEX "runtime/|portable")

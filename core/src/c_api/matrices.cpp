@@ -1,0 +1,154 @@
+#include "c_api/matrices.hpp"
+
+#include <memory>
+#include <span>
+#include <type_traits>
+#include <vector>
+
+#include "c_api/handles.hpp"
+#include "numeric.hpp"
+#include "runtime/layout.hpp"
+#include "runtime/state.hpp"
+
+namespace kiln::c_api {
+namespace {
+
+Buffer whole_buffer(const Device& device, const kiln_matrix& view) {
+  if (view.owner != nullptr) {
+    const auto& owned = get<Buffer>(view.owner, "owner");
+    if (owned.native() != view.memory) reject("its memory is not its owner's: change only offset");
+    return owned;
+  }
+  const auto allocation = state_of(device.borrow(view.memory, 0, 0))->allocation;
+  return Buffer(std::make_shared<detail::BufferState>(allocation, 0, allocation->extent.size));
+}
+
+/// From the view's first element to the end of the memory, which the view is then checked against.
+Buffer buffer_of(const Device& device, const kiln_matrix& view, std::int64_t count) {
+  if (count != 0 && view.rows != 0 && view.columns != 0) not_null(view.memory, "its memory");
+  const Buffer whole = whole_buffer(device, view);
+  if (view.offset > whole.size()) {
+    reject("its offset is {} bytes, but its memory has {}", view.offset, whole.size());
+  }
+  return whole.slice(view.offset, whole.size() - view.offset);
+}
+
+/// The matrices to copy: one, unless it is a batch with gaps between them.
+std::vector<Matrix> pieces_of(const Stream& stream, const kiln_matrix* given,
+                              std::string_view name) {
+  const Device device(state_of(stream)->device);
+  if (read(given, name).count == 0) return {to_matrix(device, given, name)};
+
+  const MatrixBatch batch = to_batch(device, given, name);
+  if (batch.rows() == 0 || batch.columns() == 0) return {batch.at(0)};
+  if (batch.stride() == batch.rows() * batch.ld()) {
+    return {
+        {batch.buffer(), batch.dtype(), batch.count() * batch.rows(), batch.columns(), batch.ld()}};
+  }
+  std::vector<Matrix> pieces;
+  pieces.reserve(batch.count());
+  for (std::int64_t i = 0; i < batch.count(); ++i) pieces.push_back(batch.at(i));
+  return pieces;
+}
+
+/// Calls `copy(piece, elements)` with each piece's share of the host array.
+template <class Void>
+void copy_pieces(std::span<const Matrix> pieces, Void* host, std::size_t bytes, const auto& copy) {
+  const Matrix& shape = pieces.front();
+  const std::size_t each = shape.rows() * shape.columns();
+  const std::size_t needed = pieces.size() * each * size_of(shape.dtype());
+  if (bytes != needed) reject("the host array has {} bytes, but must have {}", bytes, needed);
+  if (bytes != 0) not_null(host, "the host array");
+
+  const auto copy_as = [&]<class T>(T /*element*/) {
+    auto* first = static_cast<std::conditional_t<std::is_const_v<Void>, const T, T>*>(host);
+    for (std::size_t i = 0; i < pieces.size(); ++i)
+      copy(pieces[i], std::span(first + i * each, each));
+  };
+  switch (shape.dtype()) {
+    case DType::f64:
+      return copy_as(double{});
+    case DType::f32:
+      return copy_as(float{});
+    case DType::f16:
+      return copy_as(Float16{});
+    case DType::bf16:
+      return copy_as(BFloat16{});
+    case DType::i32:
+      return copy_as(std::int32_t{});
+  }
+}
+
+/// Sets the strides that are 0, and returns the bytes that the matrix or batch needs.
+std::size_t lay_out(kiln_matrix& view) {
+  const DType dtype = to_dtype(view.dtype);
+  span_bytes(dtype, 1, view.columns, view.columns);  // Before it can overflow.
+  const auto multiple = static_cast<std::int64_t>(view.count == 0 ? 128 / size_of(dtype) : 1);
+  if (view.ld == 0) view.ld = round_up(view.columns, multiple);
+  span_bytes(dtype, view.rows, view.columns, view.ld);
+  const std::size_t each = span_bytes(dtype, view.rows, view.ld, view.ld);
+  if (view.count == 0) return each;
+
+  const auto elements = static_cast<std::int64_t>(each / size_of(dtype));
+  if (view.stride == 0) view.stride = elements;
+  if (view.count < 0 || view.stride < elements) {
+    reject("cannot allocate {} matrices of {} elements with a stride of {}", view.count, elements,
+           view.stride);
+  }
+  return span_bytes(dtype, view.count, view.stride, view.stride);
+}
+
+}  // namespace
+
+Matrix to_matrix(const Device& device, const kiln_matrix* given, std::string_view name) {
+  const kiln_matrix view = read(given, name);
+  return naming(name, [&] {
+    if (view.count != 0 && view.count != 1) reject("it is a batch of {}, not a matrix", view.count);
+    return Matrix(buffer_of(device, view, 1), to_dtype(view.dtype), view.rows, view.columns,
+                  view.ld);
+  });
+}
+
+MatrixBatch to_batch(const Device& device, const kiln_matrix* given, std::string_view name) {
+  const kiln_matrix view = read(given, name);
+  return naming(name, [&] {
+    return MatrixBatch(buffer_of(device, view, view.count), to_dtype(view.dtype), view.count,
+                       view.rows, view.columns, view.ld, view.stride);
+  });
+}
+
+extern "C" {
+
+KILN_API kiln_status kiln_allocate(const kiln_device* device, kiln_matrix* matrix) {
+  return guard(__func__, [&] {
+    kiln_matrix view = read(matrix, "matrix");
+    const Buffer buffer = get<Device>(device, "device").allocate(lay_out(view));
+    view.memory = buffer.native();
+    view.offset = 0;
+    view.owner = new_handle<kiln_buffer>(buffer);
+    write(matrix, view, "matrix");
+  });
+}
+
+KILN_API kiln_status kiln_upload(const kiln_stream* stream, const kiln_matrix* to, const void* from,
+                                 size_t bytes) {
+  return guard(__func__, [&] {
+    const auto& queue = get<Stream>(stream, "stream");
+    copy_pieces(pieces_of(queue, to, "to"), from, bytes,
+                [&](const Matrix& piece, auto elements) { queue.upload(piece, elements); });
+  });
+}
+
+KILN_API kiln_status kiln_download(const kiln_stream* stream, void* to, size_t bytes,
+                                   const kiln_matrix* from) {
+  return guard(__func__, [&] {
+    const auto& queue = get<Stream>(stream, "stream");
+    copy_pieces(pieces_of(queue, from, "from"), to, bytes,
+                [&]<class T>(const Matrix& piece, std::span<T> elements) {
+                  std::ranges::copy(queue.download<T>(piece), elements.begin());
+                });
+  });
+}
+
+}  // extern "C"
+}  // namespace kiln::c_api

@@ -1,0 +1,185 @@
+// Planning and binding each operation.
+#include <array>
+#include <span>
+#include <sstream>
+#include <vector>
+
+#include "c_api/handles.hpp"
+#include "c_api/matrices.hpp"
+
+namespace kiln::c_api {
+namespace {
+
+static_assert(KILN_ORIGIN_MODEL == static_cast<int>(Explanation::Origin::model));
+static_assert(KILN_REDUCE_ERROR_NORM == static_cast<int>(Reduction::error_norm));
+static_assert(KILN_CHOLESKY_SOLVE_UPPER == static_cast<int>(Cholesky::Step::solve_upper));
+
+PlanOptions to_options(const kiln_plan_options* given) {
+  PlanOptions options;
+  if (given == nullptr) return options;
+  const kiln_plan_options set = read(given, "options");
+  constexpr std::array modes{Tune::stored, Tune::model, Tune::cached, Tune::fresh};
+  options.tune = modes.at(to_enum(set.tune, KILN_TUNE_FRESH, "tune"));
+  options.columns = set.columns;
+  if (set.alignment != 0) options.alignment = set.alignment;
+  if (set.variant != nullptr) options.variant = set.variant;
+  return options;
+}
+
+Plan make_plan(const kiln_device* handle, const auto& problem, const kiln_plan_options* options) {
+  const auto& device = get<Device>(handle, "device");
+  const auto kernels = device.plan(problem, to_options(options));
+  std::ostringstream explanation;
+  explanation << kernels.explain();
+  return {device, kernels, explanation.str()};
+}
+
+template <class Kernels>
+const Kernels& kernels_of(const Plan& plan) {
+  if (const auto* kernels = std::get_if<Kernels>(&plan.kernels)) return *kernels;
+  constexpr std::array operations{"matmul", "reduce", "cholesky"};
+  reject("the plan is from kiln_plan_{0}: bind it with kiln_bind_{0}",
+         operations.at(plan.kernels.index()));
+}
+
+template <class T>
+Operator read_values(const kiln_operator& a) {
+  const auto* values = static_cast<const T*>(a.values);
+  if (!to_flag(a.column_major, "column_major")) return {a.rows, a.columns, values, a.ld};
+
+  const Operator shape(a.rows, a.columns, {});
+  not_null(values, "values");
+  if (a.ld < a.rows) reject("the leading dimension {} is below the {} rows", a.ld, a.rows);
+  std::vector<Operator::Entry> entries;
+  for (std::int32_t i = 0; i < shape.rows(); ++i) {
+    for (std::int32_t j = 0; j < shape.columns(); ++j) {
+      if (const T value = values[i + j * a.ld]; value != 0) entries.push_back({i, j, value});
+    }
+  }
+  return {a.rows, a.columns, std::move(entries)};
+}
+
+Operator to_operator(const kiln_operator* given, std::string_view name) {
+  const kiln_operator a = read(given, name);
+  return naming(name, [&] {
+    const DType dtype = to_dtype(a.dtype);
+    if (dtype == DType::f64) return read_values<double>(a);
+    if (dtype == DType::f32) return read_values<float>(a);
+    reject("its values are {}, but must be f64 or f32", name_of(dtype));
+  });
+}
+
+}  // namespace
+
+extern "C" {
+
+KILN_API kiln_status kiln_describe_plan(const kiln_plan* plan, kiln_plan_info* info) {
+  return guard(__func__, [&] {
+    const auto& planned = get<Plan>(plan, "plan");
+    const Explanation& choice =
+        *std::visit([](const auto& kernels) { return &kernels.explain(); }, planned.kernels);
+    write(info,
+          {.origin = static_cast<kiln_origin>(choice.origin),
+           .variant = choice.variant.c_str(),
+           .explanation = planned.explanation.c_str()},
+          "info");
+  });
+}
+
+KILN_API kiln_status kiln_plan_matmul(const kiln_device* device, kiln_dtype dtype, size_t terms,
+                                      const kiln_operator* a, double alpha, double beta,
+                                      const kiln_plan_options* options, kiln_plan** plan) {
+  return create(__func__, plan, [&] {
+    Matmul matmul{.dtype = to_dtype(dtype), .alpha = alpha, .beta = beta};
+    read_each(a, terms, Matmul::max_terms, "a", [&](const auto* term, std::string_view name) {
+      matmul.a.push_back(to_operator(term, name));
+    });
+    return make_plan(device, matmul, options);
+  });
+}
+
+KILN_API kiln_status kiln_bind_matmul(const kiln_plan* plan, size_t terms, const kiln_matrix* b,
+                                      const kiln_matrix* c, kiln_launch** launch) {
+  return create(__func__, launch, [&] {
+    const auto& planned = get<Plan>(plan, "plan");
+    const auto& kernels = kernels_of<MatmulPlan>(planned);
+    std::vector<Matrix> inputs;
+    read_each(b, terms, Matmul::max_terms, "b", [&](const auto* term, std::string_view name) {
+      inputs.push_back(to_matrix(planned.device, term, name));
+    });
+    return kernels.bind(inputs, to_matrix(planned.device, c, "c"));
+  });
+}
+
+KILN_API kiln_status kiln_plan_reduce(const kiln_device* device, const kiln_reduce* reduce,
+                                      const kiln_plan_options* options, kiln_plan** plan) {
+  return create(__func__, plan, [&] {
+    const kiln_reduce given = read(reduce, "reduce");
+    const Reduce problem{.op = to_enum(given.op, Reduction::error_norm, "op"),
+                         .dtype = to_dtype(given.dtype),
+                         .all = to_flag(given.all, "all"),
+                         .rows = given.rows,
+                         .columns = given.columns};
+    return make_plan(device, problem, options);
+  });
+}
+
+KILN_API kiln_status kiln_bind_reduce(const kiln_plan* plan, const kiln_matrix* x,
+                                      const kiln_matrix* y, const double* tolerances,
+                                      const kiln_matrix* result, kiln_launch** launch) {
+  return create(__func__, launch, [&] {
+    const auto& planned = get<Plan>(plan, "plan");
+    const auto& kernels = kernels_of<ReducePlan>(planned);
+    std::vector inputs{to_matrix(planned.device, x, "x")};
+    if (y != nullptr) inputs.push_back(to_matrix(planned.device, y, "y"));
+    return kernels.bind(inputs, to_matrix(planned.device, result, "result"),
+                        std::span(tolerances, tolerances != nullptr ? 2 : 0));
+  });
+}
+
+KILN_API kiln_status kiln_plan_cholesky(const kiln_device* device, const kiln_cholesky* cholesky,
+                                        const kiln_plan_options* options, kiln_plan** plan) {
+  return create(__func__, plan, [&] {
+    const kiln_cholesky given = read(cholesky, "cholesky");
+    Cholesky problem{.order = given.order,
+                     .dtype = to_dtype(given.dtype),
+                     .step = to_enum(given.step, Cholesky::Step::solve_upper, "step"),
+                     .batch = given.batch};
+    if (given.right_hand_sides != 0) problem.right_hand_sides = given.right_hand_sides;
+    if (given.min_pivot != 0) problem.min_pivot = given.min_pivot;
+    Plan planned = make_plan(device, problem, options);
+    planned.step = problem.step;
+    return planned;
+  });
+}
+
+KILN_API kiln_status kiln_bind_cholesky(const kiln_plan* plan, const kiln_matrix* a,
+                                        const kiln_matrix* l, const kiln_matrix* b,
+                                        const kiln_matrix* x, const kiln_matrix* status,
+                                        kiln_launch** launch) {
+  return create(__func__, launch, [&] {
+    const auto& planned = get<Plan>(plan, "plan");
+    const auto& kernels = kernels_of<CholeskyPlan>(planned);
+    const auto batch = [&](const kiln_matrix* given, std::string_view name) {
+      return to_batch(planned.device, given, name);
+    };
+    const auto without = [&](const void* one, const void* other, std::string_view names) {
+      if (one != nullptr || other != nullptr)
+        reject("the step {} does not use {}: pass NULL", name_of(planned.step), names);
+    };
+    if (planned.step == Cholesky::Step::factor) {
+      without(b, x, "b and x");
+      return kernels.bind(batch(a, "a"), batch(l, "l"),
+                          to_matrix(planned.device, status, "status"));
+    }
+    if (planned.step == Cholesky::Step::factor_solve) {
+      return kernels.bind(batch(a, "a"), batch(l, "l"), batch(b, "b"), batch(x, "x"),
+                          to_matrix(planned.device, status, "status"));
+    }
+    without(a, status, "a and status");
+    return kernels.bind(batch(l, "l"), batch(b, "b"), batch(x, "x"));
+  });
+}
+
+}  // extern "C"
+}  // namespace kiln::c_api

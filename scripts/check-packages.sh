@@ -1,0 +1,76 @@
+#!/usr/bin/env bash
+# Checks that the main job runs outside the checkout: from an installation that has been moved, and
+# from the packages. Run scripts/test.sh first: this takes what was built in build/.
+
+# shellcheck source=scripts/setup.sh
+source "$(dirname "$0")/setup.sh"
+
+needed+=(pkg-config)
+wanted+=(file)
+install_packages
+
+checkout=$PWD
+enter_scratch_folder
+cp -r "$checkout/tests/packages/installed" project
+cp "$checkout"/examples/product.{c,cpp} project
+
+run_main_job() { "$1/bin/kiln" bench matmul "$1/share/kiln/operators/p2-tri-m6.mtx" --n 64 --tune model; }
+
+# check_packages PREFIX UNPACK: adds one package after another to PREFIX, by `UNPACK NAME`.
+check_packages() {
+  local prefix=$1 unpack=$2 status=0 name
+  $unpack kiln
+  [[ ! -e $prefix/include ]] || die "the core's package has headers"
+  run_main_job "$prefix" || status=$?
+  ((status == 3)) || die "with no plugin, kiln exited with $status, not 3"
+  for name in ptx cuda hip opencl; do
+    [[ -e $checkout/build/lib/kiln/libkiln_$name.so ]] || continue
+    $unpack "kiln-plugin-$name"
+    "$prefix/bin/kiln" gen matmul "$prefix/share/kiln/operators/p2-tri-m6.mtx" -b $name \
+      --variant looped -o "$prefix.$name" >/dev/null
+  done
+  run_main_job "$prefix"
+
+  $unpack kiln-dev
+  local flags libdir
+  PKG_CONFIG_PATH=$(dirname "$(find "$prefix" -name kiln.pc)")
+  export PKG_CONFIG_PATH
+  read -ra flags < <(pkg-config --cflags --libs kiln)
+  libdir=$(pkg-config --variable=libdir kiln)
+  "${CC:-cc}" -std=c99 -pedantic project/product.c "${flags[@]}" -Wl,-rpath,"$libdir" -o product
+  ./product
+}
+
+say "an installation that has been moved"
+cmake --install "$checkout/build" --prefix "$PWD/first" >/dev/null
+mv first "moved here"
+if grep -rIlF -e "$checkout/" -e "$PWD/first" "moved here"; then die "these name a fixed path"; fi
+if find "moved here" -type f -exec readelf -d {} + 2>/dev/null | grep -F "$checkout/"; then
+  die "a program or library looks for others in the checkout"
+fi
+run_main_job "moved here"
+for language in C CXX; do
+  cmake -S project -B $language -G Ninja --log-level=WARNING -DLANGUAGE=$language \
+    -DCMAKE_PREFIX_PATH="$PWD/moved here" -DCMAKE_DISABLE_FIND_PACKAGE_fmt=ON
+  cmake --build $language
+  $language/product
+done
+
+say "the archives"
+cpack --config "$checkout/build/CPackConfig.cmake" -B packages -G TGZ >/dev/null
+unpack_archive() { mkdir -p archives && tar -xf packages/"$1"-[0-9]*.tar.gz -C archives; }
+check_packages "$PWD/archives" unpack_archive
+
+if ! has_command dpkg-shlibdeps || ! has_command file; then
+  say "skipped the Debian packages, which take dpkg-dev and file"
+  exit
+fi
+say "the Debian packages"
+cpack --config "$checkout/build/CPackConfig.cmake" -B packages -G DEB >/dev/null
+unpack_deb() {
+  local depends
+  depends=$(dpkg-deb --field packages/"$1"_*.deb Depends)
+  [[ $1 == kiln && $depends == *libc6* || $depends == *"kiln ("* ]] || die "$1 depends on '$depends'"
+  dpkg-deb --extract packages/"$1"_*.deb debs
+}
+check_packages "$PWD/debs/usr" unpack_deb

@@ -1,0 +1,23 @@
+#!/usr/bin/env bash
+# Checks that the main job runs in a CMake project that fetches this repository's latest commit.
+# That is a whole second build of core and the plugins, so .ci/run leaves it out. Arguments go to
+# CMake.
+
+# shellcheck source=scripts/setup.sh
+source "$(dirname "$0")/setup.sh"
+
+needed+=(git)
+install_packages
+
+options=(-G Ninja -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=
+  -DKILN_URL="file://$PWD" -DKILN_COMMIT="$(git rev-parse HEAD)")
+if has_command ccache; then options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
+
+checkout=$PWD
+enter_scratch_folder
+cp -r "$checkout/tests/packages/fetched" project
+cp "$checkout/examples/product.c" project
+
+cmake -S project -B build "${options[@]}" "$@"
+cmake --build build --target product --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
+build/product opencl

@@ -1,0 +1,163 @@
+/* Each operation, on numbers whose results are exact. */
+#include <math.h>
+#include <string.h>
+
+#include "check.h"
+
+static void run_once(bench on, kiln_launch* launch) {
+  OK(kiln_run(on.stream, launch));
+  OK(kiln_synchronize(on.stream));
+  OK(kiln_release(launch));
+}
+
+static void sum_of_products(bench on) {
+  const double by_rows[] = {1, 2, NAN, 0, 3, NAN};
+  const float by_columns[] = {1, 0, NAN, 4, 5, NAN};
+  const kiln_operator a[] = {{sizeof *a, KILN_F64, by_rows, 2, 2, .ld = 3},
+                             {sizeof *a, KILN_F32, by_columns, 2, 2, .ld = 3, .column_major = 1}};
+  kiln_plan* plan = NULL;
+  const kiln_plan_options options = {sizeof options, KILN_TUNE_MODEL, .columns = 2};
+  OK(kiln_plan_matmul(on.device, KILN_F64, 2, a, 2, 0.5, &options, &plan));
+  kiln_plan_info info = {sizeof info};
+  OK(kiln_describe_plan(plan, &info));
+  CHECK(info.origin == KILN_ORIGIN_MODEL && strstr(info.explanation, info.variant) != NULL);
+
+  /* The two B are the first and last two columns of one array. */
+  const kiln_matrix both = matrix_of(on, 2, 5, (double[]){1, 2, NAN, 5, 6, 3, 4, NAN, 7, 8});
+  kiln_matrix b[] = {both, both};
+  b[0].columns = b[1].columns = 2;
+  b[1].offset = 3 * sizeof(double);
+  const kiln_matrix c = matrix_of(on, 2, 2, (double[]){2, 4, 6, 8});
+  kiln_launch* launch = NULL;
+  OK(kiln_bind_matmul(plan, 2, b, &c, &launch));
+  run_once(on, launch);
+  CHECK(holds(on, &c, (double[]){81, 98, 91, 108}, 4));
+
+  const kiln_matrix none = {sizeof none, KILN_F64, .rows = 2};
+  OK(kiln_bind_matmul(plan, 2, (kiln_matrix[]){none, none}, &none, &launch));
+  run_once(on, launch);
+  release_all((void*[]){plan, both.owner, c.owner}, 3);
+}
+
+static void reductions(bench on) {
+  const kiln_matrix x = matrix_of(on, 2, 2, (double[]){2, -4, 6, 8});
+  const kiln_matrix y = matrix_of(on, 2, 2, (double[]){0.5, -1.5, 0, 3.5});
+  kiln_matrix result = matrix_of(on, 1, 2, NULL);
+  kiln_plan* plan = NULL;
+  kiln_launch* launch = NULL;
+
+  kiln_reduce reduce = {sizeof reduce, KILN_F64, KILN_REDUCE_MAX_ABS, .rows = 2, .columns = 2};
+  OK(kiln_plan_reduce(on.device, &reduce, NULL, &plan));
+  OK(kiln_bind_reduce(plan, &x, NULL, NULL, &result, &launch));
+  run_once(on, launch);
+  CHECK(holds(on, &result, (double[]){4, 8}, 2));
+  REJECTS("max-abs takes", kiln_bind_reduce(plan, &x, &y, NULL, &result, &launch));
+  OK(kiln_release(plan));
+
+  reduce.op = KILN_REDUCE_ERROR_NORM;
+  reduce.all = 1;
+  result.columns = 1;
+  OK(kiln_plan_reduce(on.device, &reduce, NULL, &plan));
+  REJECTS("atol and rtol", kiln_bind_reduce(plan, &x, &y, NULL, &result, &launch));
+  OK(kiln_bind_reduce(plan, &x, &y, (double[]){1, 2}, &result, &launch));
+  run_once(on, launch);
+  CHECK(holds(on, &result, (double[]){1 + 1 + 36 + 1}, 1));
+  release_all((void*[]){plan, x.owner, y.owner, result.owner}, 4);
+}
+
+static kiln_plan* plan_step(bench on, kiln_cholesky_step step) {
+  const kiln_cholesky cholesky = {sizeof cholesky, KILN_F64, .order = 2, step, .batch = 2};
+  kiln_plan* plan = NULL;
+  OK(kiln_plan_cholesky(on.device, &cholesky, NULL, &plan));
+  return plan;
+}
+
+static void cholesky_steps(bench on) {
+  kiln_matrix a = {sizeof a, KILN_F64, .rows = 2, .columns = 2, .count = 2, .stride = 7};
+  kiln_matrix x = {sizeof x, KILN_F64, .rows = 2, .columns = 1, .count = 2};
+  kiln_matrix status = {sizeof status, KILN_I32, .rows = 1, .columns = 2};
+  OK(kiln_allocate(on.device, &a));
+  OK(kiln_allocate(on.device, &x));
+  OK(kiln_allocate(on.device, &status));
+  const double definite[] = {4, -1, 2, 17, 1, -1, 3, 13};
+  const double second_is_not[] = {4, -1, 2, 17, 1, -1, 3, 8};
+  const double b[] = {8, 36, 15, 61};
+  int32_t codes[2];
+  kiln_launch* launch = NULL;
+
+  kiln_plan* factor = plan_step(on, KILN_CHOLESKY_FACTOR);
+  OK(kiln_upload(on.stream, &a, second_is_not, sizeof second_is_not));
+  REJECTS("does not use b and x", kiln_bind_cholesky(factor, &a, &a, &x, &x, &status, &launch));
+  REJECTS("status is NULL", kiln_bind_cholesky(factor, &a, &a, NULL, NULL, NULL, &launch));
+  OK(kiln_bind_cholesky(factor, &a, &a, NULL, NULL, &status, &launch));
+  run_once(on, launch);
+  OK(kiln_download(on.stream, codes, sizeof codes, &status));
+  CHECK(codes[0] == 0 && codes[1] == 2);
+
+  kiln_plan* fused = plan_step(on, KILN_CHOLESKY_FACTOR_SOLVE);
+  OK(kiln_upload(on.stream, &a, definite, sizeof definite));
+  OK(kiln_upload(on.stream, &x, b, sizeof b));
+  OK(kiln_bind_cholesky(fused, &a, &a, &x, &x, &status, &launch));
+  run_once(on, launch);
+  CHECK(holds(on, &a, (double[]){2, -1, 1, 4, 1, -1, 3, 2}, 8));
+  CHECK(holds(on, &x, (double[]){1, 2, 3, 4}, 4));
+
+  kiln_plan* lower = plan_step(on, KILN_CHOLESKY_SOLVE_LOWER);
+  OK(kiln_upload(on.stream, &x, b, sizeof b));
+  OK(kiln_bind_cholesky(lower, NULL, &a, &x, &x, NULL, &launch));
+  run_once(on, launch);
+  CHECK(holds(on, &x, (double[]){4, 8, 15, 8}, 4));
+  release_all((void*[]){factor, fused, lower, a.owner, x.owner, status.owner}, 6);
+}
+
+static const char* const fill_in_ptx =
+    ".version 8.0\n.target sm_75\n.address_size 64\n"
+    ".visible .entry fill(.param .u64 to, .param .f64 value) {\n"
+    "  .reg .u64 p; .reg .u32 i; .reg .f64 v;\n"
+    "  ld.param.u64 p, [to]; ld.param.f64 v, [value]; mov.u32 i, %ctaid.y;\n"
+    "  mad.wide.u32 p, i, 8, p; st.f64 [p], v; ret;\n}\n";
+static const char* const fill_in_opencl =
+    "kernel void fill(global double* to, double value) { to[get_group_id(1)] = value; }";
+static const char* const fill_in_cuda =
+    "extern \"C\" __global__ void fill(double* to, double value) { to[blockIdx.y] = value; }";
+
+static void run_fill(bench on, kiln_module* module) {
+  const kiln_matrix to = matrix_of(on, 1, 3, (double[]){0, 0, 0});
+  const double value = 5;
+  kiln_argument arguments[] = {{sizeof *arguments, .matrix = &to},
+                               {sizeof *arguments, sizeof value, &value}};
+  kiln_launch_config config = {sizeof config, .grid = {1, 2, 1}, .block = {1, 1, 1}};
+  kiln_launch* launch = NULL;
+  OK(kiln_bind_kernel(module, "fill", &config, 2, arguments, &launch));
+  run_once(on, launch);
+  CHECK(holds(on, &to, (double[]){5, 5, 0}, 3));
+
+  REJECTS("absent", kiln_bind_kernel(module, "absent", &config, 2, arguments, &launch));
+  config.block[0] = 1 << 20;
+  FAILS(KILN_UNSUPPORTED, "1048576",
+        kiln_bind_kernel(module, "fill", &config, 2, arguments, &launch));
+  arguments[1].matrix = &to;
+  REJECTS("arguments[1] must have either a value or a matrix",
+          kiln_bind_kernel(module, "fill", &config, 2, arguments, &launch));
+  release_all((void*[]){module, to.owner}, 2);
+}
+
+static void users_kernels(bench on) {
+  kiln_device_info info = {sizeof info};
+  OK(kiln_describe_device(on.device, &info));
+  const int is_ptx = strcmp(info.backend, "ptx") == 0;
+  const char* source = strcmp(info.backend, "opencl") == 0 ? fill_in_opencl : fill_in_cuda;
+  kiln_module* module = NULL;
+  OK(kiln_compile(on.device, is_ptx ? fill_in_ptx : source, &module));
+  run_fill(on, module);
+  if (!is_ptx) return;
+  OK(kiln_load(on.device, fill_in_ptx, strlen(fill_in_ptx), &module));
+  run_fill(on, module);
+}
+
+void test_operations(bench on) {
+  sum_of_products(on);
+  reductions(on);
+  cholesky_steps(on);
+  users_kernels(on);
+}
