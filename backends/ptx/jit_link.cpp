@@ -2,7 +2,7 @@
 
 #include <nvJitLink.h>
 
-#include <array>
+#include <vector>
 
 #include "fail.hpp"
 #include "nvidia/ptxas_report.hpp"
@@ -51,8 +51,11 @@ class Link {
  public:
   explicit Link(int sm) {
     const std::string architecture = fmt::format("-arch=sm_{}", sm);
+    std::vector options{architecture.c_str(), "-Xptxas=-v"};
+    // Before 12.9 this writes to standard error.
+    if (jit_link_version() >= 12090) options.push_back("-verbose");
     // kiln has a cache of its own, and a hit in nvJitLink's would bring no report of resources.
-    std::array options{architecture.c_str(), "-Xptxas=-v", "-verbose", "-no-cache"};
+    if (jit_link_version() >= 12050) options.push_back("-no-cache");
     created_ = api().create(&handle_, options.size(), options.data());
   }
   Link(const Link&) = delete;
