@@ -1,5 +1,7 @@
 #include "opencl/device.hpp"
 
+#include <cstring>
+
 #include "fail.hpp"
 #include "opencl/program.hpp"
 #include "opencl/queue.hpp"
@@ -35,6 +37,16 @@ class Buffer final : public backend::Buffer {
   Owned<cl_mem> memory_;
 };
 
+/// In an installable driver every object starts with the address of one table of functions, which
+/// the loader follows unchecked. Where the context and the device show that to be so, this catches
+/// an array on the host that is given as an object.
+bool is_foreign(const void* object, cl_context context, cl_device_id device) {
+  const auto same_table = [&](const void* other) {
+    return std::memcmp(other, static_cast<const void*>(context), sizeof(void*)) == 0;
+  };
+  return same_table(device) && !same_table(object);
+}
+
 }  // namespace
 
 backend::Binary Device::compile(const std::string& source) const {
@@ -56,6 +68,8 @@ std::unique_ptr<backend::Buffer> Device::allocate(std::uint64_t bytes) {
 }
 
 std::unique_ptr<backend::Buffer> Device::borrow_buffer(void* native) {
+  if (is_foreign(native, context_.get(), device_))
+    reject("{} is not a cl_mem of this device's driver", native);
   auto* memory = static_cast<cl_mem>(native);
   if (query<cl_context>(cl().clGetMemObjectInfo, memory, CL_MEM_CONTEXT) != context_.get()) {
     reject("the cl_mem belongs to another device or context: adopt its context first");

@@ -58,6 +58,8 @@ int main(void) {
   REJECTS("b[0]: the cl_mem belongs to another device",
           kiln_bind_matmul(elsewhere, 1, &b, &c, &refused));
   REJECTS("not a handle that kiln made", kiln_run((void*)queue, product));
+  const kiln_matrix on_host = {sizeof on_host, KILN_F64, host, .rows = 2, .columns = 2, .ld = 3};
+  REJECTS("is not a cl_mem", kiln_bind_matmul(plan, 1, &on_host, &c, &refused));
   c.offset += 8;
   REJECTS("needs 16 bytes, but its buffer has 8", kiln_bind_matmul(plan, 1, &b, &c, &refused));
 
