@@ -14,7 +14,8 @@ enter_scratch_folder
 cp -r "$checkout/tests/packages/installed" project
 cp "$checkout"/examples/product.{c,cpp} project
 
-run_main_job() { "$1/bin/kiln" bench matmul "$1/share/kiln/operators/p2-tri-m6.mtx" --n 64 --tune model; }
+operator=share/kiln/operators/p2-tri-m6.mtx
+run_main_job() { "$1/bin/kiln" bench matmul "$1/$operator" --n 64 --tune model; }
 
 # check_packages PREFIX UNPACK: adds one package after another to PREFIX, by `UNPACK NAME`.
 check_packages() {
@@ -26,8 +27,8 @@ check_packages() {
   for name in ptx cuda hip opencl; do
     [[ -e $checkout/build/lib/kiln/libkiln_$name.so ]] || continue
     $unpack "kiln-plugin-$name"
-    "$prefix/bin/kiln" gen matmul "$prefix/share/kiln/operators/p2-tri-m6.mtx" -b $name \
-      --variant looped -o "$prefix.$name" >/dev/null
+    "$prefix/bin/kiln" gen matmul "$prefix/$operator" -b $name --variant looped:default \
+      -o "$prefix.$name" >/dev/null
   done
   run_main_job "$prefix"
 
@@ -45,7 +46,8 @@ say "an installation that has been moved"
 cmake --install "$checkout/build" --prefix "$PWD/first" >/dev/null
 mv first "moved here"
 if grep -rIlF -e "$checkout/" -e "$PWD/first" "moved here"; then die "these name a fixed path"; fi
-if find "moved here" -type f -exec readelf -d {} + 2>/dev/null | grep -F "$checkout/"; then
+dynamic=$(find "moved here" -type f \( -name '*.so*' -o -path '*/bin/*' \) -exec readelf -d {} +)
+if grep -F "$checkout/" <<<"$dynamic"; then
   die "a program or library looks for others in the checkout"
 fi
 run_main_job "moved here"

@@ -98,7 +98,7 @@ make_venv() {
   "$1/bin/pip" install --quiet --disable-pip-version-check -r "$2" >&2
 }
 
-# Moves to an empty folder outside the checkout, which is removed at exit, and has kiln look nowhere else.
+# Moves to an empty folder outside the checkout, which holds kiln's cache and is removed at exit.
 enter_scratch_folder() {
   scratch=$(mktemp -d)
   trap 'rm -rf "$scratch"' EXIT
