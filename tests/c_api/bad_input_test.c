@@ -23,7 +23,6 @@ static void nulls_and_wrong_handles(bench on) {
   kiln_module* module = NULL;
   REJECTS("source is NULL", kiln_compile(on.device, NULL, &module));
   REJECTS("code is NULL", kiln_load(on.device, NULL, 4, &module));
-  FAILS(KILN_FAILED, "mistake", kiln_compile(on.device, "mistake mistake;", &module));
 }
 
 static kiln_status try_plan(bench on, kiln_operator a, kiln_plan_options options) {

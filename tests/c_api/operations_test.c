@@ -148,6 +148,8 @@ static void users_kernels(bench on) {
   const int is_ptx = strcmp(info.backend, "ptx") == 0;
   const char* source = strcmp(info.backend, "opencl") == 0 ? fill_in_opencl : fill_in_cuda;
   kiln_module* module = NULL;
+  FAILS(KILN_FAILED, is_ptx ? ".version" : "mistake",
+        kiln_compile(on.device, "mistake mistake;", &module));
   OK(kiln_compile(on.device, is_ptx ? fill_in_ptx : source, &module));
   run_fill(on, module);
   if (!is_ptx) return;
