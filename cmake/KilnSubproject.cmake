@@ -10,3 +10,6 @@ foreach(name IN LISTS kiln_plugins)
       LIBRARY_OUTPUT_DIRECTORY_${config} ${folder} ${config}_POSTFIX "")
   endforeach()
 endforeach()
+
+# A project in C or Fortran has no C++ compiler of its own, and CMake would stop at asking it.
+set_property(TARGET kiln PROPERTY INTERFACE_COMPILE_FEATURES $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>)
