@@ -6,6 +6,8 @@ set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME devel)
 install(TARGETS kiln EXPORT kiln
   LIBRARY COMPONENT core NAMELINK_COMPONENT devel INCLUDES DESTINATION include)
 set_target_properties(kiln_sdk PROPERTIES EXPORT_NAME sdk)
+set_target_properties(kiln_builder PROPERTIES EXPORT_NAME builder)
+install(TARGETS kiln_builder EXPORT kiln INCLUDES DESTINATION include)
 install(TARGETS kiln_sdk EXPORT kiln INCLUDES DESTINATION include include/kiln/unstable)
 install(DIRECTORY core/include/ DESTINATION include)
 

@@ -9,12 +9,17 @@ endif()
 # The SDK: what libkiln and the plugins both contain. It knows no loader, tuning or YAML.
 add_library(kiln_sdk STATIC
   src/codegen/builder.cpp
-  src/codegen/field_array.cpp
+  src/codegen/divergence.cpp
+  src/codegen/elementary.cpp
   src/codegen/lower.cpp
+  src/codegen/pointer.cpp
   src/codegen/print.cpp
   src/codegen/print_c.cpp
   src/codegen/print_ptx.cpp
+  src/codegen/recording.cpp
   src/codegen/team.cpp
+  src/codegen/value.cpp
+  src/codegen/variable.cpp
   src/ops/cholesky/factor.cpp
   src/ops/cholesky/frame.cpp
   src/ops/cholesky/residual.cpp
@@ -111,3 +116,9 @@ target_link_libraries(kiln PRIVATE
 target_link_options(kiln PRIVATE LINKER:--no-undefined)
 set_target_properties(kiln PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+# What a program links to write kernels of its own. It brings libkiln with it.
+add_library(kiln_builder STATIC src/builder/compile.cpp)
+add_library(kiln::builder ALIAS kiln_builder)
+kiln_set_defaults(kiln_builder)
+target_link_libraries(kiln_builder PUBLIC kiln::kiln PRIVATE kiln::sdk)

@@ -42,6 +42,7 @@ inline Dialect nvidia_dialect(std::string extension) {
   dialect.shuffle = "__shfl_sync(~0u, {value}, {lane}, {width})";
   dialect.shuffle_xor = "__shfl_xor_sync(~0u, {value}, {lane}, {width})";
   dialect.subgroup_barrier = "__syncwarp()";
+  dialect.rounded_product = "__{t}mul_rn({a}, {b})";
   return dialect;
 }
 

@@ -28,7 +28,8 @@ Dialect opencl_c() {
           .global_barrier = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)",
           .rsqrt = "rsqrt({x})",
           .widen_f16 = "{result} = vload_half{lanes}(0, (const half*)&{bits})",
-          .atomic_add = "atomic_add({address}, {value})"};
+          .atomic_add = "atomic_add({address}, {value})",
+          .no_contraction = "#pragma OPENCL FP_CONTRACT OFF"};
 }
 
 template <class T>

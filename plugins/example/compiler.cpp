@@ -96,7 +96,7 @@ kiln::Target host_target() {
                       .widen_f16 = "{result} = widen_f16({bits})",
                       .atomic_add = "__sync_fetch_and_add({address}, {value})"},
           .architecture = "host",
-          .compiler = "c++ -O1, prelude 2",  // Change it with either, or the cache serves old code.
+          .compiler = "c++ -O1, prelude 3",  // Change it with either, or the cache serves old code.
           .max_threads = 1,
           .max_shared_bytes = 32 * 1024,
           .has_f64 = true,
@@ -105,8 +105,9 @@ kiln::Target host_target() {
 
 kiln::Bytes compile(const std::string& source) {
   const ScratchFolder folder;
-  if (!run({"c++", "-std=c++17", "-O1", "-fno-strict-aliasing", "-fPIC", "-shared", "-o",
-            folder.path("kernel.so"), folder.write("kernel.cpp", prelude + source + ";\n")},
+  if (!run({"c++", "-std=c++17", "-O1", "-ffp-contract=off", "-fno-strict-aliasing", "-fPIC",
+            "-shared", "-o", folder.path("kernel.so"),
+            folder.write("kernel.cpp", prelude + source + ";\n")},
            folder.path("log"))) {
     throw kiln::Error(kiln::Status::failed, "c++ failed: " + folder.read("log"));
   }

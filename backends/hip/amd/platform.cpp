@@ -64,6 +64,7 @@ Dialect amd_dialect() {
   dialect.subgroup_barrier =
       R"(__builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront"); __builtin_amdgcn_wave_barrier(); )"
       R"(__builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront"))";
+  dialect.no_contraction = "#pragma clang fp contract(off)";
   return dialect;
 }
 

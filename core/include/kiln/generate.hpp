@@ -47,4 +47,13 @@ KILN_API std::vector<GeneratedKernel> generate(const Reduce& reduce,
 KILN_API std::vector<GeneratedKernel> generate(const Cholesky& cholesky,
                                                const GenerateOptions& options);
 
+struct CompiledSource {
+  std::vector<std::byte> binary;  ///< For `Device::load`. Empty if the backend needs a device.
+  Resources resources;
+};
+
+/// Compiles source in the backend's language, through the binary cache. Needs no device.
+KILN_API CompiledSource compile(std::string_view source, std::string_view backend,
+                                std::string_view architecture = "");
+
 }  // namespace kiln

@@ -28,7 +28,10 @@ class KernelArgument {
   KernelArgument(const MatrixBatch& batch) : buffer_(&batch.buffer()), batch_(&batch) {}
   template <class T>
     requires(std::is_trivially_copyable_v<T> && !std::is_pointer_v<std::decay_t<T>>)
-  KernelArgument(const T& value) : value_(std::as_bytes(std::span(&value, 1))) {}
+  KernelArgument(const T& value)
+      : value_(std::as_bytes(std::span(&value, 1))),
+        is_integer_(std::is_integral_v<T>),
+        is_real_(std::is_floating_point_v<T>) {}
 
   /// A value whose type is known only at run time.
   static KernelArgument from_bytes(std::span<const std::byte> value) {
@@ -45,12 +48,15 @@ class KernelArgument {
   std::span<const std::byte> value() const { return value_; }
 
  private:
+  friend detail::Access;
   KernelArgument() = default;
 
   const Buffer* buffer_ = nullptr;
   const Matrix* matrix_ = nullptr;
   const MatrixBatch* batch_ = nullptr;
   std::span<const std::byte> value_;
+  bool is_integer_ = false;
+  bool is_real_ = false;
 };
 
 /// For a list whose length is known only at run time.
@@ -90,6 +96,9 @@ class KILN_API Kernel : public detail::Handle<const detail::KernelState> {
   /// The most blocks that a cooperative launch can have with this config's block, cluster and
   /// shared memory.
   std::uint64_t max_cooperative_blocks(const LaunchConfig& config) const;
+
+  /// What its compiler reported. All is unknown in a module that was loaded and not compiled.
+  const Resources& resources() const;
 };
 
 /// Compiled code on a device.

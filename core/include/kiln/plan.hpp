@@ -54,6 +54,8 @@ struct Explanation {
 
 KILN_API const char* name_of(Trial::Outcome outcome);
 KILN_API const char* name_of(Explanation::Origin origin);
+/// On one line, with "unknown" for a figure that the compiler does not report.
+KILN_API std::ostream& operator<<(std::ostream& out, const Resources& resources);
 KILN_API std::ostream& operator<<(std::ostream& out, const Explanation& explanation);
 
 /// A checked timing on random scratch data.

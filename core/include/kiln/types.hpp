@@ -40,7 +40,8 @@ inline constexpr DType dtype_of = std::same_as<T, double>     ? DType::f64
                                   : std::same_as<T, BFloat16> ? DType::bf16
                                                               : DType::i32;
 
-/// What a compiled kernel uses. A figure is empty where the compiler does not report it.
+/// What a compiled kernel uses. A figure is empty where the compiler does not report it. Where
+/// a source has several kernels, each figure is the largest of theirs.
 struct Resources {
   std::optional<std::int64_t> registers;    ///< For each thread.
   std::optional<std::int64_t> spill_bytes;  ///< For each thread.

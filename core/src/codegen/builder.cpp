@@ -2,15 +2,22 @@
 
 #include <algorithm>
 #include <cctype>
+#include <limits>
 #include <utility>
 
+#include "codegen/recording.hpp"
 #include "fail.hpp"
-#include "numeric.hpp"
 
-namespace kiln::codegen {
+namespace kiln::builder {
 namespace {
 
+using detail::Recording;
 using ir::Op;
+
+/// PoCL makes a file's name of a kernel's.
+constexpr std::size_t longest_name = 100;
+/// OpenCL promises 1,024 bytes for parameters, and a pointer with its offset takes 16.
+constexpr std::size_t most_parameters = 64;
 
 void check_identifier(const std::string& name) {
   const auto allowed = [](unsigned char c) {
@@ -20,253 +27,109 @@ void check_identifier(const std::string& name) {
       !std::ranges::all_of(name, allowed)) {
     reject("'{}' is not an identifier: use letters, digits and underscores", name);
   }
+  if (name.size() > longest_name)
+    reject("a name has {} characters, but the limit is {}", name.size(), longest_name);
 }
 
-/// `value` as an operand among others of `type`.
-ir::Operand conform(const Value& value, ir::Type type) {
-  ir::Operand operand = value.operand();
-  if (value.builder() == nullptr) {
-    if (ir::is_float(operand.type.scalar) && !ir::is_float(type.scalar)) {
-      reject("the real number {} cannot be combined with an integer", operand.real);
-    }
-    operand.type = {type.scalar};
+ir::Kernel empty_kernel(std::string name, int threads) {
+  check_identifier(name);
+  if (threads < 1) reject("a block needs at least 1 thread, not {}", threads);
+  return {.name = std::move(name), .threads = threads};
+}
+
+Value add_parameter(Recording& recording, std::string name, Type type) {
+  check_identifier(name);
+  std::vector<ir::Parameter>& parameters = recording.kernel().parameters;
+  if (std::ranges::count(parameters, name, &ir::Parameter::name) > 0)
+    reject("there are two parameters named '{}'", name);
+  if (parameters.size() == most_parameters) {
+    reject("'{}' is parameter {}, but the limit is {}", name, most_parameters + 1, most_parameters);
   }
-  if (operand.type.scalar != type.scalar || operand.type.space != type.space ||
-      (operand.type.lanes != type.lanes && operand.type.lanes != 1)) {
-    reject("an instruction's operands differ in type: convert one with to()");
-  }
-  return operand;
-}
-
-/// The operand that gives its type to the rest: the widest that is no host number.
-const Value& leader(std::initializer_list<Value> values) {
-  const auto rank = [](const Value& v) { return v.builder() != nullptr ? v.lanes() : 0; };
-  const Value& widest = *std::ranges::max_element(values, {}, rank);
-  if (widest.builder() == nullptr) reject("an instruction needs an operand from a builder");
-  return widest;
-}
-
-Value apply(Op op, std::initializer_list<Value> values) {
-  const Value& lead = leader(values);
-  std::vector<ir::Operand> operands;
-  for (const Value& value : values) operands.push_back(conform(value, lead.type()));
-  const bool compares =
-      op == Op::less || op == Op::less_equal || op == Op::equal || op == Op::not_equal;
-  if (compares && lead.lanes() > 1) reject("vectors are compared lane by lane: use lane()");
-  return lead.builder()->emit(op, compares ? ir::Type{Scalar::boolean} : lead.type(),
-                              std::move(operands));
-}
-
-Value shift(Op op, const Value& value, int bits) {
-  return value.builder()->emit(op, value.type(), {value.operand(), Value(bits).operand()});
-}
-
-Value shift(Op op, const Value& value, const Value& bits) {
-  if (bits.builder() == nullptr) return shift(op, value, static_cast<int>(bits.operand().integer));
-  const Value shifted =
-      value.builder() != nullptr ? value : bits.builder()->constant(bits.type().scalar, value);
-  const Value count = bits.to(Scalar::u32) & (8 * ir::size_of(shifted.type().scalar) - 1);
-  return bits.builder()->emit(op, shifted.type(), {shifted.operand(), count.operand()});
-}
-
-bool is_real(std::initializer_list<Value> values) {
-  return ir::is_float(leader(values).type().scalar);
+  parameters.push_back({std::move(name), recording.declare(type)});
+  return recording.value(parameters.back().value);
 }
 
 }  // namespace
 
-Value Value::lane(int index) const {
-  if (index < 0 || index >= lanes()) reject("lane {} of a vector of {}", index, lanes());
-  if (lanes() == 1) return *this;
-  return builder_->emit(Op::extract, {type().scalar}, {operand_}, index);
+Builder::Builder(std::shared_ptr<Recording> recording) : recording_(std::move(recording)) {}
+
+Builder::Builder(const std::string& name, int threads)
+    : Builder(std::make_shared<Recording>(empty_kernel(name, threads), Recording::Author::user)) {
+  recording_->kernel().pointers_alias = true;
+  recording_->kernel().rounds_products = true;
 }
 
-Value Value::to(Scalar scalar) const {
-  if (scalar == type().scalar) return *this;
-  if (type().scalar == Scalar::boolean) return select(*this, 1, 0, scalar);
-  if (scalar == Scalar::boolean) return not_equal(*this, 0);
-  return builder_->emit(Op::convert, {scalar, type().lanes}, {operand_});
+int Builder::threads() const { return recording_->kernel().threads; }
+
+LaunchConfig Builder::grid_for(std::int64_t items) const {
+  constexpr std::int64_t most_blocks = std::numeric_limits<std::int32_t>::max();
+  if (items < 0) reject("a grid cannot cover {} items", items);
+  const std::int64_t blocks = items > 0 ? (items - 1) / threads() + 1 : 1;
+  if (blocks > most_blocks)
+    refuse("{} items need {} blocks, but the limit is {}", items, blocks, most_blocks);
+  return {Blocks{{static_cast<std::uint32_t>(blocks)}}, {static_cast<std::uint32_t>(threads())}};
 }
 
-Value Value::bits_as(Scalar scalar) const {
-  if (ir::size_of(scalar) != ir::size_of(type().scalar)) reject("bits_as cannot change the size");
-  return builder_->emit(Op::bit_cast, {scalar, type().lanes}, {operand_});
-}
-
-Value operator+(const Value& a, const Value& b) { return apply(Op::add, {a, b}); }
-Value operator-(const Value& a, const Value& b) { return apply(Op::subtract, {a, b}); }
-Value operator*(const Value& a, const Value& b) { return apply(Op::multiply, {a, b}); }
-Value operator/(const Value& a, const Value& b) { return apply(Op::divide, {a, b}); }
-Value operator%(const Value& a, const Value& b) { return apply(Op::remainder, {a, b}); }
-Value operator&(const Value& a, const Value& b) { return apply(Op::bit_and, {a, b}); }
-Value operator|(const Value& a, const Value& b) { return apply(Op::bit_or, {a, b}); }
-Value operator^(const Value& a, const Value& b) { return apply(Op::bit_xor, {a, b}); }
-Value operator<<(const Value& a, int bits) { return shift(Op::shift_left, a, bits); }
-Value operator>>(const Value& a, int bits) { return shift(Op::shift_right, a, bits); }
-Value operator<<(const Value& a, const Value& bits) { return shift(Op::shift_left, a, bits); }
-Value operator>>(const Value& a, const Value& bits) { return shift(Op::shift_right, a, bits); }
-Value operator-(const Value& a) { return is_real({a}) ? apply(Op::negate, {a}) : 0 - a; }
-Value operator!(const Value& condition) { return apply(Op::bit_not, {condition}); }
-Value operator<(const Value& a, const Value& b) { return apply(Op::less, {a, b}); }
-Value operator<=(const Value& a, const Value& b) { return apply(Op::less_equal, {a, b}); }
-Value equal(const Value& a, const Value& b) { return apply(Op::equal, {a, b}); }
-Value not_equal(const Value& a, const Value& b) { return apply(Op::not_equal, {a, b}); }
-Value min(const Value& a, const Value& b) { return apply(Op::minimum, {a, b}); }
-Value max(const Value& a, const Value& b) { return apply(Op::maximum, {a, b}); }
-Value min_nan(const Value& a, const Value& b) {
-  return apply(is_real({a, b}) ? Op::minimum_nan : Op::minimum, {a, b});
-}
-Value max_nan(const Value& a, const Value& b) {
-  return apply(is_real({a, b}) ? Op::maximum_nan : Op::maximum, {a, b});
-}
-Value is_nan(const Value& a) { return not_equal(a, a); }
-Value abs(const Value& a) { return is_real({a}) ? apply(Op::absolute, {a}) : max(a, -a); }
-Value sqrt(const Value& a) { return apply(Op::sqrt, {a}); }
-Value rsqrt(const Value& a) { return apply(Op::rsqrt, {a}); }
-Value fast_divide(const Value& a, const Value& b) {
-  return apply(leader({a, b}).type().scalar == Scalar::f32 ? Op::fast_divide : Op::divide, {a, b});
-}
-Value fma(const Value& a, const Value& b, const Value& c) { return apply(Op::fma, {a, b, c}); }
-
-Value select(const Value& condition, const Value& if_true, const Value& if_false) {
-  const ir::Type type = leader({if_true, if_false}).type();
-  if (type.scalar == Scalar::boolean) return (condition & if_true) | ((!condition) & if_false);
-  return condition.builder()->emit(
-      Op::select, type,
-      {conform(condition, {Scalar::boolean}), conform(if_true, type), conform(if_false, type)});
-}
-
-Value select(const Value& condition, const Value& if_true, const Value& if_false, Scalar scalar) {
-  return select(condition, condition.builder()->constant(scalar, if_true), if_false);
-}
-
-Value pack(std::span<const Value> lanes) {
-  const Value& first = lanes.front();
-  if (lanes.size() == 1) return first;
-  std::vector<ir::Operand> operands;
-  for (const Value& lane : lanes) operands.push_back(conform(lane, {first.type().scalar}));
-  const ir::Type type{first.type().scalar, static_cast<std::uint8_t>(lanes.size())};
-  return first.builder()->emit(Op::pack, type, std::move(operands));
-}
-
-Value Pointer::address() const {
-  if (offset_ == 0) return base_;
-  return base_.builder()->emit(Op::advance, base_.type(), {base_.operand(), Value(1).operand()},
-                               offset_);
-}
-
-Pointer Pointer::advanced(const Value& index, std::int64_t stride) const {
-  if (index.operand().is_literal()) return *this + index.operand().integer * stride;
-  if (stride == 0) return *this;
-  return Pointer(
-      base_.builder()->emit(Op::advance, base_.type(), {base_.operand(), index.operand()}, stride),
-      offset_);
-}
-
-Pointer Pointer::as(Scalar element) const {
-  const ir::Type type{element, 1, base_.type().space};
-  return Pointer(base_.builder()->emit(Op::convert, type, {address().operand()}));
-}
-
-Value Pointer::load(int lanes, Cache cache) const {
-  const Scalar loaded = ir::size_of(element()) < 4 ? Scalar::u32 : element();
-  const Value value = base_.builder()->emit(Op::load, {loaded, static_cast<std::uint8_t>(lanes)},
-                                            {base_.operand()}, offset_, cache);
-  if (element() == Scalar::bf16) return (value << 16).bits_as(Scalar::f32);
-  if (element() != Scalar::f16) return value;
-  return base_.builder()->emit(Op::widen_f16, {Scalar::f32, value.type().lanes}, {value.operand()});
-}
-
-void Pointer::store(const Value& value, Cache cache) const {
-  base_.builder()->emit(
-      {.op = Op::store,
-       .operands = {base_.operand(), conform(value, {element(), value.type().lanes})},
-       .immediate = offset_,
-       .cache = cache});
-}
-
-Value Pointer::atomic_add(const Value& value) const {
-  return base_.builder()->emit(Op::atomic_add, {Scalar::u32},
-                               {address().operand(), conform(value, {Scalar::u32})});
-}
-
-Variable::Variable(const Value& initial)
-    : register_(initial.builder()->emit(Op::move, initial.type(), {initial.operand()})) {}
-
-Value Variable::get() const {
-  return register_.builder()->emit(Op::move, register_.type(), {register_.operand()});
-}
-
-void Variable::set(const Value& value) const {
-  register_.builder()->emit({.op = Op::assign,
-                             .results = {register_.operand()},
-                             .operands = {conform(value, register_.type())}});
-}
-
-Variable& Variable::operator=(const Value& value) {
-  set(value);
-  return *this;
-}
-
-Builder::Builder(std::string name, int threads)
-    : kernel_{.name = std::move(name), .threads = threads} {
-  check_identifier(kernel_.name);
+void Builder::fit_blocks_on_processor(int blocks) {
+  constexpr int most_blocks = 64;  // Twice what any GPU runs.
+  if (blocks < 0 || blocks > most_blocks)
+    reject("a processor is asked to fit 0 to {} blocks, not {}", most_blocks, blocks);
+  recording_->kernel().min_blocks = blocks;
 }
 
 Value Builder::parameter(std::string name, Scalar scalar) {
-  check_identifier(name);
-  kernel_.parameters.push_back({std::move(name), new_register({scalar})});
-  return {*this, kernel_.parameters.back().value};
+  if (!ir::is_number(scalar)) {
+    reject("parameter '{}' is {}, but must be a number of 32 or 64 bits", name,
+           ir::name_of(scalar));
+  }
+  return add_parameter(*recording_, std::move(name), {scalar});
 }
 
 Pointer Builder::pointer_parameter(std::string name, Scalar element) {
-  check_identifier(name);
-  kernel_.parameters.push_back({std::move(name), new_register({element, 1, ir::Space::global})});
-  return Pointer({*this, kernel_.parameters.back().value});
+  if (element == Scalar::boolean) reject("memory cannot hold booleans: use u32");
+  return Pointer(add_parameter(*recording_, std::move(name), {element, 1, Space::global}));
 }
 
-Value Builder::blob_parameter(std::string name, int bytes) {
-  const Value address = parameter(std::move(name), Scalar::u64);
-  kernel_.parameters.back().blob_bytes = bytes;
-  return address;
+Pointer Builder::shared(Scalar element, int count) {
+  return Pointer(recording_->value(recording_->add_shared(element, count, 16)));
 }
 
-Pointer Builder::shared(Scalar element, int count, int alignment) {
-  const int offset = round_up(kernel_.shared_bytes, alignment);
-  kernel_.shared.push_back({new_register({element, 1, ir::Space::shared}), count, offset});
-  kernel_.shared_bytes = offset + count * ir::size_of(element);
-  return Pointer({*this, kernel_.shared.back().pointer});
-}
+Value Builder::thread_index() { return recording_->emit(Op::thread_index, {Scalar::u32}, {}); }
+Value Builder::block_index() { return recording_->emit(Op::block_index, {Scalar::u32}, {}); }
+Value Builder::block_count() { return recording_->emit(Op::block_count, {Scalar::u32}, {}); }
 
 Value Builder::constant(Scalar scalar, const Value& number, int lanes) {
-  return emit(Op::move, {scalar, static_cast<std::uint8_t>(lanes)}, {conform(number, {scalar})});
+  const Type type = recording_->checked_type(scalar, lanes);
+  return recording_->emit(Op::move, type, {recording_->use(number, {scalar})});
 }
 
 void Builder::barrier(Space orders) {
-  emit({orders == Space::global ? Op::global_barrier : Op::barrier});
+  recording_->emit({orders == Space::global ? Op::global_barrier : Op::barrier});
 }
-void Builder::device_fence() { emit({Op::device_fence}); }
-void Builder::await_predecessor() { emit({Op::await_predecessor}); }
+
+void Builder::device_fence() { recording_->emit({Op::device_fence}); }
 
 void Builder::when(const Value& condition, const Body& body) {
-  emit({.op = Op::begin_if, .operands = {conform(condition, {Scalar::boolean})}});
-  body();
-  emit({Op::end_if});
+  recording_->nest({.op = Op::begin_if, .operands = {recording_->use_condition(condition)}}, body);
 }
 
-void Builder::loop(const Body& body) {
-  emit({Op::begin_loop});
-  body();
-  emit({Op::end_loop});
-}
-
-void Builder::break_if(const Value& condition) {
-  emit({.op = Op::break_if, .operands = {conform(condition, {Scalar::boolean})}});
-}
+void Builder::loop(const Body& body) { recording_->nest({Op::begin_loop}, body); }
+void Builder::break_if(const Value& condition) { recording_->leave(Op::break_if, condition); }
+void Builder::return_if(const Value& condition) { recording_->leave(Op::return_if, condition); }
 
 void Builder::repeat(const Value& first, const Value& end, const Value& step,
                      const std::function<void(const Value&)>& body) {
-  const Variable counter(constant(Scalar::u32, first));
+  if (!body) reject("a branch or a loop needs a body");
+  Scalar scalar = Scalar::u32;
+  for (const Value& bound : {first, end, step}) {
+    detail::check_index(bound);
+    if (!Recording::is_host_number(bound)) scalar = bound.type().scalar;
+  }
+  if (Recording::is_host_number(step)) {
+    const std::int64_t size = detail::host_integer(step, "a step");
+    if (size < 1) reject("a loop's step must be at least 1, not {}", size);
+  }
+  const Variable counter(constant(scalar, first));
   loop([&] {
     const Value i = counter.get();
     break_if(i >= end);
@@ -275,32 +138,43 @@ void Builder::repeat(const Value& first, const Value& end, const Value& step,
   });
 }
 
-void Builder::return_if(const Value& condition) {
-  emit({.op = Op::return_if, .operands = {conform(condition, {Scalar::boolean})}});
+}  // namespace kiln::builder
+
+namespace kiln::codegen {
+
+Builder::Builder(std::string name, int threads)
+    : Builder(builder::empty_kernel(std::move(name), threads)) {}
+
+Builder::Builder(ir::Kernel kernel)
+    : builder::Builder(std::make_shared<detail::Recording>(std::move(kernel),
+                                                           detail::Recording::Author::generator)) {}
+
+const ir::Kernel& Builder::kernel() const { return recording_->kernel(); }
+void Builder::let_pointers_alias() { recording_->kernel().pointers_alias = true; }
+void Builder::keep_loops_rolled() { recording_->kernel().loops_stay_rolled = true; }
+void Builder::await_predecessor() { recording_->emit({ir::Op::await_predecessor}); }
+
+Value Builder::blob_parameter(std::string name, int bytes) {
+  Value address = parameter(std::move(name), Scalar::u64);
+  recording_->kernel().parameters.back().blob_bytes = bytes;
+  return address;
+}
+
+Pointer Builder::shared(Scalar element, int count, int alignment) {
+  return Pointer(recording_->value(recording_->add_shared(element, count, alignment)));
 }
 
 std::vector<Value> Builder::native(std::string text, std::initializer_list<ir::Type> results,
                                    std::initializer_list<Value> operands) {
-  ir::Instruction instruction{.op = Op::native, .text = std::move(text)};
+  ir::Instruction instruction{.op = ir::Op::native, .text = std::move(text)};
   std::vector<Value> values;
   for (const ir::Type type : results) {
-    values.emplace_back(*this, instruction.results.emplace_back(new_register(type)));
+    values.push_back(
+        recording_->value(instruction.results.emplace_back(recording_->new_register(type))));
   }
-  for (const Value& operand : operands) instruction.operands.push_back(operand.operand());
-  emit(std::move(instruction));
+  for (const Value& operand : operands) instruction.operands.push_back(recording_->use(operand));
+  recording_->emit(std::move(instruction));
   return values;
-}
-
-Value Builder::emit(Op op, ir::Type result, std::vector<ir::Operand> operands,
-                    std::int64_t immediate, Cache cache) {
-  const ir::Operand defined = new_register(result);
-  emit({op, {defined}, std::move(operands), immediate, cache});
-  return {*this, defined};
-}
-
-ir::Operand Builder::new_register(ir::Type type) {
-  kernel_.registers.push_back(type);
-  return {.type = type, .id = static_cast<std::int32_t>(kernel_.registers.size() - 1)};
 }
 
 }  // namespace kiln::codegen

@@ -1,37 +1,3 @@
 #pragma once
 
-#include <concepts>
-#include <cstdint>
-#include <functional>
-#include <vector>
-
 #include "codegen/builder.hpp"
-
-namespace kiln::codegen {
-
-/// Variables with an array's syntax. Each is a named scalar in the kernel, so that none can fall
-/// into local memory for the way that it is indexed.
-class FieldArray {
- public:
-  FieldArray(int size, const Value& initial);
-  /// Field `i` starts as `initial(i)`.
-  FieldArray(int size, const std::function<Value(int)>& initial);
-
-  int size() const { return static_cast<int>(fields_.size()); }
-
-  /// The index must be known while generating: a host number.
-  Variable& operator[](const Value& index) { return fields_[position(index)]; }
-  const Variable& operator[](const Value& index) const { return fields_[position(index)]; }
-
-  /// For an index that is known only at run time, at the cost of a comparison for each field. Out
-  /// of range, `select` gives field 0 and `assign` does nothing.
-  Value select(const Value& index) const;
-  void assign(const Value& index, const Value& value);
-
- private:
-  std::size_t position(const Value& index) const;
-
-  std::vector<Variable> fields_;
-};
-
-}  // namespace kiln::codegen

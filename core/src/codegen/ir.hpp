@@ -2,19 +2,23 @@
 // instructions, with markers round its branches and loops.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
+
+#include "kiln/builder/pointer.hpp"
 
 namespace kiln::ir {
 
-enum class Scalar : std::uint8_t { boolean, u8, u16, i32, u32, i64, u64, f32, f64, f16, bf16 };
-
-/// Where a pointer points; `none` for a value that is no pointer.
-enum class Space : std::uint8_t { none, global, shared };
+using builder::Cache;
+using builder::Scalar;
+using builder::Space;
+using builder::Type;
+using detail::Operand;
 
 constexpr bool is_float(Scalar s) { return s == Scalar::f32 || s == Scalar::f64; }
-constexpr bool is_half(Scalar s) { return s == Scalar::f16 || s == Scalar::bf16; }
 constexpr bool is_signed(Scalar s) { return s == Scalar::i32 || s == Scalar::i64; }
 
 constexpr int size_of(Scalar s) {
@@ -35,33 +39,16 @@ constexpr int size_of(Scalar s) {
   }
 }
 
-struct Type {
-  Scalar scalar = Scalar::u32;  ///< For a pointer, what it points to.
-  std::uint8_t lanes = 1;
-  Space space = Space::none;
+constexpr bool is_integer(Scalar s) { return s >= Scalar::i32 && s <= Scalar::u64; }
+constexpr bool is_number(Scalar s) { return is_integer(s) || is_float(s); }
 
-  constexpr bool is_pointer() const { return space != Space::none; }
-  friend bool operator==(const Type&, const Type&) = default;
-};
+constexpr std::string_view name_of(Scalar s) {
+  constexpr std::array names{"boolean", "u8",  "u16", "i32", "u32", "i64",
+                             "u64",     "f32", "f64", "f16", "bf16"};
+  return names.at(static_cast<std::size_t>(s));
+}
 
-/// A register, or a literal that fills every lane.
-struct Operand {
-  Type type;
-  std::int32_t id = -1;
-  std::int64_t integer = 0;
-  double real = 0;
-
-  constexpr bool is_literal() const { return id < 0; }
-};
-
-/// What a kernel knows of an access to global memory.
-enum class Cache : std::uint8_t {
-  normal,
-  read_only,  ///< Nothing writes it during the launch, so a compiler may move the load.
-  streaming,  ///< It will not be used again soon, and may leave the cache first.
-  coherent,   ///< Another block writes or reads it in this launch, across a `device_fence`.
-};
-
+// A reduction's term reaches plugins with these numbers in it, so add new ones at the end.
 // clang-format off
 enum class Op : std::uint8_t {
   thread_index, block_index, block_count,
@@ -115,6 +102,7 @@ struct Kernel {
   int min_blocks = 0;  ///< That should fit a multiprocessor, which caps registers; 0 for no cap.
   bool pointers_alias = false;
   bool loops_stay_rolled = false;
+  bool rounds_products = false;  ///< No compiler may fuse a product with a sum.
   std::vector<Parameter> parameters{};
   std::vector<SharedArray> shared{};
   int shared_bytes = 0;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "codegen/builder.hpp"
+#include "codegen/recording.hpp"
 
 namespace kiln::codegen {
 namespace {
@@ -13,14 +14,15 @@ using ir::Op;
 
 /// Each thread has a slot. The first barrier ends the writes, and the second the reads.
 void exchange_in_memory(Builder& k, const Pointer& slots, const ir::Instruction& shuffle) {
+  detail::Recording& recording = detail::Recording::of(k);
   const Value thread = k.thread_index();
-  const Value lane(k, shuffle.operands[1]);
+  const Value lane = recording.value(shuffle.operands[1]);
   const Value source = shuffle.op == Op::shuffle_xor
                            ? thread ^ lane
                            : (thread - (thread & (shuffle.immediate - 1))) + lane;
-  (slots + thread).store(Value(k, shuffle.operands[0]));
+  (slots + thread).store(recording.value(shuffle.operands[0]));
   k.barrier();
-  k.emit({Op::move, shuffle.results, {(slots + source).load().operand()}});
+  recording.emit({Op::move, shuffle.results, {recording.use((slots + source).load())}});
   k.barrier();
 }
 
@@ -39,7 +41,7 @@ std::optional<ir::Kernel> lower_teams(const ir::Kernel& kernel, const Target& ta
   std::map<Scalar, Pointer> slots;
   for (ir::Instruction& i : body) {
     if (!lacks(i)) {
-      k.emit(std::move(i));
+      detail::Recording::of(k).emit(std::move(i));
     } else if (i.op == Op::team_barrier) {
       k.barrier();
     } else {

@@ -15,6 +15,19 @@ bool uses_f64(const ir::Kernel& kernel) {
                              [](ir::Type type) { return type.scalar == ir::Scalar::f64; });
 }
 
+/// Without vector arithmetic, an access has at most four lanes, or eight of 16 bits.
+void check_accesses(const ir::Kernel& kernel, const Target& target) {
+  for (const ir::Instruction& i : kernel.body) {
+    if (i.op != ir::Op::load && i.op != ir::Op::store) continue;
+    const int lanes = (i.op == ir::Op::load ? i.results[0] : i.operands[1]).type.lanes;
+    const int size = ir::size_of(i.operands[0].type.scalar);
+    const int most = size == 2 ? 8 : 4;
+    if (lanes > most && !target.dialect.vector_arithmetic) {
+      refuse("it moves {} lanes at once, and the limit is {}", lanes, most);
+    }
+  }
+}
+
 void check_fit(const ir::Kernel& kernel, const Target& target) {
   if (kernel.threads > target.max_threads) {
     refuse("it needs {} threads in a block, and the limit is {}", kernel.threads,
@@ -28,6 +41,7 @@ void check_fit(const ir::Kernel& kernel, const Target& target) {
   if (!target.has_device_fence && uses(kernel, ir::Op::device_fence)) {
     refuse("the device cannot make one block's writes visible to another within a launch");
   }
+  check_accesses(kernel, target);
   if (target.language == Language::ptx) return;
   if (target.dialect.widen_f16.empty() && uses(kernel, ir::Op::widen_f16))
     refuse("the device cannot read f16");
@@ -39,7 +53,7 @@ void check_fit(const ir::Kernel& kernel, const Target& target) {
 
 Source print(const ir::Kernel& kernel, const Target& target) {
   Sources sources = print({&kernel}, target);
-  return {std::move(sources.text), sources.dynamic_shared_bytes[0]};
+  return {std::move(sources.text), sources.dynamic_shared_bytes[0], sources.shared_bytes[0]};
 }
 
 Sources print(const std::vector<const ir::Kernel*>& kernels, const Target& target) {
@@ -55,6 +69,7 @@ Sources print(const std::vector<const ir::Kernel*>& kernels, const Target& targe
     any_f64 = any_f64 || uses_f64(kernel);
     if (!sources.text.empty()) sources.text += '\n';
     sources.text += ptx ? print_ptx(kernel, target) : print_c(kernel, target.dialect);
+    sources.shared_bytes.push_back(kernel.shared_bytes);
     sources.dynamic_shared_bytes.push_back(
         ptx || target.dialect.dynamic_shared ? kernel.shared_bytes : 0);
   }

@@ -12,11 +12,13 @@ namespace kiln::codegen {
 struct Source {
   std::string text;
   int dynamic_shared_bytes = 0;  ///< What a launch must ask for.
+  int shared_bytes = 0;          ///< That, and any that the source declares.
 };
 
 struct Sources {
   std::string text;
   std::vector<int> dynamic_shared_bytes;  ///< For each kernel.
+  std::vector<int> shared_bytes;
 };
 
 /// Prints a kernel in the target's language. Refuses one that exceeds the target's limits.

@@ -133,6 +133,8 @@ class CPrinter {
                      fmt::arg("blocks", kernel_.min_blocks)),
          fmt::join(parameters, ",\n    "));
     ++depth_;
+    if (kernel_.rounds_products && !dialect_.no_contraction.empty())
+      line("{}", dialect_.no_contraction);
     for (const ir::Parameter& p : kernel_.parameters) {
       std::string value = "p_" + p.name;
       if (p.value.type.is_pointer() && dialect_.buffer_offsets) {
@@ -205,6 +207,13 @@ class CPrinter {
   /// Computes a dialect's pattern, given each of its names as an operand's place, such as "{0}".
   void compute_as(const Instruction& i, const std::string& pattern, const auto&... names) {
     compute(i, fmt::format(fmt::runtime(pattern), names...));
+  }
+
+  void multiply(const Instruction& i) {
+    const Scalar scalar = i.results[0].type.scalar;
+    if (!kernel_.rounds_products || !ir::is_float(scalar)) return compute(i, "{} * {}");
+    compute_as(i, dialect_.rounded_product, fmt::arg("a", "{0}"), fmt::arg("b", "{1}"),
+               fmt::arg("t", scalar == Scalar::f32 ? "f" : "d"));
   }
 
   void extract(const Instruction& i) {
@@ -337,7 +346,7 @@ class CPrinter {
       case Op::subtract:
         return compute(i, "{} - {}");
       case Op::multiply:
-        return compute(i, "{} * {}");
+        return multiply(i);
       case Op::divide:
         return compute(i, "{} / {}");
       case Op::remainder:

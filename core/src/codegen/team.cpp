@@ -1,11 +1,15 @@
-#include "codegen/team.hpp"
+#include "kiln/builder/team.hpp"
 
 #include <bit>
+#include <vector>
 
+#include "codegen/recording.hpp"
 #include "fail.hpp"
 
-namespace kiln::codegen {
+namespace kiln::builder {
 namespace {
+
+using detail::Recording;
 
 int checked_width(const Builder& builder, int width) {
   if (width < 1 || !std::has_single_bit(static_cast<unsigned>(width)) ||
@@ -16,16 +20,19 @@ int checked_width(const Builder& builder, int width) {
   return width;
 }
 
-Value shuffle(ir::Op op, const Value& value, const Value& lane, int width) {
-  if (width == 1 || value.builder() == nullptr) return value;
+Value shuffle(const Team& team, ir::Op op, const Value& value, const Value& lane) {
+  Recording& recording = Recording::of({team.lane()}, "a team");
+  if (value.type().is_pointer()) reject("a team cannot exchange an address: exchange its index");
+  if (recording.use(value).is_literal() || team.width() == 1) return value;
   if (value.type().scalar == Scalar::boolean) {
-    return shuffle(op, value.to(Scalar::u32), lane, width).to(Scalar::boolean);
+    return shuffle(team, op, value.to(Scalar::u32), lane).to(Scalar::boolean);
   }
   std::vector<Value> lanes;
   lanes.reserve(value.lanes());
   for (int i = 0; i < value.lanes(); ++i) {
-    lanes.push_back(value.builder()->emit(op, {value.type().scalar},
-                                          {value.lane(i).operand(), lane.operand()}, width));
+    lanes.push_back(recording.emit(op, {value.type().scalar},
+                                   {recording.use(value.lane(i)), recording.use(lane)},
+                                   team.width()));
   }
   return pack(lanes);
 }
@@ -38,18 +45,21 @@ Team::Team(Builder& builder, int width)
       index_(builder.thread_index() >> std::countr_zero(static_cast<unsigned>(width))) {}
 
 Value Team::broadcast(const Value& value, const Value& lane) const {
-  const Value source = lane.builder() == nullptr ? Value(lane.operand().integer & (width_ - 1))
-                                                 : lane.to(Scalar::u32) & (width_ - 1);
-  return shuffle(ir::Op::shuffle, value, source, width_);
+  detail::check_index(lane);
+  const Value source = Recording::is_host_number(lane)
+                           ? Value(detail::host_integer(lane, "a lane") & (width_ - 1))
+                           : lane.to(Scalar::u32) & (width_ - 1);
+  return shuffle(*this, ir::Op::shuffle, value, source);
 }
 
 Value Team::exchange_xor(const Value& value, int mask) const {
   if (mask < 0 || mask >= width_) reject("the mask {} leads out of a team of {}", mask, width_);
-  return shuffle(ir::Op::shuffle_xor, value, mask, width_);
+  return shuffle(*this, ir::Op::shuffle_xor, value, mask);
 }
 
 void Team::sync() const {
-  if (width_ > 1) lane_.builder()->emit({.op = ir::Op::team_barrier, .immediate = width_});
+  if (width_ == 1) return;
+  Recording::of({lane_}, "a team").emit({.op = ir::Op::team_barrier, .immediate = width_});
 }
 
-}  // namespace kiln::codegen
+}  // namespace kiln::builder

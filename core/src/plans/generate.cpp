@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "fail.hpp"
+#include "kiln/sdk/declared.hpp"
 #include "tuning/contender.hpp"
 #include "tuning/parallel.hpp"
 
@@ -34,8 +35,7 @@ GeneratedKernel describe(const Contender& contender, const Target& target) {
 std::vector<GeneratedKernel> generate_kernels(const Problem& problem, const Parameters& features,
                                               const GenerateOptions& options) {
   const Plugin& plugin = Plugin::load(options.backend);
-  const auto target =
-      plugin.call(&kiln_abi_plugin::target, abi_bytes(options.architecture)).as<Target>();
+  const Target target = detail::target_of(options.backend, options.architecture);
   const Catalog catalog(plugin, target);
   const std::vector<Rule> rules = catalog.rules(problem.operation);
 

@@ -1,6 +1,7 @@
 #include "runtime/arguments.hpp"
 
 #include "fail.hpp"
+#include "runtime/layout.hpp"
 
 namespace kiln {
 namespace {
@@ -20,9 +21,50 @@ void check_argument(const std::string& kernel, std::size_t position,
   }
 }
 
+/// What is wrong with an argument of a builder's kernel, or nothing.
+std::string mismatch(const KernelArgument& argument, const detail::DeclaredParameter& parameter) {
+  const Buffer* buffer = argument.buffer();
+  if (parameter.is_pointer != (buffer != nullptr))
+    return buffer != nullptr ? "a buffer" : "a value";
+  if (buffer == nullptr) {
+    const bool is_integer = detail::Access::is_integer(argument);
+    const bool is_real = detail::Access::is_real(argument);
+    const std::size_t bytes = argument.value().size();
+    if (bytes == parameter.type_bytes && !(parameter.is_real ? is_integer : is_real)) return {};
+    return fmt::format("{} of {} bytes",
+                       is_integer ? "an integer"
+                       : is_real  ? "a real"
+                                  : "a value",
+                       bytes);
+  }
+  if (const Matrix* matrix = argument.matrix()) {
+    const std::string_view type = name_of(matrix->dtype());
+    const bool stands_in = matrix->dtype() == DType::i32 && parameter.type == "u32";
+    if (type != parameter.type && !stands_in) return fmt::format("a matrix of {}", type);
+  }
+  if (address_of(*buffer) % parameter.type_bytes == 0) return {};
+  return fmt::format("a buffer that is not aligned to {} bytes", parameter.type_bytes);
+}
+
+void check_declared(const detail::Declaration& declaration, KernelArguments arguments) {
+  const auto& parameters = declaration.parameters;
+  if (arguments.size() != parameters.size()) {
+    reject("'{}' takes {} arguments, but was given {}", declaration.entry, parameters.size(),
+           arguments.size());
+  }
+  for (std::size_t i = 0; i < parameters.size(); ++i) {
+    const std::string found = mismatch(arguments[i], parameters[i]);
+    if (found.empty()) continue;
+    reject("argument {} of '{}' is {}, but '{}' is {}{}", i + 1, declaration.entry, found,
+           parameters[i].name, parameters[i].is_pointer ? "a pointer to " : "", parameters[i].type);
+  }
+}
+
 }  // namespace
 
 CheckedArguments::CheckedArguments(const detail::KernelState& kernel, KernelArguments arguments) {
+  if (kernel.declaration) check_declared(*kernel.declaration, arguments);
+  const bool has_offsets = kernel.declaration && kernel.device->target.dialect.buffer_offsets;
   for (const KernelArgument& argument : arguments) {
     if (argument.buffer() == nullptr) {
       add({.value = argument.value().data(), .size = argument.value().size()});
@@ -31,9 +73,11 @@ CheckedArguments::CheckedArguments(const detail::KernelState& kernel, KernelArgu
     const detail::BufferState& buffer = *state_of(*argument.buffer());
     if (const detail::DeviceState& owner = *buffer.allocation->device;
         &owner != kernel.device.get()) {
-      check_device(*kernel.device, owner, fmt::format("argument {}", size_ + 1));
+      check_device(*kernel.device, owner,
+                   fmt::format("argument {}", &argument - arguments.data() + 1));
     }
-    add({.buffer = buffer.allocation->extent.handle, .offset = buffer.offset});
+    add({.buffer = buffer.allocation->extent.handle, .offset = has_offsets ? 0 : buffer.offset});
+    if (has_offsets) add({.value = &buffer.offset, .size = sizeof buffer.offset});
   }
   check(kernel);
 }

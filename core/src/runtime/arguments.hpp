@@ -10,7 +10,7 @@ namespace kiln {
 /// lives on the stack, so that an unbound launch allocates nothing.
 class CheckedArguments {
  public:
-  /// A user's: each fills one parameter.
+  /// A user's: each fills one parameter, as the user declared them.
   CheckedArguments(const detail::KernelState& kernel, KernelArguments arguments);
   /// A generator's: where the language has no pointer arithmetic on the host, memory fills two.
   CheckedArguments(const detail::KernelState& kernel, std::span<const Argument> arguments);

@@ -69,10 +69,21 @@ void check_cluster(const KernelState& kernel, Dim3 cluster, Dim3 grid) {
   }
 }
 
+/// A builder's kernel has one shape of block, knows its shared memory, and awaits no predecessor.
+LaunchConfig as_declared(const KernelState& kernel, const LaunchConfig& config) {
+  const detail::Declaration& declaration = *kernel.declaration;
+  check_required(kernel, "block", config.block(), Dim3{declaration.threads});
+  if (config.grid().y > 1 || config.grid().z > 1) {
+    reject("the grid is {}, but '{}' takes one of one dimension", text(config.grid()), kernel.name);
+  }
+  return config.with_shared_bytes(declaration.dynamic_shared_bytes).with_dependent_launch(false);
+}
+
 }  // namespace
 
 LaunchConfig check_limits(const KernelState& kernel, LaunchConfig config) {
   const backend::KernelDescription& limits = kernel.description;
+  if (kernel.declaration) config = as_declared(kernel, config);
   if (!config.cluster() && limits.required_cluster)
     config = config.with_cluster(*limits.required_cluster);
 

@@ -37,6 +37,8 @@ Kernel find_kernel(const Module& module, std::string_view name, Author author) {
     auto kernel = std::make_unique<detail::KernelState>(state->device, std::string(name),
                                                         std::move(found.object));
     wire::decode(found.reply.record, kernel->description, kernel->parameters);
+    kernel->resources = state->resources;
+    kernel->declaration = state->declaration;
     known = state->kernels.emplace(name, std::move(kernel)).first;
   }
   return Kernel({state, known->second.get()});
@@ -45,6 +47,8 @@ Kernel find_kernel(const Module& module, std::string_view name, Author author) {
 Kernel Module::kernel(std::string_view name) const {
   return find_kernel(*this, name, Author::user);
 }
+
+const Resources& Kernel::resources() const { return state_->resources; }
 
 std::uint64_t Kernel::max_cooperative_blocks(const LaunchConfig& config) const {
   check_cooperative_support(*state_);

@@ -6,9 +6,11 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "kiln/device.hpp"
+#include "kiln/sdk/declared.hpp"
 #include "runtime/config_cache.hpp"
 #include "runtime/plugin.hpp"
 
@@ -19,6 +21,8 @@ struct Access {
   static const std::shared_ptr<State>& state(const Handle<State>& handle) {
     return handle.state_;
   }
+  static bool is_integer(const KernelArgument& argument) { return argument.is_integer_; }
+  static bool is_real(const KernelArgument& argument) { return argument.is_real_; }
 };
 
 struct DeviceState {
@@ -63,6 +67,8 @@ struct KernelState {
   backend::KernelDescription description;
   backend::ParameterList parameters;
   mutable ConfigCache configs{};
+  Resources resources{};
+  std::optional<Declaration> declaration{};  ///< Of a kernel from the public builder.
 };
 
 /// A kernel's handle shares the ownership of its module.
@@ -71,6 +77,8 @@ struct ModuleState {
   Object object;
   std::mutex mutex{};
   std::map<std::string, std::unique_ptr<const KernelState>, std::less<>> kernels{};
+  Resources resources{};
+  std::optional<Declaration> declaration{};  ///< Of its only kernel.
 };
 
 struct BoundKernel {

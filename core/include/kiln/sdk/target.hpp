@@ -45,6 +45,10 @@ struct Dialect {
   std::string shuffle;       ///< {value} of the thread {lane} among {width} neighbours.
   std::string shuffle_xor;   ///< The same, of the thread whose lane differs by the bits of {lane}.
   std::string subgroup_barrier;  ///< Orders shared memory.
+  /// What keeps a compiler from fusing a product with a sum: a line that opens the kernel's body,
+  /// or else the product itself, in which {t} is "f" in f32 and "d" in f64.
+  std::string no_contraction;
+  std::string rounded_product = "{a} * {b}";
 };
 
 void fields(auto& io, Dialect& d) {
@@ -53,7 +57,7 @@ void fields(auto& io, Dialect& d) {
      d.streaming_store, d.vector_arithmetic, d.buffer_offsets, d.read_only_load,
      d.await_predecessor, d.dynamic_shared, d.capped_entry, d.global_barrier, d.rsqrt,
      d.fast_divide, d.widen_f16, d.atomic_add, d.device_fence, d.shuffle, d.shuffle_xor,
-     d.subgroup_barrier);
+     d.subgroup_barrier, d.no_contraction, d.rounded_product);
 }
 
 enum class Language { ptx, c_family };
