@@ -11,6 +11,7 @@ add_library(kiln_sdk STATIC
   src/codegen/builder.cpp
   src/codegen/divergence.cpp
   src/codegen/elementary.cpp
+  src/codegen/expression.cpp
   src/codegen/lower.cpp
   src/codegen/pointer.cpp
   src/codegen/print.cpp
@@ -60,6 +61,7 @@ target_include_directories(kiln_sdk PUBLIC
 target_link_libraries(kiln_sdk PUBLIC fmt::fmt ${CMAKE_DL_LIBS})
 
 add_library(kiln SHARED
+  src/builder/compile.cpp
   src/c_api/boundary.cpp
   src/c_api/devices.cpp
   src/c_api/handles.cpp
@@ -79,6 +81,7 @@ add_library(kiln SHARED
   src/plans/reduce_plan.cpp
   src/plans/reduce_problem.cpp
   src/plans/reduce_scratch.cpp
+  src/plans/reduce_term.cpp
   src/runtime/arguments.cpp
   src/runtime/buffer.cpp
   src/runtime/config_checks.cpp
@@ -118,7 +121,7 @@ set_target_properties(kiln PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
 # What a program links to write kernels of its own. It brings libkiln with it.
-add_library(kiln_builder STATIC src/builder/compile.cpp)
+add_library(kiln_builder STATIC src/builder/compile.cpp src/builder/term.cpp)
 add_library(kiln::builder ALIAS kiln_builder)
 kiln_set_defaults(kiln_builder)
 target_link_libraries(kiln_builder PUBLIC kiln::kiln PRIVATE kiln::sdk)

@@ -52,7 +52,8 @@ cp -r plugins/example "$work/example-source"
 build_plugin example "$work/example-source"
 "$prefix/bin/kiln-conformance" --backend=example --gtest_filter='*.FusedSum' --gtest_brief=1
 
-say "a program that links kiln::kiln"
+say "programs that link kiln::kiln and kiln::builder"
 cmake -S tests/plugins/user -B "$work/user" -G Ninja --log-level=WARNING -DCMAKE_PREFIX_PATH="$prefix"
 cmake --build "$work/user"
 "$work/user/user"
+"$work/user/writer"

@@ -69,6 +69,28 @@ TEST(Codegen, RejectsMixedTypes) {
   EXPECT_TRUE(fails(Status::invalid_argument, "real number 0.5", [&] { k.thread_index() * 0.5; }));
 }
 
+TEST(Codegen, AwaitsAPredecessorOnlyWhereLaunchesOverlap) {
+  Builder k("k", 32);
+  k.await_predecessor();
+  Target hopper = ptx;
+  hopper.dependent_launch = true;
+  EXPECT_THAT(print(k.kernel(), hopper).text, HasSubstr("griddepcontrol.wait"));
+  EXPECT_THAT(print(k.kernel(), ptx).text, Not(HasSubstr("griddepcontrol")));
+}
+
+TEST(Codegen, ShufflesOnlyWithinASubgroup) {
+  Target warps = ptx;
+  warps.has_shuffles = true;
+  warps.subgroup_width = 32;
+  Builder narrow("narrow", 64);
+  codegen::Team(narrow, 32).broadcast(narrow.thread_index(), 0);
+  Builder wide("wide", 64);
+  codegen::Team(wide, 64).broadcast(wide.thread_index(), 0);
+  EXPECT_THAT(print(narrow.kernel(), warps).text, HasSubstr("shfl.sync.idx"));
+  EXPECT_THAT(print({&narrow.kernel(), &wide.kernel()}, warps).dynamic_shared_bytes,
+              testing::ElementsAre(0, 256));
+}
+
 TEST(Codegen, RefusesAKernelBeyondTheTarget) {
   const Builder wide("k", 129);
   EXPECT_TRUE(fails(Status::unsupported, "129 threads in a block, and the limit is 128",

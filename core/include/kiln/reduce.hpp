@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -14,7 +15,8 @@ namespace kiln {
 
 namespace detail {
 struct ReducePlanState;
-}
+struct TermState;
+}  // namespace detail
 
 enum class Reduction {
   sum,
@@ -34,6 +36,12 @@ constexpr int input_count(Reduction op) {
   return op == Reduction::dot || op == Reduction::error_norm ? 2 : 1;
 }
 
+/// An element-wise expression of the user's own, from `builder::make_term`.
+class Term : public detail::Handle<const detail::TermState> {
+ public:
+  using Handle::Handle;
+};
+
 /// A reduction of each row of a matrix to one value, or of all its elements.
 struct Reduce {
   Reduction op = Reduction::sum;
@@ -42,9 +50,11 @@ struct Reduce {
   /// The shape to choose for; 0 for a size that fills the device. The plan serves any shape.
   std::int64_t rows = 0;
   std::int64_t columns = 0;
+  /// What `op` reduces, in place of the elements of its one input. It has inputs of its own.
+  std::optional<Term> term{};
 
   /// The type of the arithmetic and of the result.
-  constexpr DType result_dtype() const { return dtype == DType::f64 ? DType::f64 : DType::f32; }
+  DType result_dtype() const { return dtype == DType::f64 ? DType::f64 : DType::f32; }
 };
 
 /// Of `Reduction::error_norm`. Both are finite and not negative, and one is positive.
@@ -60,7 +70,7 @@ class KILN_API ReducePlan : public detail::Handle<const detail::ReducePlanState>
 
   /// Checks the operands and prepares the launch. Compiles nothing. The inputs have one shape.
   /// `result` is one row or one column, with an element for each of their rows, or with one for
-  /// `all`. The error norm's scalars are atol and rtol.
+  /// `all`. The error norm's scalars are atol and rtol, and a term's are its own.
   ///
   /// The launch may have a workspace, so run it on one stream at a time. Its `rebind` takes the
   /// inputs and then the result, and keeps the scalars.

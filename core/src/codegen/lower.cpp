@@ -28,8 +28,9 @@ void exchange_in_memory(Builder& k, const Pointer& slots, const ir::Instruction&
 
 }  // namespace
 
-std::optional<ir::Kernel> lower_teams(const ir::Kernel& kernel, const Target& target) {
+std::optional<ir::Kernel> lower(const ir::Kernel& kernel, const Target& target) {
   const auto lacks = [&](const ir::Instruction& i) {
+    if (i.op == Op::await_predecessor) return !target.dependent_launch;
     return (i.op == Op::shuffle || i.op == Op::shuffle_xor || i.op == Op::team_barrier) &&
            (!target.has_shuffles || i.immediate > target.subgroup_width);
   };
@@ -44,7 +45,7 @@ std::optional<ir::Kernel> lower_teams(const ir::Kernel& kernel, const Target& ta
       detail::Recording::of(k).emit(std::move(i));
     } else if (i.op == Op::team_barrier) {
       k.barrier();
-    } else {
+    } else if (i.op != Op::await_predecessor) {
       const Scalar scalar = i.results[0].type.scalar;
       if (!slots.contains(scalar)) slots.emplace(scalar, k.shared(scalar, k.threads()));
       exchange_in_memory(k, slots.at(scalar), i);

@@ -8,7 +8,7 @@
 namespace kiln::codegen {
 
 /// The kernel with shared memory and block barriers in place of the team operations that the target
-/// lacks; empty if it lacks none.
-std::optional<ir::Kernel> lower_teams(const ir::Kernel& kernel, const Target& target);
+/// lacks, and with no wait for a predecessor where stream order holds. Empty if nothing changes.
+std::optional<ir::Kernel> lower(const ir::Kernel& kernel, const Target& target);
 
 }  // namespace kiln::codegen

@@ -62,7 +62,7 @@ Sources print(const std::vector<const ir::Kernel*>& kernels, const Target& targe
   bool any_shared = false;
   bool any_f64 = false;
   for (const ir::Kernel* recorded : kernels) {
-    const std::optional<ir::Kernel> lowered = lower_teams(*recorded, target);
+    const std::optional<ir::Kernel> lowered = lower(*recorded, target);
     const ir::Kernel& kernel = lowered ? *lowered : *recorded;
     check_fit(kernel, target);
     any_shared = any_shared || !kernel.shared.empty();

@@ -422,9 +422,7 @@ class CPrinter {
       case Op::barrier:
         return line("{};", dialect_.barrier);
       case Op::await_predecessor:
-        // Where there are no dependent launches, stream order already holds.
-        if (!dialect_.await_predecessor.empty()) line("{};", dialect_.await_predecessor);
-        return;
+        return line("{};", dialect_.await_predecessor);
       case Op::begin_if:
         return open(fmt::format("if ({})", name(i.operands[0])));
       case Op::begin_loop:

@@ -55,6 +55,7 @@ struct Operation {
     const Scalar original = type.scalar;
     type.scalar = original == Scalar::i32 ? Scalar::u32 : Scalar::u64;
     for (ir::Operand& operand : operands) {
+      if (operand.type.scalar != original) continue;  // A shift's count.
       if (operand.is_literal()) {
         operand.type.scalar = type.scalar;
       } else {

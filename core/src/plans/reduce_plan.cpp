@@ -3,7 +3,6 @@
 
 #include "fail.hpp"
 #include "half.hpp"
-#include "ops/reduce/formula.hpp"
 #include "plans/generate.hpp"
 #include "plans/reduce_problem.hpp"
 #include "plans/reduce_scratch.hpp"
@@ -23,7 +22,10 @@ struct detail::ReducePlanState {
 namespace {
 
 void check_scalars(const Reduce& reduce, std::span<const double> scalars) {
-  if (std::ssize(scalars) != reduce::scalar_count(reduce.op)) {
+  if (const int count = scalar_count(reduce); std::ssize(scalars) != count) {
+    if (reduce.term)
+      reject("the term takes {} scalar{}, but was given {}", count, count == 1 ? "" : "s",
+             scalars.size());
     reject("{} takes {}, but was given {}", name_of(reduce.op),
            reduce.op == Reduction::error_norm ? "the 2 tolerances atol and rtol" : "no scalars",
            scalars.size());
@@ -42,10 +44,11 @@ void check_scalars(const Reduce& reduce, std::span<const double> scalars) {
 /// The arrays are the inputs and then the result.
 void check_arrays(const detail::ReducePlanState& plan, std::span<const Matrix> arrays) {
   const Reduce& reduce = plan.reduce;
-  const int inputs = input_count(reduce.op);
+  const int inputs = input_count(reduce);
   if (std::ssize(arrays) != inputs + 1) {
-    reject("{} takes {} and a result, but was given {} matrices in all", name_of(reduce.op),
-           inputs == 1 ? "1 input" : "2 inputs", arrays.size());
+    reject("{} takes {} input{} and a result, but was given {} matrices in all",
+           reduce.term ? "the term" : name_of(reduce.op), inputs, inputs == 1 ? "" : "s",
+           arrays.size());
   }
   const auto check = [&](const Matrix& matrix, const std::string& name, DType dtype) {
     check_device(*state_of(plan.device), *state_of(matrix.buffer())->allocation->device, name);

@@ -5,6 +5,8 @@
 
 #include "fail.hpp"
 #include "ops/reduce/formula.hpp"
+#include "runtime/state.hpp"
+#include "tuning/files.hpp"
 
 namespace kiln {
 namespace {
@@ -14,11 +16,22 @@ std::int64_t bytes_of_row(const Reduce& reduce) {
 }
 
 std::int64_t elements_in(const Reduce& reduce, std::uint64_t bytes) {
-  return static_cast<std::int64_t>(bytes / size_of(reduce.dtype) / input_count(reduce.op));
+  return static_cast<std::int64_t>(bytes / size_of(reduce.dtype) / input_count(reduce));
 }
 
 std::int64_t size_class(std::int64_t size) {
   return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(size)));
+}
+
+void check_term(const Reduce& reduce) {
+  if (input_count(reduce.op) != 1) {
+    reject("a term is reduced by sum, min, max, max-abs or sum-squares, not by {}",
+           name_of(reduce.op));
+  }
+  if (const DType made = state_of(*reduce.term)->dtype; made != reduce.result_dtype()) {
+    reject("the term computes in {}, but a reduction of {} needs one in {}: make it for that type",
+           name_of(made), name_of(reduce.dtype), name_of(reduce.result_dtype()));
+  }
 }
 
 }  // namespace
@@ -28,6 +41,7 @@ void check_description(const Reduce& reduce) {
     reject("there is no reduction number {}", static_cast<int>(reduce.op));
   if (reduce.dtype == DType::i32)
     reject("a reduction takes f64, f32, f16 or bf16, not {}", name_of(reduce.dtype));
+  if (reduce.term) check_term(reduce);
   constexpr std::int64_t max_elements = std::int64_t{1} << 56;
   if (reduce.rows < 0 || reduce.columns < 0 ||
       std::max<std::int64_t>(reduce.columns, 1) >
@@ -37,8 +51,16 @@ void check_description(const Reduce& reduce) {
   }
 }
 
+int input_count(const Reduce& reduce) {
+  return reduce.term ? state_of(*reduce.term)->inputs : input_count(reduce.op);
+}
+
+int scalar_count(const Reduce& reduce) {
+  return reduce.term ? state_of(*reduce.term)->scalars : reduce::scalar_count(reduce.op);
+}
+
 std::int64_t input_bytes(const Reduce& reduce) {
-  return reduce.rows * bytes_of_row(reduce) * input_count(reduce.op);
+  return reduce.rows * bytes_of_row(reduce) * input_count(reduce);
 }
 
 Reduce with_shape(Reduce reduce, std::uint64_t bytes) {
@@ -63,7 +85,13 @@ Problem problem_of(const Reduce& reduce) {
   const reduce::Expectation expected{size_class(reduce.columns),
                                      bytes_of_row(reduce) >= reduce::Expectation::long_row_bytes};
   return reduce::to_problem(
-      {.op = reduce.op, .dtype = reduce.dtype, .all = reduce.all, .expected = expected});
+      {.op = reduce.op,
+       .dtype = reduce.dtype,
+       .all = reduce.all,
+       .expected = expected,
+       .expression = reduce.term ? state_of(*reduce.term)->expression : Bytes(),
+       .inputs = input_count(reduce),
+       .scalars = scalar_count(reduce)});
 }
 
 Parameters features(const Reduce& reduce, std::int64_t alignment) {
@@ -72,18 +100,22 @@ Parameters features(const Reduce& reduce, std::int64_t alignment) {
           {"row_bytes", bytes_of_row(reduce)},
           {"bytes", input_bytes(reduce)},
           {"element_bytes", static_cast<std::int64_t>(size_of(reduce.dtype))},
-          {"inputs", input_count(reduce.op)},
+          {"inputs", input_count(reduce)},
           {"all", reduce.all ? 1 : 0},
           {"alignment", alignment}};
 }
 
 TuningKey tuning_key(const Reduce& reduce, std::int64_t alignment) {
-  return {{"reduction", std::string(name_of(reduce.op))},
-          {"dtype", std::string(name_of(reduce.dtype))},
-          {"all", reduce.all ? "1" : "0"},
-          {"alignment", std::to_string(alignment)},
-          {"rows", std::to_string(size_class(reduce.rows))},
-          {"columns", std::to_string(size_class(reduce.columns))}};
+  TuningKey key{{"reduction", std::string(name_of(reduce.op))},
+                {"dtype", std::string(name_of(reduce.dtype))},
+                {"all", reduce.all ? "1" : "0"},
+                {"alignment", std::to_string(alignment)},
+                {"rows", std::to_string(size_class(reduce.rows))},
+                {"columns", std::to_string(size_class(reduce.columns))}};
+  if (reduce.term) {
+    key["term"] = digest(wire::encode(input_count(reduce), state_of(*reduce.term)->expression));
+  }
+  return key;
 }
 
 }  // namespace kiln

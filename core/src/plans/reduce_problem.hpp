@@ -11,6 +11,9 @@ namespace kiln {
 
 void check_description(const Reduce& reduce);
 
+int input_count(const Reduce& reduce);
+int scalar_count(const Reduce& reduce);
+
 /// The bytes of all the inputs, at the reduction's shape.
 std::int64_t input_bytes(const Reduce& reduce);
 

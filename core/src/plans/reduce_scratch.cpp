@@ -1,9 +1,12 @@
 #include "plans/reduce_scratch.hpp"
 
 #include <algorithm>
-#include <limits>
+#include <cmath>
 
+#include "half.hpp"
 #include "numeric.hpp"
+#include "plans/reduce_problem.hpp"
+#include "plans/reduce_term.hpp"
 #include "tuning/random_data.hpp"
 #include "tuning/timer.hpp"
 
@@ -17,6 +20,11 @@ std::int64_t row_stride(const Reduce& reduce, std::int64_t alignment) {
   return (ceil_div(reduce.columns, unit) | (alignment < 16 ? 1 : 0)) * unit;
 }
 
+/// From 1/4 to 1, where most terms are defined.
+double positive_value(DType dtype, std::int64_t index) {
+  return rounded_to(dtype, 0.625 + 0.375 * random_value(DType::f64, index));
+}
+
 }  // namespace
 
 ReduceScratch::ReduceScratch(const Device& device, const Reduce& reduce, std::int64_t alignment)
@@ -24,14 +32,18 @@ ReduceScratch::ReduceScratch(const Device& device, const Reduce& reduce, std::in
   if (reduce.op == Reduction::error_norm)
     scalars_ = {scratch_tolerances.atol, scratch_tolerances.rtol};
   for (std::int64_t i = 0; i < random_period; ++i)
-    pattern_.push_back(random_value(reduce.dtype, i));
+    pattern_.push_back((reduce.term ? positive_value : random_value)(reduce.dtype, i));
 
-  const int inputs = input_count(reduce.op);
+  const int inputs = input_count(reduce);
   const std::int64_t elements = inputs * reduce.rows * ld_;
   const std::int64_t sets =
       cold_sets(device, elements * static_cast<std::int64_t>(size_of(reduce.dtype)));
   const Matrix storage = device.allocate(reduce.dtype, 1, sets * elements);
-  fill_random(stream_, storage);
+  fill_repeating(stream_, storage, pattern_);
+  if (reduce.term) {
+    scalars_.assign(pattern_.rbegin(), pattern_.rbegin() + scalar_count(reduce));
+    pattern_ = evaluate_term(device, *reduce.term, pattern_, reduce.rows * ld_, scalars_);
+  }
 
   const Matrix x(storage.buffer(), reduce.dtype, sets * inputs * reduce.rows, reduce.columns, ld_);
   const std::int64_t count = reduce.all ? 1 : reduce.rows;
@@ -82,9 +94,11 @@ reduce::Reference ReduceScratch::reference(std::int64_t first_row, std::int64_t 
 
 double ReduceScratch::check(const Launch& launch) {
   for (const Window& window : windows_) {
-    upload_as_doubles(
-        stream_, window.results,
-        std::vector(window.references.size(), std::numeric_limits<double>::quiet_NaN()));
+    std::vector<double> poison;
+    poison.reserve(window.references.size());
+    for (const reduce::Reference& reference : window.references)
+      poison.push_back(reference.error_of(NAN) > 0 ? NAN : 0);
+    upload_as_doubles(stream_, window.results, poison);
   }
   stream_.launch(launch);
   double worst = 0;

@@ -30,6 +30,7 @@ class ReduceScratch final : public Scratch {
   Reduce reduce_;
   std::int64_t ld_;
   std::vector<double> scalars_;
+  /// What the first input repeats or, once the inputs are filled, what a user's term does.
   std::vector<double> pattern_;
   std::vector<std::vector<Matrix>> sets_;
   std::vector<Window> windows_;

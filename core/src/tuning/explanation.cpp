@@ -16,6 +16,7 @@ std::string details(const Trial& trial) {
   const Resources& used = trial.resources;
   if (trial.seconds) add(fmt::format("{:.1f} us", *trial.seconds * 1e6));
   if (used.registers) add(fmt::format("{} registers", *used.registers));
+  if (!used.registers && trial.seconds) add("registers unknown");
   if (used.spill_bytes > 0) add(fmt::format("{} bytes spilt", *used.spill_bytes));
   if (used.local_bytes > 0) add(fmt::format("{} bytes local", *used.local_bytes));
   if (used.shared_bytes > 0) add(fmt::format("{} bytes shared", *used.shared_bytes));

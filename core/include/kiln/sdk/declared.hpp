@@ -1,4 +1,4 @@
-// How the builder, which a program links statically, hands libkiln a printed kernel. It is for the
+// How the builder, which a program links statically, hands libkiln what it made. It is for the
 // builder alone.
 #pragma once
 
@@ -28,6 +28,13 @@ struct Declaration {
   std::uint32_t shared_bytes = 0;
   std::uint32_t dynamic_shared_bytes = 0;  ///< The part that a launch provides.
   std::vector<DeclaredParameter> parameters{};
+};
+
+struct TermState {
+  DType dtype = DType::f64;  ///< Of the arithmetic.
+  int inputs = 0;
+  int scalars = 0;
+  std::vector<std::byte> expression{};  ///< A record, which generators replay.
 };
 
 KILN_API const Target& target_of(const Device& device);

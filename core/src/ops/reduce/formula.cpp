@@ -1,7 +1,9 @@
 #include "ops/reduce/formula.hpp"
 
 #include <limits>
+#include <vector>
 
+#include "codegen/expression.hpp"
 #include "fail.hpp"
 
 namespace kiln::reduce {
@@ -39,6 +41,16 @@ Formula named(Reduction op) {
   refuse("it does not know reduction number {}", static_cast<int>(op));
 }
 
+/// What `outer`, a term of one input, makes of the user's.
+Formula::Term composed(const Formula::Term& outer, const codegen::Expression& inner) {
+  return [=](Values elements, Values scalars) {
+    std::vector<Value> arguments(elements.begin(), elements.end());
+    arguments.insert(arguments.end(), scalars.begin(), scalars.end());
+    const Value term = inner(arguments);
+    return outer({&term, 1}, {});
+  };
+}
+
 }  // namespace
 
 Problem to_problem(const Description& description) { return {"reduce", wire::encode(description)}; }
@@ -61,6 +73,11 @@ Formula formula_of(const Problem& problem) {
   formula.expected = description.expected;
   formula.inputs = input_count(description.op);
   formula.scalars = scalar_count(description.op);
+  if (!description.expression.empty()) {
+    formula.inputs = description.inputs;
+    formula.scalars = description.scalars;
+    formula.term = composed(formula.term, codegen::Expression(description.expression));
+  }
   return formula;
 }
 

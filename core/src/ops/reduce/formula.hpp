@@ -31,8 +31,14 @@ struct Description {
   DType dtype = DType::f64;
   bool all = false;
   Expectation expected{};
+  /// A user's term, as a `codegen::Expression` of so many inputs and scalars; or empty.
+  Bytes expression{};
+  std::int32_t inputs = 0;
+  std::int32_t scalars = 0;
 };
-void fields(auto& io, Description& d) { io(d.version, d.op, d.dtype, d.all, d.expected); }
+void fields(auto& io, Description& d) {
+  io(d.version, d.op, d.dtype, d.all, d.expected, d.expression, d.inputs, d.scalars);
+}
 
 Problem to_problem(const Description& description);
 

@@ -33,15 +33,19 @@ void Reference::add(double x, double y, std::int64_t times) {
   if (is_sum()) {
     value_ += times * t;
     magnitude_ += times * std::abs(t);
-  } else if (terms_ == 0 || (op_ == Reduction::min ? t < value_ : t > value_)) {
+  } else if (terms_ == 0 || std::isnan(t) || (op_ == Reduction::min ? t < value_ : t > value_)) {
     value_ = t;
   }
   terms_ += times;
 }
 
 double Reference::error_of(double result) const {
-  if (result == value_) return 0;
-  if (!is_sum() || std::isnan(result)) return std::numeric_limits<double>::infinity();
+  if (result == value_ || (std::isnan(result) && std::isnan(value_))) return 0;
+  const double largest =
+      dtype_ == DType::f64 ? std::numeric_limits<double>::max() : std::numeric_limits<float>::max();
+  if (!std::isfinite(result) && magnitude_ > largest) return 0;  // A partial sum may overflow.
+  if (!is_sum() || std::isnan(result) || !std::isfinite(value_))
+    return std::numeric_limits<double>::infinity();
   const long double bound = dtype_ == DType::f64 ? bound_in<double>(terms_, magnitude_)
                                                  : bound_in<float>(terms_, magnitude_);
   return static_cast<double>(std::abs(result - value_) / bound);

@@ -13,10 +13,11 @@ class Reference {
   Reference(Reduction op, DType dtype, Tolerances tolerances)
       : op_(op), dtype_(dtype), tolerances_(tolerances) {}
 
-  /// Takes in the term of two finite elements, `times` over. Only two inputs make use of `y`.
+  /// Takes in the term of two elements, `times` over. Only two inputs make use of `y`.
   void add(double x, double y, std::int64_t times = 1);
 
-  /// As a fraction of the contract's bound. A NaN, or an extreme that is not exact, is infinite.
+  /// As a fraction of the contract's bound. An extreme that is not exact is infinitely wrong, and
+  /// so is a NaN that no term explains.
   double error_of(double result) const;
 
  private:
