@@ -64,7 +64,9 @@ def table(cases: Sequence[Standing]) -> Iterator[str]:
     for each in cases:
         times = [cell(each.time(backend), 1) for backend in (KILN, UNTUNED, TMA, *PEERS)]
         ratios = [cell(each.score, 3), cell(each.over(KILN, PEERS), 3)]
-        yield "| " + " | ".join([each.name, *times, *ratios, each.rows[KILN]["variant"] or ""]) + " |"
+        yield (
+            "| " + " | ".join([each.name, *times, *ratios, each.rows[KILN]["variant"] or ""]) + " |"
+        )
 
 
 def verdict(target: str, values: dict[str, float | None], limit: float) -> tuple[str, bool]:
@@ -72,10 +74,11 @@ def verdict(target: str, values: dict[str, float | None], limit: float) -> tuple
     sign = -1 if limit < 1 else 1
     known = {name: value for name, value in values.items() if value is not None}
     missed = [name for name in values if name not in known or sign * known[name] > sign * limit]
-    worst = max(known, key=lambda name: sign * known[name], default=None)
-    figure = f"worst {known[worst]:.3f}, on {worst}" if worst else "no figures"
+    if not known:
+        return f"- {target} {limit}: MISSED, with no figures", False
+    worst = max(known, key=lambda name: sign * known[name])
     state = f"MISSED on {', '.join(missed)}" if missed else "met"
-    return f"- {target} {limit}: {figure}; {state}", not missed
+    return f"- {target} {limit}: worst {known[worst]:.3f}, on {worst}; {state}", not missed
 
 
 def verdicts(cases: Sequence[Standing]) -> list[tuple[str, bool]]:
