@@ -10,6 +10,7 @@ kiln_add_recorder(recorder ${CMAKE_CURRENT_BINARY_DIR}/plugins)
 
 kiln_add_test_program(kiln-launch-tests
   SOURCES bad_input_test.cpp config_test.cpp cost_test.cpp heap.cpp opencl_test.cpp rebind_test.cpp
+          tuning_memory_test.cpp
   LIBRARIES GTest::gtest_main)
 target_compile_definitions(kiln-launch-tests PRIVATE
   KILN_RECORDER_FOLDER="$<TARGET_FILE_DIR:kiln_recorder>")

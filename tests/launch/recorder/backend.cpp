@@ -156,14 +156,12 @@ class Device final : public Recorded<backend::Device> {
     return recorder_target();
   }
 
-  std::uint64_t free_memory() const override {
-    called();
-    return 1 << 30;
-  }
+  std::uint64_t free_memory() const override { return called().free_bytes; }
 
   std::unique_ptr<backend::Buffer> allocate(std::uint64_t bytes) override {
     Machine& machine = called();
     count(machine.allocations);
+    machine.allocated_bytes.fetch_add(bytes, std::memory_order_relaxed);
     return std::make_unique<Buffer>(machine, bytes);
   }
 

@@ -25,6 +25,7 @@ struct Machine {
                                     .max_cluster_blocks = 16,
                                     .cooperative = true};
   std::uint64_t resident_blocks = 264;
+  std::uint64_t free_bytes = 1 << 30;
   /// Off where a test must not see the plugin's allocations, or its lock.
   bool keeps_submissions = true;
 
@@ -34,6 +35,7 @@ struct Machine {
   std::atomic<int> prepares;
   std::atomic<int> occupancy_queries;
   std::atomic<int> allocations;
+  std::atomic<std::uint64_t> allocated_bytes;
   std::atomic<int> live_buffers;
   std::atomic<int> live_configs;
   std::atomic<int> live_modules;
