@@ -2,9 +2,9 @@
 //
 // A block computes one pass for one tile of columns, and a tile's passes are neighbouring blocks,
 // which find B in the cache. A thread keeps its panel's sums in registers, for `vectors` accesses
-// of `columns` each. For every slab the teams load B into shared memory together; one barrier ends
-// the loading and another the reading. With `slab = 0` they read B directly, and there is no
-// barrier.
+// of `columns` each. For every slab the teams together load its rows of B and its coefficients
+// into shared memory, since a large operator does not stay in L1. One barrier ends the loading and
+// another the reading. With `slab = 0` they read both directly, and there is no barrier.
 #include <algorithm>
 
 #include "fail.hpp"
@@ -20,8 +20,10 @@ struct LoopedShape {
   int lanes;
   int columns;
   int vectors;
+  int residents;
   LoopedLayout layout;
 
+  int threads() const { return layout.teams * lanes; }
   int tile_columns() const { return lanes * columns * vectors; }
 };
 
@@ -34,7 +36,7 @@ class LoopedKernel {
         shape_(shape),
         loader_(loader),
         tables_(make_looped_tables(product, shape.layout)),
-        k_("kiln_looped", shape.layout.teams * shape.lanes),
+        k_("kiln_looped", shape.threads()),
         frame_(k_, product),
         first_slab_(table("first_slab", tables_.first_slab)),
         slab_sources_(table("slab_sources", tables_.slab_sources)),
@@ -46,6 +48,7 @@ class LoopedKernel {
         offset_(k_.thread_index() % shape.lanes * shape.columns) {}
 
   Candidate build() {
+    k_.fit_blocks_on_processor(shape_.residents);
     if (target_.dependent_launch) k_.await_predecessor();
     const Value pass = k_.block_index() % tables_.passes();
     const Value first_column =
@@ -60,16 +63,11 @@ class LoopedKernel {
     }
     if (tables_.slab_rows > 0) {
       tile_ = k_.shared(element(), tables_.slab_rows * shape_.tile_columns()) + offset_;
+      tile_values_ = k_.shared(element(), staged_values());
     }
 
     const Pointer slabs = first_slab_ + pass;
-    k_.repeat(read(slabs), read(slabs + 1), 1, [&](const Value& slab) {
-      if (tile_) stage(*tile_, slab);
-      const Pointer entries = first_entry_ + (slab * shape_.layout.teams + team_);
-      k_.repeat(read(entries), read(entries + 1), shape_.layout.unroll,
-                [&](const Value& entry) { multiply(entry); });
-      if (tile_) k_.barrier();
-    });
+    k_.repeat(read(slabs), read(slabs + 1), 1, [&](const Value& slab) { multiply_slab(slab); });
     store(c_rows_.advanced(pass * shape_.layout.teams + team_, shape_.layout.panel_rows));
 
     Candidate candidate =
@@ -82,6 +80,14 @@ class LoopedKernel {
  private:
   Scalar element() const { return scalar_of(product_.dtype); }
   int vector_stride() const { return shape_.lanes * shape_.columns; }
+  int values_at_once() const {
+    return std::min(shape_.layout.panel_rows, 16 / product_.element_bytes());
+  }
+  /// Enough for any slab, in equal shares for the threads.
+  int staged_values() const {
+    return round_up(tables_.most_slab_entries * shape_.layout.panel_rows,
+                    shape_.threads() * values_at_once());
+  }
   const Variable& sum(int row, int vector) const { return sums_[row * shape_.vectors + vector]; }
   static Value read(const Pointer& table, int lanes = 1) {
     return table.load(lanes, Cache::read_only);
@@ -93,9 +99,11 @@ class LoopedKernel {
   }
 
   Pointer value_table() {
-    const std::vector<double>& values = tables_.entry_values;
+    std::vector<double> values = tables_.entry_values;
+    if (tables_.slab_rows > 0)
+      values.resize(values.size() + staged_values());  // For the last slab.
     uploads_.push_back(product_.dtype == DType::f64
-                           ? bytes_of(std::span(values))
+                           ? bytes_of<double>(values)
                            : bytes_of<float>(std::vector<float>(values.begin(), values.end())));
     return k_.pointer_parameter("entry_values", element());
   }
@@ -106,20 +114,48 @@ class LoopedKernel {
     return frame_.b_of_term(source >> shift)[source & ((1 << shift) - 1)];
   }
 
-  void stage(const Pointer& tile, const Value& slab) {
+  void stage(const Value& slab, const Value& first_entry) {
     const Pointer sources = slab_sources_.advanced(slab, tables_.slab_rows) + team_;
-    const Pointer rows = tile.advanced(team_, shape_.tile_columns());
-    std::vector<TileLoader::Transfer> transfers;
+    const Pointer rows = tile_->advanced(team_, shape_.tile_columns());
+    std::vector<TileLoader::Transfer> b;
     for (int row = 0; row < tables_.slab_rows; row += shape_.layout.teams) {
       const Pointer from = b_row(read(sources + row));
       for (int v = 0; v < shape_.vectors; ++v) {
-        transfers.push_back(
+        b.push_back(
             {rows + (row * shape_.tile_columns() + v * vector_stride()), from + columns_[v]});
       }
     }
-    loader_.start(k_, transfers, shape_.columns);
+    loader_.start(k_, b, shape_.columns);
+
+    const Value mine = k_.thread_index() * values_at_once();
+    const Pointer from = entry_values_.advanced(first_entry, shape_.layout.panel_rows) + mine;
+    const Pointer to = *tile_values_ + mine;
+    std::vector<TileLoader::Transfer> values;
+    for (int i = 0; i < staged_values(); i += shape_.threads() * values_at_once()) {
+      values.push_back({to + i, from + i});
+    }
+    loader_.start(k_, values, values_at_once());
     loader_.wait(k_);
     k_.barrier();
+  }
+
+  void multiply_slab(const Value& slab) {
+    const int unroll = shape_.layout.unroll;
+    const Pointer lists = first_entry_.advanced(slab, shape_.layout.teams);
+    const Value first = read(lists + team_);
+    const Value end = read(lists + team_ + 1);
+    // The entries' rows are read one step ahead, since the loads of B wait for them.
+    const Variable next_rows(read(entry_rows_ + first, unroll));
+    const Value first_staged = tile_ ? read(lists) : 0;
+    if (tile_) stage(slab, first_staged);
+
+    const Pointer values = tile_values_.value_or(entry_values_);
+    k_.repeat(first, end, unroll, [&](const Value& entry) {
+      const Value rows = next_rows.get();
+      next_rows.set(read(entry_rows_ + entry + unroll, unroll));
+      multiply(rows, values.advanced(entry - first_staged, shape_.layout.panel_rows));
+    });
+    if (tile_) k_.barrier();
   }
 
   /// One access for each of the thread's vectors, from an entry's row of B.
@@ -134,11 +170,9 @@ class LoopedKernel {
     return b;
   }
 
-  void multiply(const Value& first_entry) {
+  void multiply(const Value& entry_rows, const Pointer& values) {
     const int rows = shape_.layout.panel_rows;
-    const int at_once = std::min(rows, 16 / product_.element_bytes());
-    const Value entry_rows = read(entry_rows_ + first_entry, shape_.layout.unroll);
-    const Pointer values = entry_values_.advanced(first_entry, rows);
+    const int at_once = values_at_once();
     for (int entry = 0; entry < shape_.layout.unroll; ++entry) {
       const std::vector<Value> b = load_b(entry_rows.lane(entry));
       for (int row = 0; row < rows; row += at_once) {
@@ -190,11 +224,19 @@ class LoopedKernel {
   Pointer first_slab_, slab_sources_, first_entry_, entry_rows_, c_rows_, entry_values_;
   Value team_;
   Value offset_;
-  std::optional<Pointer> tile_;
+  std::optional<Pointer> tile_, tile_values_;
   std::vector<Value> active_;   // By vector.
   std::vector<Value> columns_;  // By vector.
   std::vector<Variable> sums_;
 };
+
+/// The rows of the longest slab that fits shared memory, however dense it is.
+int rows_that_fit(const LoopedShape& shape, const Product& product, const Target& target) {
+  const int value_bytes = shape.layout.teams * shape.layout.panel_rows * product.element_bytes();
+  const int padding = (shape.layout.unroll - 1) * value_bytes + 16 * shape.threads();
+  return (target.max_shared_bytes - padding) /
+         (shape.tile_columns() * product.element_bytes() + value_bytes);
+}
 
 class Looped final : public TiledGenerator {
  public:
@@ -206,6 +248,7 @@ class Looped final : public TiledGenerator {
     LoopedShape shape{.lanes = reader.get("lanes", 32, 1, 1024),
                       .columns = read_columns(reader),
                       .vectors = reader.get("vectors", 1, 1, 8),
+                      .residents = reader.get("residents", 0, 0, 32),
                       .layout = {.teams = reader.get("teams", 8, 1, 32),
                                  .panel_rows = reader.power_of_two("rows", 8, 32),
                                  .max_slab_rows = reader.get("slab", 64, 0, 1024),
@@ -214,11 +257,11 @@ class Looped final : public TiledGenerator {
 
     const Product product = to_product(problem);
     LoopedLayout& layout = shape.layout;
-    layout.teams = std::min(layout.teams, ceil_div(product.rows(), layout.panel_rows));
+    const int panels = ceil_div(product.rows(), layout.panel_rows);
+    layout.teams = ceil_div(panels, ceil_div(panels, layout.teams));  // Passes of equal size.
     if (layout.max_slab_rows > 0) {
-      const int fit = target.max_shared_bytes / (shape.tile_columns() * product.element_bytes());
-      layout.max_slab_rows =
-          std::max(std::min(layout.max_slab_rows, fit) / layout.teams, 1) * layout.teams;
+      const int rows = std::min(layout.max_slab_rows, rows_that_fit(shape, product, target));
+      layout.max_slab_rows = std::max(rows / layout.teams, 1) * layout.teams;
     }
     return LoopedKernel(product, target, shape, loader_).build();
   }

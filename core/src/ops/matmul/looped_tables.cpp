@@ -31,6 +31,7 @@ void add_slab(LoopedTables& tables, const Product& product, const LoopedLayout& 
   for (std::size_t i = 0; std::cmp_less(i, tables.slab_rows); ++i) {
     tables.slab_sources.push_back(source_code(product, slab[std::min(i, slab.size() - 1)]));
   }
+  const std::uint32_t first = tables.first_entry.back();
   for (const std::vector<double>& panel : panels) {
     for (std::uint32_t place = 0; place < slab.size(); ++place) {
       const auto values = std::span(panel).subspan(
@@ -46,6 +47,8 @@ void add_slab(LoopedTables& tables, const Product& product, const LoopedLayout& 
     tables.entry_values.resize(tables.entry_rows.size() * layout.panel_rows);
     tables.first_entry.push_back(static_cast<std::uint32_t>(tables.entry_rows.size()));
   }
+  tables.most_slab_entries =
+      std::max(tables.most_slab_entries, static_cast<int>(tables.first_entry.back() - first));
 }
 
 }  // namespace
@@ -90,6 +93,7 @@ LoopedTables make_looped_tables(const Product& product, const LoopedLayout& layo
     tables.first_slab.push_back(static_cast<std::uint32_t>(tables.first_entry.size() - 1) /
                                 layout.teams);
   }
+  tables.entry_rows.resize(tables.entry_rows.size() + layout.unroll);
   return tables;
 }
 

@@ -17,12 +17,14 @@ struct LoopedTables {
   static constexpr int term_shift = 16;  ///< A row of B is `term << term_shift | row`.
 
   int slab_rows = 0;  ///< 0 if B is not staged: a pass then has one slab, of all that it uses.
+  int most_slab_entries = 1;
   std::vector<std::uint32_t> first_slab{0};   ///< By pass, and one past the last.
   std::vector<std::uint32_t> slab_sources;    ///< The rows of B, `slab_rows` for each slab.
   std::vector<std::uint32_t> first_entry{0};  ///< By slab and team, and one past the last.
-  std::vector<std::uint32_t> entry_rows;  ///< A place in the slab or, if not staged, a row of B.
-  std::vector<double> entry_values;       ///< `panel_rows` for each entry.
-  std::vector<std::uint32_t> c_rows;      ///< By pass, team and place in the panel.
+  /// A place in the slab or, if not staged, a row of B. `unroll` more follow, for reading ahead.
+  std::vector<std::uint32_t> entry_rows;
+  std::vector<double> entry_values;   ///< `panel_rows` for each entry.
+  std::vector<std::uint32_t> c_rows;  ///< By pass, team and place in the panel.
 
   int passes() const { return static_cast<int>(first_slab.size()) - 1; }
 };
