@@ -19,9 +19,16 @@ matmul:
   - {family: stream-b, parameters: {rows: 40, lanes: 256}, when: *f64}
   - {family: split-rows, parameters: {columns: 2, parts: 8, staged: 0}, when: *f64}
 
+  # Small blocks, so that some multiply while others wait for their slabs.
   - family: looped
-    parameters: {columns: [4, 2], vectors: 2, slab: 32}
+    parameters: {columns: [4, 2], vectors: 2, teams: 4, slab: 32, residents: 4}
     when: {alignment: {min: 16}}
+  - family: looped
+    parameters: {columns: [4, 2], teams: 4, slab: 32}
+    when: {nonzeros: {min: 2000}, alignment: {min: 16}}
+  - family: looped
+    parameters: {columns: [4, 2], rows: 4, teams: 2, slab: 0}
+    when: {nonzeros: {min: 2000}, density_percent: {max: 5}, alignment: {min: 16}}
   - family: looped
 
 reduce:
