@@ -3,10 +3,20 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(Threads REQUIRED)
 
-add_library(kiln_matrix_files STATIC matrix_files/matrix_market.cpp matrix_files/text_file.cpp)
+add_library(kiln_matrix_files STATIC
+  io/input.cpp
+  io/messages.cpp
+  matrix_files/cells.cpp
+  matrix_files/matrix_file.cpp
+  matrix_files/matrix_market.cpp
+  matrix_files/npy.cpp
+  matrix_files/npy_header.cpp
+  matrix_files/numbers.cpp
+  matrix_files/plain_text.cpp
+  matrix_files/text_file.cpp)
 kiln_set_defaults(kiln_matrix_files)
 target_include_directories(kiln_matrix_files PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(kiln_matrix_files PUBLIC kiln::kiln PRIVATE fmt::fmt)
+target_link_libraries(kiln_matrix_files PUBLIC kiln::kiln PRIVATE kiln::sdk fmt::fmt)
 
 # Optimising CLI11 and nlohmann-json would double the time to build the command, and gain nothing.
 set(unoptimised arguments/grammar.cpp arguments/parser.cpp json/case_list.cpp json/descriptions.cpp
@@ -31,7 +41,6 @@ add_executable(kiln_command
   harness/results.cpp
   harness/score_table.cpp
   harness/sweep.cpp
-  io/messages.cpp
   io/output.cpp
   main.cpp
   ops/reduce/cases.cpp

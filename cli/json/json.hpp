@@ -10,9 +10,9 @@
 #include <variant>
 
 #include "harness/cases.hpp"
+#include "io/input.hpp"
 #include "kiln/error.hpp"
 #include "kiln/types.hpp"
-#include "matrix_files/text_file.hpp"
 
 namespace kiln::cli {
 
@@ -54,7 +54,7 @@ inline void add_resources(Json& object, const Resources& resources) {
 template <class Convert>
 auto read_json(const std::filesystem::path& path, const Convert& convert) {
   try {
-    return convert(Json::parse(read_text(path)));
+    return convert(Json::parse(decode_text(path, read_bytes(path))));
   } catch (const Json::exception& error) {
     const std::string message = error.what();  // "[json.exception.<kind>] <cause>"
     throw Error(Status::invalid_argument,

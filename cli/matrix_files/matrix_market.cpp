@@ -9,19 +9,16 @@
 #include <limits>
 #include <optional>
 #include <utility>
+#include <vector>
 
+#include "io/input.hpp"
 #include "kiln/error.hpp"
-#include "kiln/matmul.hpp"
-#include "matrix_files/text_file.hpp"
+#include "matrix_files/numbers.hpp"
 
 namespace kiln::cli {
 namespace {
 
-constexpr std::string_view comment_marks = "%#";
-
-/// The most zeros that a coordinate file may leave out of a dense matrix: 512 MB of them. Without
-/// a limit, a file of three lines could ask for any amount of memory.
-constexpr std::int64_t max_implied_zeros = std::int64_t{1} << 26;
+using Words = std::vector<std::string_view>;
 
 enum class Symmetry { general, symmetric, skew };
 
@@ -36,17 +33,26 @@ struct Header {
   std::size_t words_per_entry() const { return (coordinate ? 2 : 0) + (pattern ? 0 : 1); }
 };
 
-std::string lower_case(std::string_view word) {
-  std::string lower(word);
-  for (char& c : lower) {
-    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+Words words_on_line(const TextFile& file) {
+  Words words;
+  split_words(file.line(), words);
+  return words;
+}
+
+/// Moves to the banner, past any title or comment. False if a line of numbers comes first.
+bool find_banner(TextFile& file) {
+  while (file.next_whole_line()) {
+    const std::string_view line = trimmed(file.line());
+    const std::string_view word(line.begin(), std::ranges::find_if(line, is_blank));
+    if (lower_case(word).find("%matrixmarket") != std::string::npos) return true;
+    if (is_real(word)) return false;
   }
-  return lower;
+  return false;
 }
 
 std::string keyword(const TextFile& file, std::size_t position, std::string_view what,
                     std::initializer_list<std::string_view> choices) {
-  const std::string_view given = file.words()[position];
+  const std::string_view given = words_on_line(file)[position];
   std::string word = lower_case(given);
   if (std::ranges::find(choices, word) == choices.end()) {
     file.fail(fmt::format("the {} is {}, but must be one of: {}", what, excerpt(given),
@@ -56,14 +62,15 @@ std::string keyword(const TextFile& file, std::size_t position, std::string_view
 }
 
 Header read_banner(TextFile& file) {
-  if (!file.next_line("")) file.fail("the file is empty");
-  if (file.words().size() != 5 || !lower_case(file.words()[0]).ends_with("%matrixmarket")) {
+  if (file.bytes_left() == 0) file.fail("the file is empty");
+  if (!find_banner(file) || words_on_line(file).size() != 5) {
     file.fail(
         "expected a Matrix Market banner, such as '%%MatrixMarket matrix array real general'");
   }
   keyword(file, 1, "object", {"matrix"});
   const std::string format = keyword(file, 2, "format", {"coordinate", "array"});
-  const std::string field = keyword(file, 3, "field", {"real", "double", "integer", "pattern"});
+  const std::string field =
+      keyword(file, 3, "field", {"real", "double", "integer", "unsigned-integer", "pattern"});
   const std::string symmetry =
       keyword(file, 4, "symmetry", {"general", "symmetric", "skew-symmetric"});
 
@@ -86,22 +93,23 @@ std::int64_t array_entries(const Header& header) {
   return side * (side + 1) / 2;
 }
 
-Header read_header(TextFile& file, std::int64_t min_columns, std::int64_t max_columns) {
+Header read_header(TextFile& file, const Expectation& expected) {
   Header header = read_banner(file);
-  if (!file.next_line(comment_marks)) file.fail("the file ends before the matrix's size");
-  const auto words = file.words();
+  if (!file.next_line()) file.fail("the file ends before the matrix's size");
+  const Words words = words_on_line(file);
   if (words.size() != (header.coordinate ? 3 : 2)) {
     file.fail(fmt::format("expected the size as 'rows columns{}', with spaces between",
                           header.coordinate ? " entries" : ""));
   }
-  header.rows = file.integer(words[0], "the number of rows", 1, Operator::max_size);
-  header.columns = file.integer(words[1], "the number of columns", min_columns, max_columns);
+  header.rows = read_whole(file, words[0], "the number of rows", expected.least, expected.most);
+  header.columns =
+      read_whole(file, words[1], "the number of columns", expected.least, expected.most);
   if (header.symmetry != Symmetry::general && header.rows != header.columns) {
     file.fail(fmt::format("a matrix with a symmetry must be square, not {} x {}", header.rows,
                           header.columns));
   }
-  header.entries = header.coordinate ? file.integer(words[2], "the number of entries", 0,
-                                                    std::numeric_limits<std::int64_t>::max())
+  header.entries = header.coordinate ? read_whole(file, words[2], "the number of entries", 0,
+                                                  std::numeric_limits<std::int64_t>::max())
                                      : array_entries(header);
 
   // Each word takes a character and a separator, but for the last.
@@ -113,44 +121,72 @@ Header read_header(TextFile& file, std::int64_t min_columns, std::int64_t max_co
   return header;
 }
 
-/// Moves to an entry's line, and returns its value.
-double read_value(TextFile& file, const Header& header, std::int64_t entry) {
-  if (!file.next_line(comment_marks)) {
-    file.fail(fmt::format("the file ends after {} of its {} entries", entry, header.entries));
+/// Walks the lines of data.
+class EntryLines {
+ public:
+  EntryLines(TextFile& file, const Header& header, bool finite)
+      : file_(file), header_(header), reals_(file, finite) {}
+
+  /// Moves to the next entry, and returns its value.
+  double next() {
+    if (!file_.next_line()) {
+      file_.fail(fmt::format("the file ends after {} of its {} entries", read_, header_.entries));
+    }
+    ++read_;
+    split_words(file_.line(), words_);
+    if (words_.size() != header_.words_per_entry()) {
+      const char* const sparse = header_.pattern ? "'row column'" : "'row column value'";
+      file_.fail(fmt::format("expected {}, but found {} word(s)",
+                             header_.coordinate ? sparse : "one value a line, column by column",
+                             words_.size()));
+    }
+    return header_.pattern ? 1 : reals_.read(words_.back());
   }
-  if (file.words().size() != header.words_per_entry()) {
-    const char* const sparse = header.pattern ? "'row column'" : "'row column value'";
-    file.fail(fmt::format("expected {}, but found {} word(s)",
-                          header.coordinate ? sparse : "one value a line, column by column",
-                          file.words().size()));
+
+  // Of a coordinate entry, from 0.
+  std::int64_t row() const { return read_whole(file_, words_[0], "the row", 1, header_.rows) - 1; }
+  std::int64_t column() const {
+    return read_whole(file_, words_[1], "the column", 1, header_.columns) - 1;
   }
-  return header.pattern ? 1 : file.real(file.words().back());
-}
+
+  void finish() {
+    if (file_.next_line()) file_.fail(fmt::format("the file goes on after its {} entries", read_));
+    reals_.require_clear_commas();
+  }
+
+  [[noreturn]] void fail(std::string_view cause) const { file_.fail(cause); }
+
+ private:
+  TextFile& file_;
+  const Header& header_;
+  RealReader reals_;
+  Words words_;
+  std::int64_t read_ = 0;
+};
 
 template <class Visit>
-void read_array(TextFile& file, const Header& header, const Visit& visit) {
-  std::int64_t entry = 0;
-  for (std::int64_t column = 0; column < header.columns; ++column) {
+void read_array(EntryLines& lines, const Header& header, const Visit& visit) {
+  for (std::int64_t column = 0; header.rows > 0 && column < header.columns; ++column) {
     for (auto row = first_listed_row(header.symmetry, column); row < header.rows; ++row) {
-      visit(row, column, read_value(file, header, entry++));
+      visit(row, column, lines.next());
     }
   }
 }
 
 template <class Visit>
-void read_coordinates(TextFile& file, const Header& header, const Visit& visit) {
+void read_coordinates(EntryLines& lines, const Header& header, const Visit& visit) {
   std::optional<bool> lists_lower;
   for (std::int64_t entry = 0; entry < header.entries; ++entry) {
-    const double value = read_value(file, header, entry);
-    const auto row = file.integer(file.words()[0], "the row", 1, header.rows) - 1;
-    const auto column = file.integer(file.words()[1], "the column", 1, header.columns) - 1;
+    const double value = lines.next();
+    const std::int64_t row = lines.row(), column = lines.column();
     if (header.symmetry == Symmetry::skew && row == column && value != 0) {
-      file.fail("a skew-symmetric matrix must have a zero diagonal");
+      lines.fail("a skew-symmetric matrix must have a zero diagonal");
     }
     if (header.symmetry != Symmetry::general && row != column) {
       // Mirroring a matrix that is listed in full would double it.
       if (lists_lower.value_or(row > column) != (row > column)) {
-        file.fail("entries lie on both sides of the diagonal; list one triangle, or say 'general'");
+        lines.fail(
+            "entries lie on both sides of the diagonal; list one triangle, or say 'general'");
       }
       lists_lower = row > column;
     }
@@ -160,64 +196,66 @@ void read_coordinates(TextFile& file, const Header& header, const Visit& visit) 
 
 /// Calls `visit(row, column, value)` on each entry, listed or implied by symmetry.
 template <class Visit>
-void read_entries(TextFile& file, const Header& header, const Visit& visit) {
+void read_entries(TextFile& file, const Header& header, bool finite, const Visit& visit) {
   const auto mirror = [&](std::int64_t i, std::int64_t j, double value) {
     visit(i, j, value);
     if (header.symmetry != Symmetry::general && i != j) {
       visit(j, i, header.symmetry == Symmetry::skew ? -value : value);
     }
   };
+  EntryLines lines(file, header, finite);
   if (header.coordinate) {
-    read_coordinates(file, header, mirror);
+    read_coordinates(lines, header, mirror);
   } else {
-    read_array(file, header, mirror);
+    read_array(lines, header, mirror);
   }
-  if (file.next_line(comment_marks)) {
-    file.fail(fmt::format("the file goes on after its {} entries", header.entries));
-  }
+  lines.finish();
 }
 
 }  // namespace
 
-Operator read_operator(const std::filesystem::path& path) {
-  TextFile file(path);
-  const Header header = read_header(file, 1, Operator::max_size);
+bool has_banner(std::string_view text) {
+  TextFile file("", text);
+  return find_banner(file);
+}
+
+Operator parse_market_operator(TextFile& file, const Expectation& expected) {
+  const Header header = read_header(file, expected);
   std::vector<Operator::Entry> entries;
-  read_entries(file, header, [&](std::int64_t row, std::int64_t column, double value) {
-    if (!std::isfinite(value)) {
-      file.fail(fmt::format("an operator's entries must be finite, but this one is {}", value));
-    }
-    if (value == 0) return;
-    entries.push_back({static_cast<std::int32_t>(row), static_cast<std::int32_t>(column), value});
-  });
+  read_entries(file, header, expected.finite,
+               [&](std::int64_t row, std::int64_t column, double value) {
+                 if (value == 0) return;
+                 entries.push_back(
+                     {static_cast<std::int32_t>(row), static_cast<std::int32_t>(column), value});
+               });
   try {
     return {header.rows, header.columns, std::move(entries)};
   } catch (const Error& error) {
-    throw Error(error.status(), fmt::format("{}: {}", path.string(), error.what()));
+    throw Error(error.status(), fmt::format("{}: {}", file.name(), error.what()));
   }
 }
 
-HostMatrix<double> read_matrix(const std::filesystem::path& path) {
-  TextFile file(path);
-  const Header header = read_header(file, 0, Matmul::max_columns);
+HostMatrix<double> parse_market_matrix(TextFile& file, const Expectation& expected) {
+  const Header header = read_header(file, expected);
   const std::int64_t size = header.rows * header.columns;
-  if (size - header.entries > max_implied_zeros) {
+  if (header.coordinate && size - header.entries > Expectation::max_implied_zeros) {
     file.fail(fmt::format("the file leaves out {} zeros, and the limit is {}; save it as an array",
-                          size - header.entries, max_implied_zeros));
+                          size - header.entries, Expectation::max_implied_zeros));
   }
   HostMatrix<double> matrix{header.rows, header.columns, std::vector<double>(size)};
-  read_entries(file, header, [&](std::int64_t row, std::int64_t column, double value) {
-    double& element = matrix.values[row * header.columns + column];
-    element = element == 0 ? value : element + value;  // 0 + -0 would lose the sign.
-  });
+  read_entries(file, header, expected.finite,
+               [&](std::int64_t row, std::int64_t column, double value) {
+                 double& element = matrix.values[row * header.columns + column];
+                 element = element == 0 ? value : element + value;  // 0 + -0 would lose the sign.
+               });
   return matrix;
 }
 
 template <Element T>
-std::string format_matrix(const HostMatrix<T>& matrix) {
+std::string format_market(const HostMatrix<T>& matrix) {
   std::string text =
       fmt::format("%%MatrixMarket matrix array real general\n{} {}\n", matrix.rows, matrix.columns);
-  for (std::int64_t column = 0; column < matrix.columns; ++column) {
+  for (std::int64_t column = 0; matrix.rows > 0 && column < matrix.columns; ++column) {
     for (std::int64_t row = 0; row < matrix.rows; ++row) {
       const T value = matrix.values[row * matrix.columns + column];
       // A NaN's sign differs between devices and means nothing.
@@ -228,7 +266,7 @@ std::string format_matrix(const HostMatrix<T>& matrix) {
   return text;
 }
 
-template std::string format_matrix(const HostMatrix<double>&);
-template std::string format_matrix(const HostMatrix<float>&);
+template std::string format_market(const HostMatrix<double>&);
+template std::string format_market(const HostMatrix<float>&);
 
 }  // namespace kiln::cli

@@ -1,34 +1,24 @@
 #pragma once
 
-#include <cstdint>
-#include <filesystem>
+// Matrix Market, in every real form.
+
 #include <string>
-#include <vector>
+#include <string_view>
 
 #include "kiln/operator.hpp"
-#include "kiln/types.hpp"
+#include "matrix_files/host_matrix.hpp"
+#include "matrix_files/text_file.hpp"
 
 namespace kiln::cli {
 
-/// A densely packed row-major matrix on the host.
+bool has_banner(std::string_view text);
+
+/// Takes memory for the non-zeros only.
+Operator parse_market_operator(TextFile& file, const Expectation& expected);
+HostMatrix<double> parse_market_matrix(TextFile& file, const Expectation& expected);
+
+/// An array, in the fewest digits that read back as the same `T`.
 template <Element T>
-struct HostMatrix {
-  std::int64_t rows = 0;
-  std::int64_t columns = 0;
-  std::vector<T> values;
-};
-
-// Both readers take every real form of Matrix Market. They report a fault as
-// `Status::invalid_argument`, with the file, the line and the cause.
-
-/// Reads an A, whose entries must be finite.
-Operator read_operator(const std::filesystem::path& path);
-
-/// Reads a B or a C, which may hold infinities and NaNs, and may have no columns.
-HostMatrix<double> read_matrix(const std::filesystem::path& path);
-
-/// A Matrix Market array, in the fewest digits that read back as the same `T`.
-template <Element T>
-std::string format_matrix(const HostMatrix<T>& matrix);
+std::string format_market(const HostMatrix<T>& matrix);
 
 }  // namespace kiln::cli

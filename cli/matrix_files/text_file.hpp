@@ -2,50 +2,51 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <filesystem>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace kiln::cli {
 
-/// The text of a file or a pipe, without its byte-order mark.
-std::string read_text(const std::filesystem::path& path);
+/// The last is the end-of-file mark of DOS.
+constexpr bool is_blank(char c) {
+  return c == ' ' || c == '\t' || c == '\f' || c == '\v' || c == '\x1a';
+}
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
-/// A piece of a file as a message shows it: quoted, cut short, and with odd bytes escaped.
-std::string excerpt(std::string_view text);
+std::string_view trimmed(std::string_view text);
 
-/// Walks a text file a line at a time, splits lines at white space, and knows where it is when
-/// something is wrong. Lines end in LF, CRLF or CR. Numbers are read alike in every locale.
+/// Replaces `words` with the parts of `text` between the characters that pass `divides`.
+void split_words(std::string_view text, std::vector<std::string_view>& words,
+                 bool (*divides)(char) = is_blank);
+
+/// A place in a file's text, which moves a line at a time and knows where it is when something is
+/// wrong. Lines end in LF, CRLF or CR. A copy can look ahead, or remember a line.
 class TextFile {
  public:
-  explicit TextFile(const std::filesystem::path& path);
-  TextFile(const TextFile&) = delete;
-  TextFile& operator=(const TextFile&) = delete;
+  /// `text` must outlive it.
+  TextFile(std::string name, std::string_view text);
 
-  /// Moves to the next line that has a word outside a comment. False at the end of the file.
-  bool next_line(std::string_view comment_marks);
+  /// Moves to the very next line, whatever it holds. False at the end of the file.
+  bool next_whole_line();
+  /// Moves to the next line that has more than blanks and a comment, and drops the comment. One
+  /// begins with `#`, `%`, `!` or `//` at the start of a word.
+  bool next_line();
 
-  std::span<const std::string_view> words() const { return words_; }
+  std::string_view line() const { return line_; }
+  std::int64_t line_number() const { return line_number_; }
   std::size_t bytes_left() const { return rest_.size(); }
+  const std::string& name() const { return name_; }
 
-  double real(std::string_view word) const;
-  /// `what` names the number in the message if it is not from `least` to `most`.
-  std::int64_t integer(std::string_view word, std::string_view what, std::int64_t least,
-                       std::int64_t most) const;
-
-  /// Throws an error about the current line.
+  /// The file's name and the line's number, and then `text`.
+  std::string locate(std::string_view text) const;
   [[noreturn]] void fail(std::string_view cause) const;
 
  private:
-  std::string_view take_line();
-
   std::string name_;
-  std::string text_;
+  std::string_view line_;
   std::string_view rest_;
-  std::vector<std::string_view> words_;
-  std::int64_t line_ = 0;
+  std::int64_t line_number_ = 0;
 };
 
 }  // namespace kiln::cli

@@ -26,7 +26,7 @@ T element_of(double value) {
 
 HostMatrix<double> read_operand(const std::string& file, std::string_view role, std::int64_t rows,
                                 std::optional<std::int64_t> columns) {
-  HostMatrix<double> matrix = read_matrix(file);
+  HostMatrix<double> matrix = read_matrix(file, {.vector_is_column = rows != 1});
   if (matrix.rows != rows || matrix.columns != columns.value_or(matrix.columns)) {
     refuse(fmt::format("{} is {} x {}, but {} must be {} x {}", file, matrix.rows, matrix.columns,
                        role, rows, columns.value_or(matrix.columns)));

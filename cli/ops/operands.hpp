@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "kiln/device.hpp"
-#include "matrix_files/matrix_market.hpp"
+#include "matrix_files/matrix_file.hpp"
 
 namespace kiln::cli {
 

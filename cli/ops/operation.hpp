@@ -6,7 +6,7 @@
 
 #include "arguments/parser.hpp"
 #include "harness/cases.hpp"
-#include "matrix_files/matrix_market.hpp"
+#include "matrix_files/host_matrix.hpp"
 
 namespace kiln::cli {
 

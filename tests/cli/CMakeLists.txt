@@ -9,6 +9,7 @@ add_executable(kiln_cli_tests
   bench_test.cpp
   fixtures.cpp
   gen_test.cpp
+  matrix_formats_test.cpp
   matrix_market_test.cpp
   report_test.cpp
   run_test.cpp

@@ -1,10 +1,9 @@
-#include "matrix_files/matrix_market.hpp"
-
 #include <cmath>
 #include <limits>
 
 #include "fixtures.hpp"
 #include "kiln/error.hpp"
+#include "matrix_files/matrix_file.hpp"
 
 namespace kiln::cli {
 namespace {
@@ -76,7 +75,7 @@ TEST_F(MatrixMarket, LayoutDoesNotMatter) {
            "%%MatrixMarket matrix array real general\r1 2\r1.5\r-2",
            "\xef\xbb\xbf%%MATRIXMARKET Matrix ARRAY Real General\n1 2\n+.15E1\n-0.2D+01\n",
            "\n%%MatrixMarket\tmatrix  array real general \n% \xff\n\n 1\t2\n\n1.5 % x\n-2.\n\n%\n",
-           utf16}) {
+           "Title\n% note\n%%MatrixMarket matrix array real general\n1.0 2e0\n1,5\n-2\n", utf16}) {
     EXPECT_THAT(values(text), ElementsAre(1.5, -2)) << text;
   }
 }
@@ -119,9 +118,9 @@ TEST_F(MatrixMarket, BadEntriesAreNamed) {
   expect_bad_operator(sparse("2 2 1\r\n%\r\n0 1 1\r\n"), "4: the row is '0'");
   expect_bad_operator(sparse("2 2 1\n1 3 1\n"), "3: the column is '3'");
   expect_bad_operator(sparse("2 2 1\n1.5 1 1\n"), "3: the row is '1.5'");
-  expect_bad_operator(sparse("2 2 1\n1 1 1,5\n"), "3: '1,5' is not a number");
-  expect_bad_operator(sparse("2 2 1\n1 1 +-1\n"), "3: '+-1' is not a number");
-  expect_bad_operator(sparse("2 2 1\n1 1 \x1b[2J\n"), "3: '\\x1b[2J' is not a number");
+  expect_bad_operator(sparse("2 2 1\n1 1 1,500\n"), "3: the comma in '1,500' could be");
+  expect_bad_operator(sparse("2 2 1\n1 1 +-1\n"), "3: '+-1' is not a real number");
+  expect_bad_operator(sparse("2 2 1\n1 1 \x1b[2J\n"), "3: '\\x1b[2J' is not a real number");
   expect_bad_operator(sparse("2 2 1\n1 1 1 1\n"), "3: expected 'row column value'");
   expect_bad_operator(sparse("2 2 2\n1 1 1.000000\n"), "3: the file ends after 1 of its 2 entries");
   expect_bad_operator(sparse("2 2 1\n1 1 1\n2 2 1\n"), "4: the file goes on");

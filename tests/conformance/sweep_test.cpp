@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "conformance/subject.hpp"
-#include "matrix_files/matrix_market.hpp"
+#include "matrix_files/matrix_file.hpp"
 
 namespace kiln::test {
 namespace {

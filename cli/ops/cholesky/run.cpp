@@ -14,11 +14,10 @@ namespace {
 
 /// Reads A, and puts zeros above its diagonal. They stay there when L takes A's place.
 HostMatrix<double> read_lower_triangle(const std::string& file) {
-  HostMatrix<double> a = read_matrix(file);
+  HostMatrix<double> a = read_matrix(file, {.least = 1, .most = Cholesky::max_order});
   const std::int64_t order = a.rows;
-  if (a.columns != order || order < 1 || order > Cholesky::max_order) {
-    refuse(fmt::format("{} is {} x {}, but A must be square, of an order from 1 to {}", file, order,
-                       a.columns, Cholesky::max_order));
+  if (a.columns != order) {
+    refuse(fmt::format("{} is {} x {}, but A must be square", file, order, a.columns));
   }
   // A matrix that is stored by its upper triangle would silently pass for a diagonal one.
   bool is_symmetric = true;

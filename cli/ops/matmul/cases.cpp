@@ -6,6 +6,7 @@
 #include "harness/hash.hpp"
 #include "io/messages.hpp"
 #include "json/case_list.hpp"
+#include "matrix_files/matrix_file.hpp"
 #include "ops/matmul/matmul.hpp"
 
 namespace kiln::cli::matmul {

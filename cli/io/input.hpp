@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace kiln::cli {
+
+/// All of a file or a pipe.
+std::string read_bytes(const std::filesystem::path& path);
+
+/// Drops a byte-order mark, and turns UTF-16 into UTF-8.
+std::string decode_text(const std::filesystem::path& name, std::string bytes);
+
+/// A piece of a file as a message shows it: quoted, cut short, and with odd bytes escaped.
+std::string excerpt(std::string_view text);
+
+/// Of ASCII's letters only, so it is the same in every locale.
+std::string lower_case(std::string_view text);
+
+}  // namespace kiln::cli

@@ -1,0 +1,93 @@
+#include "matrix_files/matrix_file.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <string_view>
+#include <utility>
+
+#include "io/input.hpp"
+#include "io/messages.hpp"
+#include "matrix_files/matrix_market.hpp"
+#include "matrix_files/npy.hpp"
+#include "matrix_files/plain_text.hpp"
+
+namespace kiln::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool has_extension(const fs::path& name, std::string_view extension) {
+  return lower_case(name.extension().string()) == extension;
+}
+
+/// Files that are often taken for the ones that we read.
+void refuse_other_formats(const fs::path& name, std::string_view bytes) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 6> formats{
+      {{"\x1f\x8b", "is compressed; unpack it with gunzip"},
+       {"PK\x03\x04", "is a zip archive, such as .npz or .xlsx; save one matrix as .npy or .csv"},
+       {"\xd0\xcf\x11\xe0", "is a workbook; save its sheet as .csv"},
+       {"MATLAB 5.0 MAT", "is a MAT-file; save the matrix with writematrix"},
+       {"MATLAB 7.3 MAT", "is a MAT-file; save the matrix with writematrix"},
+       {"\x89HDF", "is an HDF5 file; save one matrix as .npy"}}};
+  for (const auto& [magic, advice] : formats) {
+    if (bytes.starts_with(magic)) refuse(fmt::format("{} {}", name.string(), advice));
+  }
+}
+
+/// Calls `sparse` on a Matrix Market file, and `dense` on the matrix of any other.
+///
+/// A name that promises a format holds the file to it: Matrix Market that has lost its banner
+/// would pass for plain text.
+template <class Sparse, class Dense>
+auto parse_any(const fs::path& name, std::string bytes, const Expectation& expected,
+               const Sparse& sparse, const Dense& dense) {
+  refuse_other_formats(name, bytes);
+  if (is_npy(bytes)) return dense(parse_npy(name.string(), bytes, expected));
+  const std::string text = decode_text(name, std::move(bytes));
+  TextFile file(name.string(), text);
+  if (has_banner(text) || has_extension(name, ".mtx")) return sparse(file);
+  if (has_extension(name, ".npy")) refuse(name.string() + " does not start as a .npy file does");
+  return dense(parse_plain_text(file, expected));
+}
+
+}  // namespace
+
+Operator read_operator(const fs::path& path) { return parse_operator(path, read_bytes(path)); }
+
+HostMatrix<double> read_matrix(const fs::path& path, const Expectation& expected) {
+  return parse_matrix(path, read_bytes(path), expected);
+}
+
+Operator parse_operator(const fs::path& name, std::string bytes) {
+  constexpr Expectation expected{.least = 1, .most = Operator::max_size, .finite = true};
+  return parse_any(
+      name, std::move(bytes), expected,
+      [&](TextFile& file) { return parse_market_operator(file, expected); },
+      [](const HostMatrix<double>& a) {
+        return Operator(a.rows, a.columns, a.values.data(), a.columns);
+      });
+}
+
+HostMatrix<double> parse_matrix(const fs::path& name, std::string bytes,
+                                const Expectation& expected) {
+  HostMatrix<double> matrix = parse_any(
+      name, std::move(bytes), expected,
+      [&](TextFile& file) { return parse_market_matrix(file, expected); },
+      [](HostMatrix<double> dense) { return dense; });
+  if (matrix.columns == 0 && matrix.rows > Expectation::max_empty_rows) {
+    refuse(fmt::format("{} has {} empty rows, and the limit is {}", name.string(), matrix.rows,
+                       Expectation::max_empty_rows));
+  }
+  return matrix;
+}
+
+template <Element T>
+std::string format_matrix(const HostMatrix<T>& matrix, const fs::path& name) {
+  return has_extension(name, ".npy") ? format_npy(matrix) : format_market(matrix);
+}
+
+template std::string format_matrix(const HostMatrix<double>&, const fs::path&);
+template std::string format_matrix(const HostMatrix<float>&, const fs::path&);
+
+}  // namespace kiln::cli

@@ -1,0 +1,147 @@
+#include "matrix_files/npy.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <concepts>
+#include <cstdint>
+#include <utility>
+
+#include "half.hpp"
+#include "io/input.hpp"
+#include "io/messages.hpp"
+#include "matrix_files/npy_header.hpp"
+
+namespace kiln::cli {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+constexpr std::string_view npy_magic = "\x93NUMPY";
+
+template <class T>
+double load_element(const char* at, bool big_endian) {
+  std::array<char, sizeof(T)> bytes;
+  std::copy_n(at, sizeof(T), bytes.begin());
+  if (big_endian) std::ranges::reverse(bytes);
+  if constexpr (std::same_as<T, Float16>) {
+    return to_double(std::bit_cast<T>(bytes));
+  } else {
+    return static_cast<double>(std::bit_cast<T>(bytes));
+  }
+}
+
+struct ElementType {
+  std::string_view code;
+  double (*load)(const char* at, bool big_endian);
+
+  std::size_t size() const { return code.back() - '0'; }
+};
+
+constexpr std::array<ElementType, 12> element_types{{{"f8", load_element<double>},
+                                                     {"f4", load_element<float>},
+                                                     {"f2", load_element<Float16>},
+                                                     {"i8", load_element<std::int64_t>},
+                                                     {"i4", load_element<std::int32_t>},
+                                                     {"i2", load_element<std::int16_t>},
+                                                     {"i1", load_element<std::int8_t>},
+                                                     {"u8", load_element<std::uint64_t>},
+                                                     {"u4", load_element<std::uint32_t>},
+                                                     {"u2", load_element<std::uint16_t>},
+                                                     {"u1", load_element<std::uint8_t>},
+                                                     {"b1", load_element<std::uint8_t>}}};
+
+ElementType element_type(const std::string& name, std::string_view descr) {
+  const std::string_view code = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
+  const auto* const type = std::ranges::find(element_types, code, &ElementType::code);
+  if (type != element_types.end()) return *type;
+  if (code.starts_with('c')) refuse(name + " holds complex numbers, but kiln takes only real ones");
+  refuse(fmt::format("{} holds elements of the type {}; save it with astype(float)", name,
+                     excerpt(descr)));
+}
+
+/// Leaves the data in `bytes`.
+std::string_view take_header(const std::string& name, std::string_view& bytes) {
+  const auto take = [&](std::size_t size) {
+    if (size > bytes.size()) refuse(name + " is cut short, within its header");
+    const std::string_view part = bytes.substr(0, size);
+    bytes.remove_prefix(size);
+    return part;
+  };
+  const int version = static_cast<unsigned char>(take(npy_magic.size() + 2)[npy_magic.size()]);
+  if (version < 1 || version > 3) {
+    refuse(fmt::format("{} is of .npy version {}, but kiln reads 1 to 3", name, version));
+  }
+  const double size = version == 1 ? load_element<std::uint16_t>(take(2).data(), false)
+                                   : load_element<std::uint32_t>(take(4).data(), false);
+  return take(static_cast<std::size_t>(size));
+}
+
+/// With no values yet.
+HostMatrix<double> matrix_of_shape(const std::string& name, std::vector<std::int64_t> shape,
+                                   const Expectation& expected) {
+  if (shape.size() > 2) {
+    refuse(
+        fmt::format("{} has {} dimensions, but a matrix has two; reshape it", name, shape.size()));
+  }
+  shape.insert(expected.vector_is_column ? shape.end() : shape.begin(), 2 - shape.size(), 1);
+  const auto [shorter, longer] = std::minmax(shape[0], shape[1]);
+  if (shorter < expected.least || longer > expected.most) {
+    refuse(fmt::format("{} is {} x {}, but each size must be from {} to {}", name, shape[0],
+                       shape[1], expected.least, expected.most));
+  }
+  return {shape[0], shape[1]};
+}
+
+}  // namespace
+
+bool is_npy(std::string_view bytes) { return bytes.starts_with(npy_magic); }
+
+HostMatrix<double> parse_npy(const std::string& name, std::string_view bytes,
+                             const Expectation& expected) {
+  const NpyHeader header = parse_npy_header(name, take_header(name, bytes));
+  const ElementType type = element_type(name, header.descr);
+  HostMatrix<double> matrix = matrix_of_shape(name, header.shape, expected);
+  const std::int64_t rows = matrix.rows, columns = matrix.columns, count = rows * columns;
+  const bool is_short = std::cmp_less(bytes.size() / type.size(), count);
+  if (is_short || bytes.size() != count * type.size()) {
+    refuse(fmt::format("{} {}: its header calls for {} x {} elements of {} bytes, but {} follow",
+                       name, is_short ? "is cut short" : "goes on after its array", rows, columns,
+                       type.size(), bytes.size()));
+  }
+
+  const bool big_endian = header.descr.starts_with('>');
+  matrix.values.resize(count);
+  for (std::int64_t i = 0; i < count; ++i) {
+    const std::int64_t place = header.fortran_order ? i % rows * columns + i / rows : i;
+    const double value = matrix.values[place] = type.load(&bytes[i * type.size()], big_endian);
+    if (expected.finite && !std::isfinite(value)) {
+      refuse(fmt::format("{}: an operator's entries must be finite, but [{}, {}] is {}", name,
+                         place / columns, place % columns, value));
+    }
+  }
+  return matrix;
+}
+
+template <Element T>
+std::string format_npy(const HostMatrix<T>& matrix) {
+  const std::string header =
+      fmt::format("{{'descr': '<f{}', 'fortran_order': False, 'shape': ({}, {}), }}", sizeof(T),
+                  matrix.rows, matrix.columns);
+  // Version 1.0, padded so that the data starts 128 bytes in. Every shape fits in that.
+  constexpr char header_size = 118;
+  std::string bytes(npy_magic);
+  bytes += {1, 0, header_size, 0};
+  bytes += fmt::format("{:{}}\n", header, header_size - 1);
+  bytes.append(reinterpret_cast<const char*>(matrix.values.data()),
+               matrix.values.size() * sizeof(T));
+  return bytes;
+}
+
+template std::string format_npy(const HostMatrix<double>&);
+template std::string format_npy(const HostMatrix<float>&);
+
+}  // namespace kiln::cli

@@ -1,0 +1,22 @@
+#pragma once
+
+// NumPy's .npy, versions 1 to 3, as `numpy.lib.format` describes it.
+
+#include <string>
+#include <string_view>
+
+#include "matrix_files/host_matrix.hpp"
+
+namespace kiln::cli {
+
+bool is_npy(std::string_view bytes);
+
+/// Takes real numbers, integers and booleans in up to two dimensions, in either order and either
+/// byte order.
+HostMatrix<double> parse_npy(const std::string& name, std::string_view bytes,
+                             const Expectation& expected);
+
+template <Element T>
+std::string format_npy(const HostMatrix<T>& matrix);
+
+}  // namespace kiln::cli

@@ -1,0 +1,167 @@
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <limits>
+
+#include "fixtures.hpp"
+#include "kiln/error.hpp"
+#include "matrix_files/matrix_file.hpp"
+
+namespace kiln::cli {
+namespace {
+
+using testing::ElementsAre;
+using testing::FieldsAre;
+using testing::StartsWith;
+using testing::ThrowsMessage;
+
+void expect_refused(const std::string& bytes, const std::string& message) {
+  EXPECT_THAT([&] { parse_matrix("m", bytes); }, ThrowsMessage<Error>(StartsWith(message)))
+      << bytes;
+}
+
+void expect_no_operator(const std::string& bytes, const std::string& message) {
+  EXPECT_THAT([&] { parse_operator("m", bytes); }, ThrowsMessage<Error>(StartsWith(message)));
+}
+
+TEST(PlainText, EveryWayToSaveAMatrixGivesTheSameOne) {
+  std::string utf16 = "\xfe\xff";
+  for (const char c : std::string("1,5\t-2\t3\r\n4\t0,25\t600\r\n")) utf16 += {'\0', c};
+  for (const std::string& text : std::vector<std::string>{
+           "1.5 -2 3\n4 0.25 600\n", "1.5,-2,3\r\n4,.25,6e2", "1.5, -2, 3,\r4 ,0.25 ,600,\r",
+           "1.5;-2;3\n4;0.25;600\n", "sep=;\n1,5;-2;3\n;;\n4;0,250;600\n",
+           "1,5 -2 3\n4 2,5E-1 600\n", "\"1,5\",\"-2\",3\n4,\"0,25\",600\n",
+           "\t1.5\t-2\t3\n\t4\t0.25\t600\n\x1a", "1.5 \t\t-2 \t3\n4   \t0.25\t600\n",
+           ",,,\n,1.5,-2,3\n,4,0.25,600\n,,,\n", " +1.5D+00 -2.0d0 0.3Q1\n  4.  0.25-000 0.6+003\n",
+           "1.5 \xe2\x88\x92"
+           "2 3;\n4 0.25 600;\n",
+           "\xef\xbb\xbf# NumPy\n% MATLAB\n1.5 -2 3 ! Fortran\n\n// C\n4 0.25 600 # end\n",
+           "***** A *****\nThe operator, 2 x 3; saved 2024-01-31\n\nx,y,z\n1.5,-2,3\n4,0.25,600\n",
+           "\"Column 1\";\"Column 2\";\"Column 3\"\n1,5;-2;3\n4;0,25;600\n",
+           "x,y,z\n,m,kg\n1.5,-2,3\n4,0.25,600\n", "2 3\n1.5 -2 3\n4 0.25 600\n", utf16}) {
+    EXPECT_THAT(parse_matrix("m", text), FieldsAre(2, 3, ElementsAre(1.5, -2, 3, 4, 0.25, 600)))
+        << text;
+  }
+}
+
+TEST(PlainText, ACommaBetweenWholeNumbersSeparatesThemUnlessThatMakesNoSense) {
+  testing::internal::CaptureStderr();
+  EXPECT_THAT(parse_matrix("m", "1,2\n3,4\n"), FieldsAre(2, 2, ElementsAre(1, 2, 3, 4)));
+  EXPECT_THAT(testing::internal::GetCapturedStderr(),
+              StartsWith("kiln: m:1: reading '1,2' as two"));
+  EXPECT_THAT(parse_matrix("m", "1,5\n2\n3,05\n"), FieldsAre(3, 1, ElementsAre(1.5, 2, 3.05)));
+  EXPECT_THAT(parse_matrix("m", "1,250;2,500\n"), FieldsAre(1, 2, ElementsAre(1.25, 2.5)));
+}
+
+TEST(PlainText, AFirstRowThatIsNotFiniteIsNoHeader) {
+  constexpr double inf = std::numeric_limits<double>::infinity();
+  EXPECT_THAT(parse_matrix("m", "NaN -INF\nInfinity 1\n").values,
+              ElementsAre(testing::IsNan(), -inf, inf, 1));
+  expect_no_operator("1 2\n3 Inf\n", "m:2: an operator's entries must be finite");
+}
+
+TEST(PlainText, WhatIsAmbiguousIsRefused) {
+  expect_refused("1 2\n1,250 2,500\n", "m:2: the comma in '1,250' could be");
+  expect_refused("1.250;2\n0,5;3\n", "m:2: '1.250' has a point and '0,5' has a comma");
+  expect_refused("1,234.5\t2\n", "m:1: '1,234.5' is not a real number");
+  expect_refused("1 two 3\n4 5 6\n", "m:1: 'two' is not a real number; if this line is a title");
+  expect_refused("x,y\n1,about 2\n3,4.5\n", "m:2: 'about' is not a real number");
+  expect_refused(",a,b\n0,1.5,2\n1,3,4\n", "m:1: the first column has no heading");
+  expect_refused("1 000,2 000\n1, 2\n", "m:1: expected ',' before '000'");
+}
+
+TEST(PlainText, NoValueOrRowIsLostInSilence) {
+  expect_refused("", "m:1: the file is empty");
+  expect_refused("x y\n# none\n", "m:2: the file holds no numbers");
+  expect_refused("1 2 3\n\n4 5", "m:3: this row has 2 value(s), but the one on line 1 has 3");
+  expect_refused("3 3\n1 2 3\n4 5 6\n", "m:2: this row has 3 value(s)");
+  expect_refused("1,2,3\n4,,6\n", "m:2: cell 2 is empty");
+  expect_refused("1\t\t3\n4\t5\t\n", "m:1: cell 2 is empty");
+  expect_refused("NA NA\n1 2\n", "m:1: 'NA' is not a real number");
+  expect_refused("1 2\n#N/A 4\n", "m:2: '#N/A' is not a real number");
+  expect_refused("**** **** 3\n4 5 6\n", "m:1: '****' is not a real number");
+  expect_refused("50% 20%\n", "m:1: '50%' is not a real number");
+  expect_refused("1.0-2.0 3.0\n", "m:1: '1.0-2.0' is not a real number");
+  expect_refused("a,1,2\nb,3,4\n", "m:1: 'a' is not a real number");
+  expect_refused("1 2\n3 4\nTotal 6\n", "m:3: 'Total' is not a real number");
+  expect_refused("(1+2j) (3+0j)\n", "m:1: '(1+2j)' is complex");
+}
+
+TEST(PlainText, AnOperatorPastTheLimitIsRefused) {
+  std::string column;
+  for (int i = 0; i < 4096; ++i) column += "1\n";
+  EXPECT_EQ(parse_operator("m", column).rows(), 4096);
+  expect_no_operator(column + "1\n", "m:1: the matrix is 4097 x 1, but each size must be from 1");
+}
+
+TEST(OtherFormats, AreNamed) {
+  expect_refused("\x1f\x8b\x08", "m is compressed");
+  expect_refused("PK\x03\x04", "m is a zip archive");
+  expect_refused("MATLAB 5.0 MAT-file, Platform: GLNXA64\n1", "m is a MAT-file");
+}
+
+std::string npy(const std::string& descr, const std::string& shape, const std::string& data,
+                const std::string& order = "False", char version = 1) {
+  const std::string header =
+      "{'descr': " + descr + ", 'fortran_order': " + order + ", 'shape': " + shape + ", }\n";
+  return std::string("\x93NUMPY") + version + '\0' + static_cast<char>(header.size()) +
+         std::string(version == 1 ? 1 : 3, '\0') + header + data;
+}
+
+template <class T>
+std::string packed(std::initializer_list<T> values, std::endian order = std::endian::little) {
+  std::string bytes;
+  for (const T& value : values) {
+    bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+    if (order == std::endian::big) std::reverse(bytes.end() - sizeof value, bytes.end());
+  }
+  return bytes;
+}
+
+TEST(Npy, ReadsEitherOrderAndByteOrder) {
+  constexpr std::endian big = std::endian::big;
+  for (const std::string& bytes :
+       {npy("'<f8'", "(2, 3)", packed<double>({1, 2, 3, 4, 5, -6})),
+        npy("'>f4'", "(2, 3)", packed<float>({1, 4, 2, 5, 3, -6}, big), "True"),
+        npy("'<f2'", "(2L, 3L)",
+            packed<std::uint16_t>({0x3c00, 0x4000, 0x4200, 0x4400, 0x4500, 0xc600})),
+        npy("'>i8'", "(2, 3)", packed<std::int64_t>({1, 2, 3, 4, 5, -6}, big), "False", 2),
+        npy("'|i1'", "(2,3,)", packed<std::int8_t>({1, 2, 3, 4, 5, -6}), "False", 3)}) {
+    EXPECT_THAT(parse_matrix("m", bytes), FieldsAre(2, 3, ElementsAre(1, 2, 3, 4, 5, -6)));
+  }
+}
+
+TEST(Npy, AVectorIsARowOrAColumnAsItsUseNeeds) {
+  const std::string vector = npy("'|u1'", "(2,)", "\x01\xff");
+  EXPECT_THAT(parse_matrix("m", vector), FieldsAre(1, 2, ElementsAre(1, 255)));
+  EXPECT_EQ(parse_matrix("m", vector, {.vector_is_column = true}).rows, 2);
+  EXPECT_THAT(parse_matrix("m", npy("'|b1'", "()", "\x01")), FieldsAre(1, 1, ElementsAre(1)));
+}
+
+TEST(Npy, IsWrittenAsNumPyWritesIt) {
+  std::string header = "{'descr': '<f4', 'fortran_order': False, 'shape': (1, 2), }";
+  header.resize(117, ' ');
+  EXPECT_EQ(format_matrix<float>({1, 2, {1.5, -2}}, "c.NPY"),
+            std::string("\x93NUMPY\x01\0v\0", 10) + header + '\n' + packed<float>({1.5, -2}));
+}
+
+TEST(Npy, FaultsAreNamedBeforeMemoryIsTaken) {
+  const std::string one = packed<double>({1});
+  expect_refused(npy("'<f8'", "(2147483647, 2147483647)", one), "m is cut short: its header");
+  expect_refused(npy("'<f8'", "(1, 2147483648)", one), "m is 1 x 2147483648, but each size");
+  expect_refused(npy("'<f8'", "(2147483647, 0)", ""), "m has 2147483647 empty rows");
+  expect_refused(npy("'<f8'", "(1,)", one + one), "m goes on after its array");
+  expect_refused(npy("'<f8'", "(1,)", one).substr(0, 30), "m is cut short, within its header");
+  expect_refused(npy("'<f8'", "(-1,)", one), "m: the header is damaged: expected a size");
+  expect_refused(npy("'<f8'", "(1, 1, 1)", one), "m has 3 dimensions");
+  expect_refused(npy("'<c8'", "(1,)", one), "m holds complex numbers");
+  expect_refused(npy("'|O'", "(1,)", one), "m holds elements of the type '|O'");
+  expect_refused(npy("[('x', '<f8')]", "(1,)", one), "m holds records");
+  expect_refused(npy("'<f8'", "(1,)", one, "False", 4), "m is of .npy version 4");
+  expect_no_operator(npy("'<f8'", "(4097, 1)", one), "m is 4097 x 1, but each size");
+  expect_no_operator(npy("'<f2'", "(2,)", packed<std::uint16_t>({0, 0x7c00})),
+                     "m: an operator's entries must be finite, but [0, 1] is inf");
+}
+
+}  // namespace
+}  // namespace kiln::cli
