@@ -7,10 +7,12 @@ find_package(nlohmann_json 3.11 REQUIRED)
 add_executable(kiln_cli_tests
   bench_launch_test.cpp
   bench_test.cpp
+  cholesky_test.cpp
   fixtures.cpp
   gen_test.cpp
   matrix_formats_test.cpp
   matrix_market_test.cpp
+  reduce_test.cpp
   report_test.cpp
   run_test.cpp
   tune_test.cpp

@@ -74,6 +74,19 @@ TEST_F(Report, ShowsScoresPeersAbsencesAndRowsWithNoFloor) {
   EXPECT_THAT(page, Not(ContainsRegex("src=|href=|url\\(|@import|://")));
 }
 
+TEST_F(Report, OrdersCasesByWidthAndTellsRightHandSidesApart) {
+  const auto solve = [](const std::string& name, int order, int nrhs) {
+    return result(name, 20, {{"op", "cholesky"}, {"n", nullptr}, {"order", order}, {"nrhs", nrhs}});
+  };
+  save("r.json",
+       {solve("159x8-solve", 159, 1), solve("16x8-solve", 16, 1), solve("16x8-solve", 16, 32)});
+  const std::string page = page_of("r.json");
+  EXPECT_THAT(page,
+              ContainsRegex(">16x8-solve nrhs=1<.*>16x8-solve nrhs=32<.*>159x8-solve</text>"));
+  EXPECT_THAT(output_of({"report", "r.json"}),
+              ContainsRegex("16x8-solve +f64 +1 .*16x8-solve +f64 +32 .*159x8-solve +f64 +1 "));
+}
+
 TEST_F(Report, NamesEveryCaseOfALargeRunInStrips) {
   std::vector<json> results;
   for (int n = 1; n <= 350; ++n) {
