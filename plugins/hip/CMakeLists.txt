@@ -17,6 +17,17 @@ if(NOT KILN_HIP_INCLUDE_DIR)
   return()
 endif()
 
+# A compiler with a sysroot of its own, as conda's has, does not see those in /usr/include.
+include(CheckCXXSourceCompiles)
+set(CMAKE_REQUIRED_INCLUDES ${KILN_HIP_INCLUDE_DIR})
+check_cxx_source_compiles("#if __has_include(<hip/hiprtc.h>)\n int main() {}\n #endif"
+  KILN_HIP_HEADERS_SEEN)
+if(NOT KILN_HIP_HEADERS_SEEN)
+  unset(KILN_HIP_HEADERS_SEEN CACHE)
+  kiln_leave_out(hip "this compiler cannot use the HIP headers in ${KILN_HIP_INCLUDE_DIR}")
+  return()
+endif()
+
 set(backends ${root}/backends)
 set(sources api.cpp backend.cpp compile.cpp device.cpp module.cpp stream.cpp
   ${KILN_HIP_PLATFORM}/api.cpp ${KILN_HIP_PLATFORM}/platform.cpp)
