@@ -26,6 +26,7 @@ def parse_arguments() -> argparse.Namespace:
     add("-o", "--output", type=Path, default="cholesky.json", help="default: %(default)s")
     add("--orders", nargs="+", type=positive, default=list(TARGETS), help="default: %(default)s")
     add("--nrhs", nargs="+", type=int, default=[0, 1], help="0 for the factor; default: 0 1")
+    add("--solve", choices=["fused", "lower"], default="fused", help="lower: L*X = B, given L")
     add("--dtypes", nargs="+", choices=DTYPES, default=list(DTYPES), help="default: both")
     add("--kiln", type=Path, default=ROOT / "build/bin/kiln", help="default: build/bin/kiln")
     add("--tune", choices=kiln.TUNE_MODES, default="cached")
@@ -37,24 +38,29 @@ def measure_kiln(options: argparse.Namespace) -> Any:
     lists = {"--order": options.orders, "--nrhs": options.nrhs, "--dtype": options.dtypes}
     for flag, values in lists.items():
         command += [flag, ",".join(map(str, values))]
-    command += ["--tune", options.tune, "--json", str(options.output)]
+    command += ["--solve", options.solve, "--tune", options.tune, "--json", str(options.output)]
     status = subprocess.run(command, check=False, stdout=sys.stderr).returncode
     if status not in (0, 1):  # With 1, its rows say what failed.
         raise ValueError(f"kiln ended with status {status}")
     return json.loads(options.output.read_bytes())
 
 
+def is_triangular(row: Row) -> bool:
+    return str(row["case"]).endswith("-lower")
+
+
 def measure_peer(own: Row) -> Row:
     from kilnbench.cholesky import peers  # Late, so that --help needs no CUDA.
 
-    outcome = peers.measure(Batch(*(own[key] for key in Batch._fields)))
-    same = ("op", "case", "device", "floor_us", *Batch._fields)
+    shape = "order", "batch", "nrhs", "dtype"
+    outcome = peers.measure(Batch._make([*(own[key] for key in shape), is_triangular(own)]))
+    same = "op", "case", "device", "floor_us", *shape
     return {key: own.get(key) for key in same} | {"backend": PEER} | vars(outcome)
 
 
 def table_line(own: Row, peer: Row) -> str:
     times = [f"{r['time_us']:.0f}" if r["status"] == "ok" else r["status"] for r in (own, peer)]
-    target = TARGETS.get(own["order"]) if own["nrhs"] <= 1 else None
+    target = TARGETS.get(own["order"]) if own["nrhs"] <= 1 and not is_triangular(own) else None
     ratio = peer["time_us"] / own["time_us"] if own["status"] == peer["status"] == "ok" else 0
     verdict = f"{target:g}, {'met' if ratio >= target else 'MISSED'}" if target else ""
     cells = own["case"], own["nrhs"], own["dtype"], *times, f"{ratio:.2f}", verdict, peer["variant"]

@@ -86,7 +86,7 @@ class CholeskySteps : public Conformance {
                                            Packing::in_place};
 };
 
-TEST_F(CholeskySteps, SmallCasesOnEveryPath) {
+TEST_F(CholeskySteps, SmallCaseOfEachFamily) {
   for (const auto& [cholesky, variant] : small_cases())
     expect_solved(cholesky, {variant}, {Packing::padded, Packing::in_place});
 }

@@ -10,7 +10,7 @@ foreach(target IN ITEMS kiln_example kiln_throwing)
   target_compile_options(${target} PRIVATE -O0 -U_FORTIFY_SOURCE)
 endforeach()
 
-kiln_add_test_program(kiln_plugin_tests SOURCES compile_test.cpp faults_test.cpp
+kiln_add_test_program(kiln_plugin_tests SOURCES cholesky_spill_test.cpp compile_test.cpp faults_test.cpp
   LIBRARIES GTest::gtest_main)
 target_compile_definitions(kiln_plugin_tests PRIVATE
   KILN_ALTERED_PLUGIN="$<TARGET_FILE:kiln_altered>"

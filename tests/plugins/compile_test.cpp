@@ -102,6 +102,17 @@ TEST_P(Compiles, EveryReductionOfTheConfig) {
   EXPECT_GE(compiled, 5);
 }
 
+TEST_P(Compiles, EachCholeskyFamily) {
+  const Toolchain& t = GetParam();
+  for (const auto& [order, variant] : {std::pair{7, "cholesky-tiled:rows=2"},
+                                       {70, "cholesky-tiled:width=4"},
+                                       {70, "cholesky-serial:threads=64"}}) {
+    const Cholesky cholesky{order, DType::f64, Cholesky::Step::factor_solve, 3, 1e-9};
+    const auto kernels = generate(cholesky, {t.backend, t.architecture, variant, true});
+    EXPECT_EQ(elf_machine(kernels.at(0).binary), t.elf_machine) << variant;
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(, Compiles,
                          testing::Values(Toolchain{"cuda", "sm_90", em_cuda},
                                          Toolchain{"hip", "gfx90a", em_amdgpu},

@@ -1,4 +1,4 @@
-"""potrfBatched, then potrsBatched or trsmBatched twice, with either triangle and either side.
+"""potrfBatched, then potrsBatched or trsmBatched, with either triangle and either side.
 
 They work in place, and a factor is no valid input. So each call follows a copy that restores its
 operands, and the time of those copies alone is taken off.
@@ -60,7 +60,7 @@ class Operand:
             device().copy(self.work, self.pristine, self.size)
 
     def read(self, index: int) -> Array:
-        matrix = np.empty_like(self.samples[0])
+        matrix: Array = np.empty_like(self.samples[0])
         if self.size:
             address = self.work + index * matrix.nbytes
             device().read_rows(matrix, address, matrix.strides[0])
@@ -76,40 +76,39 @@ class Runner:
     def __init__(self, case: Batch, routines: Routines) -> None:
         self.case, self.routines = case, routines
         self.letter = "D" if case.dtype == "f64" else "S"
+        self.fill = FILL_MODES[routines.fill]
         a, b = random_systems(case)
         elements = case.order * (case.order + case.nrhs)
         size = case.batch * (2 * elements * DTYPES[case.dtype].itemsize + 20) + 4096
         self.a = Operand(device().pool(size), case.batch, a)
         self.b = Operand(self.a.end, case.batch, self._as_stored(b))
         self.info = c_void_p(self.b.end)
+        if case.triangular:
+            self.a.restore()
+            self._factor()
 
     @property
     def name(self) -> str:
         fill, side = self.routines
+        if self.case.triangular:
+            return f"trsmBatched-{fill}-{side}"
         solver = f"+trsmBatched-{side}" if side else "+potrsBatched" if self.case.nrhs else ""
         return f"potrfBatched-{fill}{solver}"
 
     def restore(self) -> None:
-        self.a.restore()
+        if not self.case.triangular:
+            self.a.restore()
         self.b.restore()
 
     def launch(self) -> None:
         self.restore()
-        n, count, nrhs, dtype = self.case
-        fill, side = FILL_MODES[self.routines.fill], self.routines.side
-        a, b = self.a.pointers, self.b.pointers
-        cusolver(f"{self.letter}potrfBatched", handle(), fill, n, a, n, self.info, count)
-        if side:
-            shape = (n, nrhs) if side == "left" else (nrhs, n)
-            first = fill ^ SIDES[side]  # Whether the first of the two solves transposes.
-            for transposes in first, 1 - first:
-                blas_library.call(
-                    f"cublas{self.letter}trsmBatched",
-                    *(cublas.handle(), SIDES[side], fill, transposes, NON_UNIT, *shape),
-                    *(blas_library.scalar(1, dtype), a, n, b, shape[0], count),
-                )
-        elif nrhs:
-            arguments = handle(), fill, n, nrhs, a, n, b, n, self.info, count
+        if not self.case.triangular:
+            self._factor()
+        if self.routines.side:
+            self._substitute(self.routines.side)
+        elif self.case.nrhs:
+            n, a, b = self.case.order, self.a.pointers, self.b.pointers
+            arguments = handle(), self.fill, n, 1, a, n, b, n, self.info, self.case.batch
             cusolver(f"{self.letter}potrsBatched", *arguments)
 
     def check(self) -> float:
@@ -119,13 +118,30 @@ class Runner:
             factor = self.a.read(index)  # Transposed, since the routines are column-major.
             factor = factor.T if self.routines.fill == "lower" else factor
             a, b = self.a.samples[index % DISTINCT], self.b.samples[index % DISTINCT]
-            x = self.b.read(index)
-            errors.append(worst_error(a, factor, self._as_stored(b), self._as_stored(x)))
+            b, x = self._as_stored(b), self._as_stored(self.b.read(index))
+            errors.append(worst_error(self.case, a, factor, b, x))
         return max(errors)
 
     def time(self, effort: Effort) -> Timing:
         seconds, spread = time_launches([self.launch], effort)
         return Timing(seconds - time_launches([self.restore], effort).seconds, spread)
+
+    def _factor(self) -> None:
+        n = self.case.order
+        arguments = handle(), self.fill, n, self.a.pointers, n, self.info, self.case.batch
+        cusolver(f"{self.letter}potrfBatched", *arguments)
+
+    def _substitute(self, side: str) -> None:
+        n, count, nrhs, dtype, triangular = self.case
+        shape = (n, nrhs) if side == "left" else (nrhs, n)
+        first = self.fill ^ SIDES[side]  # Whether the solve with L transposes.
+        for transposes in [first] if triangular else [first, 1 - first]:
+            blas_library.call(
+                f"cublas{self.letter}trsmBatched",
+                *(cublas.handle(), SIDES[side], self.fill, transposes, NON_UNIT, *shape),
+                blas_library.scalar(1, dtype),
+                *(self.a.pointers, n, self.b.pointers, shape[0], count),
+            )
 
     def _as_stored(self, transposed_b: Array) -> Array:
         """Its own inverse."""
@@ -135,7 +151,7 @@ class Runner:
 
 def candidates(case: Batch) -> Iterator[Routines]:
     for fill in FILL_MODES:
-        if case.nrhs <= 1:  # potrsBatched takes no more.
+        if case.nrhs <= 1 and not case.triangular:  # potrsBatched takes no more.
             yield Routines(fill, None)
         if case.nrhs > 0:
             yield from (Routines(fill, side) for side in SIDES)

@@ -16,6 +16,7 @@ class Batch(NamedTuple):
     batch: int
     nrhs: int
     dtype: str
+    triangular: bool = False  # Whether it is only the solve of L*X = B, with a given L.
 
 
 def random_systems(case: Batch) -> tuple[Array, Array]:
@@ -27,11 +28,12 @@ def random_systems(case: Batch) -> tuple[Array, Array]:
     return a.astype(DTYPES[case.dtype]), b.astype(DTYPES[case.dtype])
 
 
-def worst_error(a: Array, factor: Array, b: Array, x: Array) -> float:
+def worst_error(case: Batch, a: Array, factor: Array, b: Array, x: Array) -> float:
     """As a fraction of the bound. `factor` is L, and B and X are transposed."""
     bound = 4 * len(a) * float(np.finfo(a.dtype).eps)
     a, factor, b, x = (each.astype(np.longdouble) for each in (a, np.tril(factor), b, x))
     norm = np.linalg.norm
     errors = [norm(a - factor @ factor.T) / norm(a)]
-    errors += list(norm(b - x @ factor @ factor.T, axis=1) / norm(factor) ** 2 / norm(x, axis=1))
+    product, power = (x @ factor.T, 1) if case.triangular else (x @ factor @ factor.T, 2)
+    errors += list(norm(b - product, axis=1) / norm(factor) ** power / norm(x, axis=1))
     return float(np.max(errors)) / bound if np.isfinite(errors).all() else np.inf
