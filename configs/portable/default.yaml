@@ -41,8 +41,22 @@ reduce:
   - {family: reduce-rows, parameters: {aligned: 0}, when: {alignment: {max: 8}}}
 
 cholesky:
+  # One register tile. Many right-hand sides want a thread each.
+  - {family: cholesky-tiled, parameters: {threads: [128, 32]}, when: {order: {max: 16}}}
   - family: cholesky-tiled
-    parameters: {width: 32}
-    when: {order: {max: 32}}
+    parameters: {rows: 2, threads: 32}
+    when: {order: {max: 32}, right_hand_sides: {max: 16}}
+  - {family: cholesky-tiled, parameters: {threads: 32}, when: {order: {min: 17, max: 32}}}
+
+  # Panels. One that is too wide for the shared memory refuses, and the next is taken.
   - family: cholesky-tiled
-    parameters: {rows: 2, width: [16, 8, 4]}
+    parameters: {rows: 2}
+    when: {order: {min: 33, max: 64}, element_bytes: 4}
+  - family: cholesky-tiled
+    parameters: {rows: 4, width: 16, prefetch: 0, threads: 32}
+    when: {order: {min: 33, max: 96}, right_hand_sides: {max: 16}}
+  - {family: cholesky-tiled, parameters: {prefetch: 0}, when: {order: {min: 33, max: 256}}}
+  - family: cholesky-tiled
+    parameters: {rows: 2, width: [16, 8], prefetch: 0}
+    when: {order: {min: 33}}
+  - {family: cholesky-tiled, parameters: {rows: 2, width: 4}, when: {order: {min: 257}}}

@@ -114,3 +114,32 @@ reduce:
     parameters: {aligned: 0}
     when: {columns: {min: 16384}, alignment: {max: 8}}
   - {family: reduce-rows, parameters: {aligned: 0}, when: {alignment: {max: 8}}}
+
+cholesky:
+  # One register tile.
+  - {family: cholesky-tiled, parameters: {threads: 256}, when: {order: {max: 8}}}
+  - {family: cholesky-tiled, parameters: {rows: [1, 2], threads: 128}, when: {order: {max: 16}}}
+  - family: cholesky-tiled
+    parameters: {threads: 32, registers: 128}
+    when: {order: {min: 27, max: 32}, right_hand_sides: 0}
+  - family: cholesky-tiled
+    parameters: {rows: 2, threads: 32}
+    when: {order: {min: 17, max: 32}, right_hand_sides: {max: 16}}
+  - {family: cholesky-tiled, parameters: {threads: 32}, when: {order: {min: 17, max: 32}}}
+
+  # Panels within a warp, which needs no barrier of the block.
+  - family: cholesky-tiled
+    parameters: {rows: 2, threads: 32}
+    when: {order: {min: 33, max: 64}, element_bytes: 4, right_hand_sides: {max: 16}}
+  - family: cholesky-tiled
+    parameters: {rows: 4, prefetch: 0, threads: 32}
+    when: {order: {min: 65, max: 128}, element_bytes: 4, right_hand_sides: {max: 16}}
+  - family: cholesky-tiled
+    parameters: {rows: 4, width: 16, prefetch: [1, 0], threads: 32}
+    when: {order: {min: 33, max: 128}, right_hand_sides: {max: 16}}
+
+  # A block for each matrix.
+  - {family: cholesky-tiled, parameters: {prefetch: [0, 1], registers: 128}, when: &large {order: {min: 33}}}
+  - {family: cholesky-tiled, parameters: {prefetch: 0, registers: 96, width: [32, 16]}, when: *large}
+  - {family: cholesky-tiled, parameters: {rows: 2, width: 16, prefetch: 0}, when: *large}
+  - {family: cholesky-tiled, parameters: {rows: 2, prefetch: 0, registers: [128, 0]}, when: *large}

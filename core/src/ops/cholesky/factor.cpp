@@ -5,7 +5,6 @@
 // broadcasts 16 bytes in the time that two shuffles take to move 8.
 #include "ops/cholesky/factor.hpp"
 
-#include "codegen/field_array.hpp"
 #include "numeric.hpp"
 
 namespace kiln::cholesky {

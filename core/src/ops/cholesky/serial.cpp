@@ -2,7 +2,6 @@
 // no shared memory it suits a CPU, and it takes any order on any device.
 #include <algorithm>
 
-#include "codegen/field_array.hpp"
 #include "ops/cholesky/families.hpp"
 #include "ops/cholesky/frame.hpp"
 #include "ops/parameters.hpp"
@@ -88,7 +87,7 @@ class Serial final : public BatchedGenerator {
     const Task task = to_task(problem);
     Builder k("kiln_cholesky_serial", threads);
     const Frame frame(k, task, threads, k.thread_index());
-    if (target.dependent_launch) k.await_predecessor();
+    k.await_predecessor();
     k.when(frame.exists(), [&] {
       if (task.factors()) factor_rows(k, task, frame);
       if (!task.solves()) return;

@@ -1,6 +1,5 @@
 #include "ops/cholesky/solver.hpp"
 
-#include "codegen/field_array.hpp"
 #include "numeric.hpp"
 
 namespace kiln::cholesky {

@@ -66,7 +66,7 @@ class Tiled final : public BatchedGenerator {
     Builder k("kiln_cholesky_tiled", tiling.teams * tiling.lanes);
     k.fit_blocks_on_processor(tiling.blocks);
     const Workbench bench(k, task, tiling);
-    if (target.dependent_launch) k.await_predecessor();
+    k.await_predecessor();
 
     if (task.step == Task::Step::factor_solve && task.right_hand_sides <= tiling.columns) {
       factor_while_solving(bench);

@@ -21,7 +21,8 @@ Tiling::Tiling(const Task& task, const Target& target, const Parameters& paramet
   width = std::min(reader.power_of_two("width", 32, 64), power_from(order));
   const int threads = reader.power_of_two("threads", 64, 1024);
   const int most_columns = reader.power_of_two("columns", warp, warp);
-  depth = reader.power_of_two("depth", 8, 64);
+  // Longer steps leave threads idle, unless each has a right-hand side. Measured on an H100.
+  depth = reader.power_of_two("depth", task.right_hand_sides > 8 ? 16 : 8, 64);
   const int registers = reader.get("registers", 0, 0, 255);
   prefetch = reader.flag("prefetch", true);
   reader.finish();

@@ -5,7 +5,6 @@
 #include <span>
 #include <vector>
 
-#include "codegen/team.hpp"
 #include "ops/cholesky/frame.hpp"
 #include "ops/cholesky/tiling.hpp"
 
