@@ -133,6 +133,12 @@ def test_harmless_kernels_between_do_not_stop_fusion(pair):
         assert pair.fuse([pair.first], [between, pair.first], [pair.second, between]) == []
 
 
+def test_a_halo_is_not_read_later_than_pyfr_meant(pair):
+    pair.first = pair.mul(pair.backend.xchg_matrix((4, 32)), pair.c)
+    reasons = pair.fuse([pair.first], [pair.second, pair.first])
+    assert reasons == ["MPI may touch an operand of the first"]
+
+
 def test_only_an_ordered_plain_sum_is_fused(pair):
     for second, after in [
         (pair.mul(pair.b2, pair.c, beta=0.5), [pair.first]),

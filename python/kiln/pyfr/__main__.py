@@ -73,7 +73,7 @@ def main() -> int:
     try:
         run_pyfr(options, arguments)
     except kiln.Error as error:
-        print(f"kiln-pyfr: error: {error}", file=sys.stderr, flush=True)
+        sys.stderr.write(f"kiln-pyfr: error: {error}\n")
         abort_other_ranks(exit_status(error))
         return exit_status(error)
     return 0

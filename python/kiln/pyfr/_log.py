@@ -22,5 +22,5 @@ class Log:
             for line in lines:
                 if line not in self._seen:
                     self._seen.add(line)
-                    print(f"kiln: {line}", file=sys.stderr, flush=True)
+                    sys.stderr.write(f"kiln: {line}\n")  # In one piece, as ranks share the file.
         self._pending = []
