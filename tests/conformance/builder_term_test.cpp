@@ -94,6 +94,18 @@ TEST_F(Terms, AreTunedAndStoredEachUnderItsOwnKey) {
   EXPECT_THAT(reduced(other, {x, x}, 1, {}), testing::ElementsAre(2));
 }
 
+TEST_F(Terms, MayHaveEightInputsAndSixteenScalars) {
+  if (!device().info().has_f64) GTEST_SKIP() << "the device has no f64";
+  const Term term = make_term(DType::f64, 8, 16, [](const FieldArray& x, const FieldArray& s) {
+    builder::Value sum = 0;
+    for (int i = 0; i < x.size(); ++i) sum = fma(x[i] - s[i], s[8 + i], sum);
+    return sum;
+  });
+  const ReducePlan plan = device().plan({Reduction::min, DType::f64, false, 40, 5001, term},
+                                        {.alignment = is_cpu() ? 8U : 16U});
+  EXPECT_EQ(plan.measure().error, 0);
+}
+
 TEST_F(Terms, ThatAreUndefinedOnScratchDataStillPassItsCheck) {
   const Term term = make_term(
       DType::f16, 2, 0, [](const FieldArray& x, const FieldArray&) { return sqrt(x[0] - x[1]); });

@@ -94,6 +94,16 @@ TEST_F(Built, TeamsExchangeValuesAndShareMemory) {
   EXPECT_EQ(run<std::uint64_t>(k, n, expected.size()), expected);
 }
 
+TEST_F(Built, TeamsWorkInABlockThatEndsWithinAWarp) {
+  if (threads(48) < 48) GTEST_SKIP() << "a block is too small for teams";
+  Builder k("ragged", 48);
+  const Team team(k, 16);
+  const Value i = global_index(k);
+  team.sync();
+  (k.pointer_parameter("out", Scalar::u32) + i).store(team.exchange_xor(i ^ 9, 9));
+  EXPECT_EQ(run<std::uint32_t>(k, 96, 96), counting<std::uint32_t>(96));
+}
+
 TEST_F(Built, ABarrierOrdersGlobalMemoryIfAsked) {
   Builder k("reverse", threads(64));
   const Pointer out = k.pointer_parameter("out", Scalar::u32);
