@@ -76,16 +76,18 @@ std::array<std::vector<T>, 2> integer_pairs() {
   });
 }
 
-/// In units of the last place of the exact result.
+/// In units of the last place of the exact result. An overflow counts as the next power of two.
 template <class T>
 double error_in_ulps(T actual, long double exact) {
   const auto nearest = static_cast<T>(exact);
   if constexpr (std::is_floating_point_v<T>) {
     if (std::isnan(exact)) return std::isnan(actual) ? 0 : INFINITY;
     if (actual == nearest) return std::signbit(actual) == std::signbit(nearest) ? 0 : INFINITY;
-    if (!std::isfinite(actual) || std::isinf(exact)) return INFINITY;
+    if (std::isnan(actual) || std::isinf(exact)) return INFINITY;
+    const long double overflow = std::ldexp(1.0L, Limits<T>::max_exponent);
+    const auto held = std::clamp<long double>(actual, -overflow, overflow);
     const int exponent = std::max(std::ilogb(exact), Limits<T>::min_exponent - 1);
-    return std::ldexp(std::abs(actual - exact), Limits<T>::digits - 1 - exponent);
+    return std::ldexp(std::abs(held - exact), Limits<T>::digits - 1 - exponent);
   }
   return actual == nearest ? 0 : INFINITY;
 }
