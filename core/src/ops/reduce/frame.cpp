@@ -4,8 +4,6 @@
 #include <bit>
 #include <utility>
 
-#include "codegen/team.hpp"
-
 namespace kiln::reduce {
 
 using codegen::Scalar;
