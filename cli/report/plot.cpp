@@ -39,14 +39,17 @@ struct Axis {
   double step;
   int steps;
 
+  bool reaches(double value) const { return step * steps >= value; }
   double y(double value) const { return top + height * (1 - value / (step * steps)); }
 };
 
 Axis axis_of(const Chart& chart) {
-  double most = chart.has_floor ? 1 : 0;
+  double most = 0;
   for (const Slot& slot : chart.slots) {
     for (const Point& point : slot.points) most = std::max(most, point.value);
   }
+  // Work that is far from its floor would be squeezed against the axis.
+  if (chart.has_floor && most >= 0.5) most = std::max(most, 1.0);
   const double decade = std::pow(10, std::floor(std::log10(most)));
   const double step = decade * (most <= 2 * decade ? 0.2 : most <= 5 * decade ? 0.5 : 1);
   return {step, static_cast<int>(std::ceil(most / step))};
@@ -63,7 +66,7 @@ std::string grid(const Chart& chart, const Axis& axis, double width) {
     svg += rule("grid", axis.y(value), width);
     svg += fmt::format(R"(<text x="{}" y="{:.1f}">{:g}</text>)", left - 6, axis.y(value), value);
   }
-  return svg + (chart.has_floor ? rule("floor", axis.y(1), width) : "") + '\n';
+  return svg + (chart.has_floor && axis.reaches(1) ? rule("floor", axis.y(1), width) : "") + '\n';
 }
 
 std::string tip_of(const Slot& slot, const Point& point, const Series& series) {
@@ -89,10 +92,12 @@ std::string column(const Slot& slot, double x, double width, const Axis& axis,
 }
 
 std::string chart_html(const Chart& chart, std::span<const Series> all) {
-  std::string html = fmt::format("<h3>{} <small>{}</small></h3>\n", escape(chart.title),
-                                 chart.has_floor ? "floor / time; the dashed line is the floor"
-                                                 : "time in microseconds; lower is faster");
   const Axis axis = axis_of(chart);
+  const char* const scores = axis.reaches(1) ? "floor / time; the dashed line is the floor"
+                                             : "floor / time; the floor, at 1, is off the scale";
+  std::string html =
+      fmt::format("<h3>{} <small>{}</small></h3>\n", escape(chart.title),
+                  chart.has_floor ? scores : "time in microseconds; lower is faster");
   const auto count = static_cast<double>(chart.slots.size());
   const double per_strip = std::ceil(count / std::ceil(count * narrowest_slot / full_width));
   const double slot_width = std::min(full_width / per_strip, widest_slot);

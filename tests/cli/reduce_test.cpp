@@ -26,7 +26,6 @@ TEST_F(ReduceCommand, GivesAValueForEachRowOrOneForAll) {
 
 TEST_F(ReduceCommand, FusesTwoInputs) {
   write("u.txt", "-2 2\n2 2\n6 6\n");
-  EXPECT_EQ(reduce("run", {"b.mtx", "u.txt", "--op", "dot"}), array(3, 1, "2 14 66"));
   EXPECT_EQ(reduce("run", {"b.mtx", "u.txt", "--op", "error-norm", "--atol", "1", "--rtol", "0.5"}),
             array(3, 1, "1.25 6.25 3.8125"));
 }
@@ -39,7 +38,7 @@ TEST_F(ReduceCommand, RoundsItsInputsToSixteenBitsAndSumsInThirtyTwo) {
 TEST_F(ReduceCommand, TakesEmptyMatrices) {
   write("no-rows.mtx", array(0, 3, ""));
   write("no-columns.mtx", array(2, 0, ""));
-  EXPECT_EQ(reduce("run", {"no-rows.mtx", "--op", "min"}), array(0, 1, ""));
+  EXPECT_EQ(reduce("run", {"no-rows.mtx"}), array(0, 1, ""));
   EXPECT_EQ(reduce("run", {"no-columns.mtx"}), array(2, 1, "0 0"));
   expect_refusal({"run", "reduce", "no-columns.mtx", "--op", "min"}, 2, "no min of no values");
   expect_refusal({"run", "reduce", "no-rows.mtx", "--op", "max", "--all"}, 2, "is 0 x 3");

@@ -87,6 +87,12 @@ TEST_F(Report, OrdersCasesByWidthAndTellsRightHandSidesApart) {
               ContainsRegex("16x8-solve +f64 +1 .*16x8-solve +f64 +32 .*159x8-solve +f64 +1 "));
 }
 
+TEST_F(Report, FitsTheScaleToScoresThatAreFarFromTheFloor) {
+  save("r.json", {result("a", 250), result("b", 1000)});
+  EXPECT_THAT(page_of("r.json"), AllOf(HasSubstr(">0.04</text>"), HasSubstr("off the scale"),
+                                       Not(HasSubstr("<path class=\"floor\""))));
+}
+
 TEST_F(Report, NamesEveryCaseOfALargeRunInStrips) {
   std::vector<json> results;
   for (int n = 1; n <= 350; ++n) {
