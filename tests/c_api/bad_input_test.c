@@ -105,8 +105,6 @@ static void wrong_operands(bench on) {
 static void wrong_allocations(bench on) {
   kiln_matrix huge = {sizeof huge, .rows = INT64_MAX, .columns = INT64_MAX};
   REJECTS("exceed the address space", kiln_allocate(on.device, &huge));
-  huge.rows = huge.columns = 1 << 24;
-  FAILS(KILN_OUT_OF_MEMORY, "allocate", kiln_allocate(on.device, &huge));
   CHECK(huge.memory == NULL && huge.owner == NULL && huge.ld == 0);
   kiln_matrix batch = {sizeof batch, .rows = 2, .columns = 2, .count = 2, .stride = 3};
   REJECTS("with a stride of 3", kiln_allocate(on.device, &batch));

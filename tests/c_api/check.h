@@ -32,7 +32,8 @@ void release_all(void* const* handles, size_t count);
 
 void test_bad_input(bench on);
 void test_layout(bench on);
-void test_lifetimes(const char* backend);
+/* Releases the bench. */
+void test_lifetimes(const char* backend, bench on);
 void test_operations(bench on);
 /* Call it before all else, so that its work at exit comes after that of every library. */
 void prepare_for_exit(void);

@@ -1,4 +1,5 @@
 /* Handles are released in any order, and at exit. */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "check.h"
@@ -8,6 +9,7 @@ enum { handle_count = 6 };
 static void* left_at_exit[handle_count];
 
 static void release_at_exit(void) {
+  fputs("release_at_exit\n", stderr);
   release_all(left_at_exit, handle_count);
   REJECTS("stream is NULL", kiln_synchronize(NULL));
 }
@@ -32,7 +34,9 @@ static void run_product(const char* backend, int first, void** kept) {
   for (int i = 0; i < handle_count && kept != NULL; ++i) kept[i] = handles[i];
 }
 
-void test_lifetimes(const char* backend) {
+void test_lifetimes(const char* backend, bench on) {
+  /* Opening a GPU is slow, so the bench keeps it open for all but the last. */
   for (int first = 0; first < 3; ++first) run_product(backend, first, NULL);
+  release_all((void*[]){on.device, on.stream}, 2);
   run_product(backend, 0, left_at_exit);
 }
