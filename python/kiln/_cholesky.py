@@ -111,8 +111,9 @@ class Cholesky(Operation[CholeskyPlan]):
         check_shape(codes, "status", batch)
         sides = 1 if step == "factor" else views[-1].columns
         self._run(call, step, [*views, call.write(codes[None, ...], "status")], sides)
-        if status is None and codes.any():
-            _raise_failure(codes.reshape(-1).tolist())
+        with call.library.on_device_of(codes):
+            if status is None and codes.any():
+                _raise_failure(codes.reshape(-1).tolist())
 
     def _run(self, call: Call, step: Step, views: list[Any], right_hand_sides: int) -> None:
         order, batch = views[0].rows, views[0].count
