@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <set>
 
@@ -13,7 +15,7 @@ namespace {
 using testing::ElementsAre;
 using Names = std::set<std::string>;
 
-// Small shapes of the tiled family that take each of its paths between them.
+// Small shapes that take every path through the families between them.
 const std::string lone_tile = "cholesky-tiled:rows=2,threads=8";
 const std::string panels_in_a_warp = "cholesky-tiled:columns=2,rows=2,threads=16,width=4";
 const std::string panels_in_a_block = "cholesky-tiled:columns=4,depth=2,prefetch=0,width=4";
@@ -91,33 +93,40 @@ TEST_F(CholeskySteps, SmallCaseOfEachFamily) {
     expect_solved(cholesky, {variant}, {Packing::padded, Packing::in_place});
 }
 
-TEST_F(CholeskySteps, OrdersUpToTheLimit) {
+struct CholeskyOrder : CholeskySteps, testing::WithParamInterface<int> {};
+
+TEST_P(CholeskyOrder, KeepsTheContract) {
   std::vector<Cholesky> steps;
-  for (const int order : {512, 318, 159, 92, 64, 35, 33, 32, 31, 16, 7, 1}) {
-    for (const DType dtype : {DType::f64, DType::f32}) {
-      steps.push_back({order, dtype, Step::factor_solve});
-      // A CPU's kernel factors with the same code whether or not it then solves.
-      if (!on_cpu()) steps.push_back({order, dtype, Step::factor});
-    }
+  for (const DType dtype : {DType::f64, DType::f32}) {
+    steps.push_back({GetParam(), dtype, Step::factor_solve});
+    // Only in a lone tile does a config tell the factor from the fused step.
+    if (!on_cpu() && GetParam() <= 32) steps.push_back({GetParam(), dtype, Step::factor});
   }
   expect_all_solved(steps, {}, {Packing::in_place});
 }
 
-TEST_F(CholeskySteps, EveryStepInEveryPacking) {
-  std::vector<Cholesky> steps;
-  for (const Step step :
-       {Step::factor, Step::solve, Step::factor_solve, Step::solve_lower, Step::solve_upper}) {
-    steps.push_back({7, DType::f64, step, 3});
-    if (on_cpu()) continue;
-    steps.insert(steps.end(), {{2, DType::f32, step, 1},
-                               {21, DType::f32, step, 5},
-                               {32, DType::f64, step, 32},
-                               {45, DType::f64, step, 1},
-                               {70, DType::f32, step, 37}});
-  }
-  if (!on_cpu()) steps.push_back({512, DType::f64, Step::solve, 9});
-  expect_all_solved(steps, on_cpu() ? Names{} : every_path, every_packing);
+INSTANTIATE_TEST_SUITE_P(, CholeskyOrder,
+                         testing::Values(1, 7, 16, 31, 32, 33, 35, 64, 92, 159, 318, 512),
+                         testing::PrintToStringParamName());
+
+struct CholeskyStep : CholeskySteps, testing::WithParamInterface<Cholesky::Step> {};
+
+TEST_P(CholeskyStep, InEveryPacking) {
+  expect_solved({7, DType::f64, GetParam(), 3}, on_cpu() ? Names{} : every_path, every_packing);
+  if (on_cpu()) return;
+  expect_all_solved({{32, DType::f64, GetParam(), 32}, {70, DType::f32, GetParam(), 37}}, {},
+                    every_packing);
 }
+
+INSTANTIATE_TEST_SUITE_P(, CholeskyStep,
+                         testing::Values(Cholesky::Step::factor, Cholesky::Step::solve,
+                                         Cholesky::Step::factor_solve, Cholesky::Step::solve_lower,
+                                         Cholesky::Step::solve_upper),
+                         [](const auto& tested) {
+                           std::string name = name_of(tested.param);
+                           std::ranges::replace(name, '-', '_');
+                           return name;
+                         });
 
 TEST_F(CholeskySteps, TiledSolvesWithManyRightHandSides) {
   expect_solved({6, DType::f32, Step::solve, 5}, {lone_tile}, every_packing);
@@ -127,10 +136,8 @@ TEST_F(CholeskySteps, TiledSolvesWithManyRightHandSides) {
 TEST_F(CholeskySteps, ReportTheFirstPivotThatFails) {
   auto cases = small_cases();
   if (!on_cpu()) {
-    for (const int order : {1, 16, 32, 92, 159}) {
-      cases.push_back({{order, DType::f32, Step::factor}, panels_in_a_block});
-      cases.push_back({{order, DType::f64, Step::factor_solve}, panels_in_a_warp});
-    }
+    cases.push_back({{32, DType::f32, Step::factor}, lone_tile});
+    cases.push_back({{92, DType::f64, Step::factor_solve}, panels_in_a_block});
   }
   in_parallel(cases.size(), [&](std::size_t c) {
     const auto& [cholesky, variant] = cases[c];

@@ -40,19 +40,22 @@ void reflect(int n, std::vector<double>& a, std::mt19937& random) {
   }
 }
 
-/// `||A - L*L^T|| / ||A||`, in the Frobenius norm.
-double relative_residual(std::int64_t n, const double* a, const double* l) {
+/// `||A - L*L^T|| / ||A||` over the first columns, in the Frobenius norm. Rows of A that are not
+/// finite are left out.
+double relative_residual(std::int64_t n, std::int64_t columns, const double* a, const double* l) {
   long double residual = 0;
   long double norm = 0;
   for (std::int64_t i = 0; i < n; ++i) {
-    for (std::int64_t j = 0; j <= i; ++j) {
+    if (!std::all_of(a + i * n, a + i * n + i + 1, [](double x) { return std::isfinite(x); }))
+      continue;
+    for (std::int64_t j = 0; j <= i && j < columns; ++j) {
       long double product = 0;
       for (std::int64_t k = 0; k <= j; ++k) product += 1.0L * l[i * n + k] * l[j * n + k];
       residual += (i == j ? 1 : 2) * std::pow(a[i * n + j] - product, 2);
       norm += (i == j ? 1 : 2) * std::pow(1.0L * a[i * n + j], 2);
     }
   }
-  return static_cast<double>(std::sqrt(residual / norm));
+  return residual == 0 ? 0 : static_cast<double>(std::sqrt(residual / norm));
 }
 
 double relative_distance(const std::vector<double>& x, const std::vector<double>& expected) {
@@ -202,12 +205,15 @@ std::vector<GuardedSystems::Values> GuardedSystems::collect(const Operand& opera
 std::string GuardedSystems::judge(std::size_t system, const Values& l, const Values& x) const {
   const double eps = cholesky_.dtype == DType::f32 ? std::numeric_limits<float>::epsilon()
                                                    : std::numeric_limits<double>::epsilon();
+  const int status = systems_[system].status;
   if (factors(cholesky_.step)) {
-    const double error = relative_residual(cholesky_.order, systems_[system].a.data(), l.data());
+    const std::int64_t columns = status == 0 ? cholesky_.order : status - 1;
+    const double error =
+        relative_residual(cholesky_.order, columns, systems_[system].a.data(), l.data());
     if (!(error <= 4 * cholesky_.order * eps))
       return "L's residual is " + std::to_string(error / eps) + " eps";
   }
-  if (cholesky_.step != Step::factor) {
+  if (cholesky_.step != Step::factor && status == 0) {
     const double error = relative_distance(x, solutions_[system]);
     if (!(error <= 4 * systems_[system].condition * eps))
       return "X is " + std::to_string(error / eps) + " eps from LAPACK's";
@@ -234,9 +240,10 @@ testing::AssertionResult GuardedSystems::holds_result() const {
     if (status[margin + m] != expected) {
       fault = "its status is " + std::to_string(status[margin + m]) + ", not " +
               std::to_string(expected);
-    } else if (inside && systems_[first].status == 0) {
-      if (m == first) fault = judge(first, l[m], x[m]);
-      if (l[m] != l[first] || x[m] != x[first]) fault += " NaN, or other bits than its twin";
+    } else if (inside && m == first) {
+      fault = judge(first, l[m], x[m]);
+    } else if (inside && systems_[first].status == 0 && (l[m] != l[first] || x[m] != x[first])) {
+      fault = "it has other bits than its twin";
     }
     if (!fault.empty()) return testing::AssertionFailure() << "matrix " << m << ": " << fault;
   }

@@ -16,7 +16,7 @@ struct LinearSystem {
   std::vector<double> a;
   std::vector<double> b;
   double condition = 1;
-  int status = 0;  ///< What a factorisation must report. If not 0, nothing else is checked.
+  int status = 0;  ///< What a factorisation must report.
 };
 
 /// How batches lie in their buffers.

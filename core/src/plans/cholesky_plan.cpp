@@ -115,7 +115,7 @@ CholeskyPlan Device::plan(const Cholesky& cholesky, const PlanOptions& options) 
     reject("the options give {} columns, but a Cholesky step takes its size from `batch`",
            options.columns);
   }
-  alignment_class(options.alignment, task.dtype);
+  alignment_class(options.alignment, task.dtype);  // Only checked: no kernel gains from it.
   if (task.dtype == DType::f64 && !info().has_f64) refuse("{} has no f64 arithmetic", info().name);
 
   // Half of each square is never touched, so this much passes through a measurement.

@@ -1,8 +1,8 @@
 // A left-looking factorisation. The team holds a panel's rows, from the diagonal down, in register
 // tiles. It takes off what the earlier panels contribute, and then eliminates a column at a time.
 //
-// Each column reaches the other threads through shared memory, not by shuffles: a load there
-// broadcasts 16 bytes in the time that two shuffles take to move 8.
+// Each column reaches the other threads through shared memory, not by shuffles: one load there
+// broadcasts 16 bytes, where a shuffle moves 4.
 #include "ops/cholesky/factor.hpp"
 
 #include "numeric.hpp"

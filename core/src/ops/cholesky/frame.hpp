@@ -54,7 +54,7 @@ class Pivots {
 
   /// A NaN stays one.
   Value clamped(const Value& pivot) const;
-  /// Whether none has failed. As in LAPACK, the work must stop at the first that does.
+  /// Whether none has failed. After one that does, no other may be noted.
   Value sound() const { return sound_; }
   /// Notes the pivot of `column`, and returns it clamped.
   Value next(const Value& column, const Value& pivot);

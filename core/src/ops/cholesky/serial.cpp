@@ -31,7 +31,6 @@ Value dot(Builder& k, const Task& task, const Value& first, const Value& end, co
 void factor_rows(Builder& k, const Task& task, const Frame& frame) {
   Pivots pivots(k, task);
   k.repeat(0, task.order, 1, [&](const Value& i) {
-    k.break_if(!pivots.sound());
     const Pointer given = frame.a().row(i);
     const Pointer row = frame.l().row(i);
     const auto remainder = [&](const Value& j, const Pointer& earlier) {
@@ -46,8 +45,10 @@ void factor_rows(Builder& k, const Task& task, const Frame& frame) {
       const Value entry = rest / (earlier + j).load();
       (row + j).store(entry);
     });
-    const Value root = sqrt(pivots.next(i, remainder(i, row)));
-    (row + i).store(root);
+    k.when(pivots.sound(), [&] {
+      const Value root = sqrt(pivots.next(i, remainder(i, row)));
+      (row + i).store(root);
+    });
   });
   frame.status().store(pivots.status());
 }
