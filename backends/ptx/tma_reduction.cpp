@@ -79,12 +79,13 @@ class TmaReduction final : public reduce::PassGenerator {
     const reduce::Formula formula = reduce::formula_of(problem);
     ParameterReader reader(parameters);
     const int threads = reader.power_of_two("threads", 128, 512);
-    const reduce::Tiling tiling{.threads = threads,
-                                .lanes = threads,
-                                .loads = reader.power_of_two("loads", 4, 16),
-                                .vector = 16 / static_cast<int>(size_of(formula.dtype)),
-                                .turns = reader.get("turns", 4, 1, reduce::Tiling::max_turns),
-                                .helpers = target.subgroup_width};
+    const reduce::Tiling tiling{
+        .threads = threads,
+        .lanes = threads,
+        .loads = reader.power_of_two("loads", reduce::usual_loads(formula, true), 16),
+        .vector = 16 / static_cast<int>(size_of(formula.dtype)),
+        .turns = reader.get("turns", 2, 1, reduce::Tiling::max_turns),
+        .helpers = target.subgroup_width};
     const int stages = reader.get("stages", 2, 1, 16);
     const Cache hint = reader.flag("streaming", false) ? Cache::streaming : Cache::normal;
     const int residents = reader.get("residents", 0, 0, 32);

@@ -106,10 +106,32 @@ matmul:
     when: {m: {min: 1100}}
 
 reduce:
+  # A term of 16-bit inputs has much arithmetic for each byte, which a deep ring overlaps with loads.
+  - family: reduce-tma
+    parameters: {stages: 4, turns: 4}
+    when: {inputs: 2, element_bytes: 2, row_bytes: {min: 16384}}
+  - family: reduce-rows
+    parameters: {loads: 4, threads: 128}
+    when: {inputs: 2, element_bytes: 2, row_bytes: {max: 16383}}
+
+  # Past the size of L2, DRAM does best with 96 KB in flight from each multiprocessor. Streaming
+  # keeps the results in L2, unless rows are so short that they do not fit.
+  - family: reduce-split
+    parameters: &from_dram {residents: 3, streaming: 1}
+    when: {bytes: &past_l2 {min: 67108864}, row_bytes: {min: 98304}}
+  - family: reduce-split
+    parameters: *from_dram
+    when: {bytes: *past_l2, row_bytes: {min: 16384}, all: 1}
+  - family: reduce-rows
+    parameters: *from_dram
+    when: {bytes: *past_l2, row_bytes: {min: 65}}
+
   - {family: reduce-split, when: {row_bytes: {min: 98304}}}
   - {family: reduce-split, when: {row_bytes: {min: 16384}, all: 1}}
   - family: reduce-rows
-  - {family: reduce-tma, when: {row_bytes: {min: 16384}}}
+  - {family: reduce-rows, parameters: {loads: 4, residents: 5}, when: {row_bytes: {max: 4096}}}
+  - {family: reduce-tma, parameters: *from_dram, when: {row_bytes: {min: 16384}}}
+
   - family: reduce-split
     parameters: {aligned: 0}
     when: {columns: {min: 16384}, alignment: {max: 8}}

@@ -82,12 +82,22 @@ reduce::Reference ReduceScratch::reference(std::int64_t first_row, std::int64_t 
   }
 
   reduce::Reference reference(reduce_.op, reduce_.dtype, scratch_tolerances);
+  // Long rows have nearly one sum, so each gets a large last element of its own, which tells them
+  // apart.
+  std::int64_t marked = -1;
+  if (whole > 0 && reduce_.op == Reduction::sum && !reduce_.term) {
+    const double mark = 4096.0 * static_cast<double>(1 + first_row % 7);
+    const Matrix last_row = sets_[0][0].slice_rows(first_row + rows - 1, 1);
+    upload_as_doubles(stream_, last_row.slice_columns(reduce_.columns - 1, 1), {&mark, 1});
+    reference.add(mark, 0);
+    marked = ((rows - 1) * ld_ + reduce_.columns - 1) % random_period;
+  }
   std::int64_t times = whole;
   for (std::int64_t place = 0; place < places; ++place) {
     const std::int64_t x = first_row * ld_ + place;
     times += steps[place];
     reference.add(pattern_[x % random_period], pattern_[(x + reduce_.rows * ld_) % random_period],
-                  times);
+                  times - (place == marked ? 1 : 0));
   }
   return reference;
 }

@@ -6,7 +6,6 @@
 #include "ops/reduce/families.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <optional>
 
 #include "fail.hpp"
@@ -16,14 +15,6 @@
 
 namespace kiln::reduce {
 namespace {
-
-/// Eight in all for a thread, which was best on an H100, but fewer where they unpack into many
-/// registers that a term needs at once.
-int usual_loads(const Formula& formula, bool aligned) {
-  const auto inputs = static_cast<int>(std::bit_ceil(static_cast<unsigned>(formula.inputs)));
-  const bool unpacks = aligned && inputs > 1 && size_of(formula.dtype) == 2;
-  return std::max((unpacks ? 4 : 8) / inputs, 1);
-}
 
 /// Narrows the team to the row, and spreads its loads over as many rows as it then takes.
 void fit_to_rows(Tiling& t, std::int64_t columns, std::optional<int> lanes) {
@@ -55,7 +46,7 @@ class Direct final : public PassGenerator {
                   .loads = reader.power_of_two("loads", usual_loads(formula, aligned), 32),
                   .vector = aligned ? 16 / static_cast<int>(size_of(formula.dtype)) : 1};
     if (splits_) {
-      tiling.turns = reader.get("turns", aligned ? 1 : 4, 1, Tiling::max_turns);
+      tiling.turns = reader.get("turns", aligned ? 1 : 2, 1, Tiling::max_turns);
     } else {
       const bool given = parameters.contains("lanes");
       const int lanes = reader.power_of_two("lanes", 1, 1024);

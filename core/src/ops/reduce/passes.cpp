@@ -110,6 +110,18 @@ int fitting_threads(const Target& target, int wanted) {
   return std::min<int>(wanted, std::bit_floor(static_cast<unsigned>(target.max_threads)));
 }
 
+// Eight from all the inputs together were best on an H100. Single 16-bit elements need more to keep
+// memory busy. Fewer fit the registers if each has a row to itself, or unpacks beside another
+// input.
+int usual_loads(const Formula& formula, bool aligned) {
+  const auto inputs = static_cast<int>(std::bit_ceil(static_cast<unsigned>(formula.inputs)));
+  int loads = 8;
+  if (size_of(formula.dtype) == 2 && !aligned) loads = 16;
+  if (size_of(formula.dtype) == 2 && aligned && inputs > 1) loads = 4;
+  if (formula.expected.columns <= 16 && !aligned) loads = 4;
+  return std::max(loads / inputs, 1);
+}
+
 void reduce_directly(Frame& frame, Cache cache) {
   frame.builder().await_predecessor();
   frame.add(frame.part(), frame.vector_columns(), cache);

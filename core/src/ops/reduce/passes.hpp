@@ -20,6 +20,9 @@ class PassGenerator : public Generator {
 /// `wanted`, or the largest power of two that the target allows in a block.
 int fitting_threads(const Target& target, int wanted);
 
+/// The default for the parameter `loads`.
+int usual_loads(const Formula& formula, bool aligned);
+
 /// Loads a frame's part straight from global memory, and finishes it.
 void reduce_directly(Frame& frame, Cache cache);
 
