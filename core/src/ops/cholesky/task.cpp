@@ -1,6 +1,6 @@
 #include "ops/cholesky/task.hpp"
 
-#include "fail.hpp"
+#include "ops/record.hpp"
 
 namespace kiln::cholesky {
 
@@ -12,16 +12,7 @@ std::int64_t Task::bytes_per_matrix() const {
 
 Problem to_problem(const Task& task) { return {"cholesky", wire::encode(task)}; }
 
-Task to_task(const Problem& problem) {
-  if (problem.operation != "cholesky") refuse("it computes cholesky, not {}", problem.operation);
-  Task task;
-  wire::decode(problem.record, task);
-  if (task.version > Task::current_version) {
-    refuse("it reads version {} of a Cholesky's record, not {}: update the plugin",
-           Task::current_version, task.version);
-  }
-  return task;
-}
+Task to_task(const Problem& problem) { return record_of<Task>(problem, "cholesky"); }
 
 Parameters features(const Task& task, std::int64_t batch) {
   return {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "fail.hpp"
+#include "ops/record.hpp"
 
 namespace kiln::matmul {
 
@@ -49,16 +49,7 @@ std::int64_t Product::bytes_per_column() const {
 
 Problem to_problem(const Product& product) { return {"matmul", wire::encode(product)}; }
 
-Product to_product(const Problem& problem) {
-  if (problem.operation != "matmul") refuse("it computes matmul, not {}", problem.operation);
-  Product product;
-  wire::decode(problem.record, product);
-  if (product.version > Product::current_version) {
-    refuse("it reads version {} of a matmul's record, not {}: update the plugin",
-           Product::current_version, product.version);
-  }
-  return product;
-}
+Product to_product(const Problem& problem) { return record_of<Product>(problem, "matmul"); }
 
 Parameters features(const Product& product) {
   const std::int64_t rows = product.rows();

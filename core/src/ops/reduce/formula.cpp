@@ -5,6 +5,7 @@
 
 #include "codegen/expression.hpp"
 #include "fail.hpp"
+#include "ops/record.hpp"
 
 namespace kiln::reduce {
 namespace {
@@ -60,13 +61,7 @@ Formula Formula::of_partials() const {
 }
 
 Formula formula_of(const Problem& problem) {
-  if (problem.operation != "reduce") refuse("it computes reduce, not {}", problem.operation);
-  Description description;
-  wire::decode(problem.record, description);
-  if (description.version > Description::current_version) {
-    refuse("it reads version {} of a reduction's record, not {}: update the plugin",
-           Description::current_version, description.version);
-  }
+  const auto description = record_of<Description>(problem, "reduce");
   Formula formula = named(description.op);
   formula.dtype = description.dtype;
   formula.all = description.all;

@@ -111,8 +111,7 @@ int fitting_threads(const Target& target, int wanted) {
 }
 
 // Eight from all the inputs together were best on an H100. Single 16-bit elements need more to keep
-// memory busy. Fewer fit the registers if each has a row to itself, or unpacks beside another
-// input.
+// memory busy. Registers run short where several inputs unpack, or each load has its own row.
 int usual_loads(const Formula& formula, bool aligned) {
   const auto inputs = static_cast<int>(std::bit_ceil(static_cast<unsigned>(formula.inputs)));
   int loads = 8;
