@@ -133,8 +133,10 @@ class _HostCall(Call):
         dtype, host = dtype_of(array, name), self.library.as_numpy(array)
         if not host.flags.writeable:
             raise InvalidArgumentError(f"{name} is read-only")
-        # What is refused on a GPU is refused here too, so that a program can move there.
+        # Strides that a GPU refuses are refused here too, so that a program can move there.
         layout_of(name, dtype, host.shape, tuple(step // host.itemsize for step in host.strides))
+        if any(np.shares_memory(host, other) for other, _ in self._downloads):
+            raise InvalidArgumentError(f"{name} overlaps another output")
         flat = self._stage(host, upload=keep)
         self._downloads.append((host, flat))
         return flat.buffer, layout_of(name, dtype, host.shape), 0

@@ -76,7 +76,8 @@ def test_plan_and_bind(device):
 
 @pytest.mark.usefixtures("device")
 def test_refuses_bad_input():
-    factor, solve = kiln.Cholesky().factor, kiln.Cholesky().solve
+    cholesky, both = kiln.Cholesky(), A.copy()
+    factor, solve, factor_solve = cholesky.factor, cholesky.solve, cholesky.factor_solve
     for message, action in {
         "must be square": lambda: factor(X),
         "must have 2 or 3 axes": lambda: factor(A[None]),
@@ -85,6 +86,7 @@ def test_refuses_bad_input():
         r"status has shape \(5,\)": lambda: factor(A, status=np.zeros(5, np.int32)),
         "status is f64, but must be i32": lambda: factor(A, status=np.zeros(6)),
         r"B has shape \(5, 4, 2\), but must have shape \(6, 4, 2\)": lambda: solve(L, X[:5]),
+        "out overlaps another output": lambda: factor_solve(A, A, out=both, factor=both),
         "B is f32, but must be f64": lambda: solve(L, X.astype(np.float32)),
     }.items():
         with pytest.raises(kiln.InvalidArgumentError, match=message):
