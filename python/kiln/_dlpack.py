@@ -1,7 +1,6 @@
 """Other libraries' GPU arrays, as kiln's matrices on kiln's devices."""
 
 import functools
-from contextlib import nullcontext
 from typing import Any
 
 from kiln import _core
@@ -65,9 +64,11 @@ def device_at(place: str, wanted: Device | str, name: str) -> Device:
 
 
 def export(array: Array, name: str) -> tuple[_core.Tensor, Layout]:
-    library = find_library(array)
-    with library.on_device_of(array) if library else nullcontext():
-        tensor = _core.Tensor(array.__dlpack__(stream=-1))  # -1 asks for no synchronisation.
+    if library := find_library(array):
+        with library.on_device_of(array):
+            tensor = _core.Tensor(array.__dlpack__(stream=-1))  # -1 asks for no synchronisation.
+    else:
+        tensor = _core.Tensor(array.__dlpack__())  # JAX, for one, takes -1 for a stream's handle.
     return tensor, layout_of(name, tensor.dtype, tuple(tensor.shape), tuple(tensor.strides))
 
 
@@ -84,7 +85,7 @@ def stream_of(array: Array, device: Device | str = "auto") -> Stream:
 
 
 def from_dlpack(array: Array, device: Device | str = "auto") -> Any:
-    """A view of a GPU array, which it keeps alive. It does not wait for the array's stream.
+    """A view of a GPU array, which it keeps alive. To order its use is the caller's task.
 
     The view is a `Matrix`, of one row for a vector, or a `MatrixBatch` for three axes.
     """
