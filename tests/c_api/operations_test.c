@@ -148,8 +148,9 @@ static void users_kernels(bench on) {
   const int is_ptx = strcmp(info.backend, "ptx") == 0;
   const char* source = strcmp(info.backend, "opencl") == 0 ? fill_in_opencl : fill_in_cuda;
   kiln_module* module = NULL;
-  FAILS(KILN_FAILED, is_ptx ? ".version" : "mistake",
-        kiln_compile(on.device, "mistake mistake;", &module));
+  const char* faulty =
+      is_ptx ? ".version 8.0\n.target sm_75\nmistake mistake;" : "mistake mistake;";
+  FAILS(KILN_FAILED, "mistake", kiln_compile(on.device, faulty, &module));
   OK(kiln_compile(on.device, is_ptx ? fill_in_ptx : source, &module));
   run_fill(on, module);
   if (!is_ptx) return;
