@@ -155,13 +155,25 @@ cholesky:
     when: {order: {min: 33, max: 64}, element_bytes: 4, right_hand_sides: {max: 16}}
   - family: cholesky-tiled
     parameters: {rows: 4, prefetch: 0, threads: 32}
-    when: {order: {min: 65, max: 128}, element_bytes: 4, right_hand_sides: {max: 16}}
+    when: {order: {min: 65, max: 96}, element_bytes: 4, right_hand_sides: 0}
   - family: cholesky-tiled
     parameters: {rows: 4, width: 16, prefetch: [1, 0], threads: 32}
-    when: {order: {min: 33, max: 128}, right_hand_sides: {max: 16}}
+    when: {order: {min: 33, max: 128}, element_bytes: 8, right_hand_sides: {max: 16}}
 
-  # A block for each matrix.
-  - {family: cholesky-tiled, parameters: {prefetch: [0, 1], registers: 128}, when: &large {order: {min: 33}}}
-  - {family: cholesky-tiled, parameters: {prefetch: 0, registers: 96, width: [32, 16]}, when: *large}
-  - {family: cholesky-tiled, parameters: {rows: 2, width: 16, prefetch: 0}, when: *large}
-  - {family: cholesky-tiled, parameters: {rows: 2, prefetch: 0, registers: [128, 0]}, when: *large}
+  # A block for each matrix. More blocks on a multiprocessor are worth a few spilled registers.
+  - family: cholesky-tiled
+    parameters: {prefetch: 0, registers: 96}
+    when: {order: {min: 33, max: 320}, element_bytes: 4}
+  - family: cholesky-tiled
+    parameters: {rows: 2, prefetch: 0, registers: 128}
+    when: {order: {min: 129}, element_bytes: 4}
+  - {family: cholesky-tiled, parameters: {prefetch: 0, registers: 128}, when: {order: {min: 33}}}
+  - family: cholesky-tiled
+    parameters: {rows: 4, width: 16, threads: 32}
+    when: {order: {min: 33, max: 128}, element_bytes: 4}
+  - family: cholesky-tiled
+    parameters: {prefetch: 0, registers: 96, width: [32, 16]}
+    when: {order: {min: 65, max: 320}, element_bytes: 8}
+  - family: cholesky-tiled
+    parameters: {rows: 2, prefetch: 0}
+    when: {order: {min: 161}, element_bytes: 8}

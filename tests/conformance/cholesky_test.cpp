@@ -19,8 +19,8 @@ using Names = std::set<std::string>;
 const std::string lone_tile = "cholesky-tiled:rows=2,threads=8";
 const std::string panels_in_a_warp = "cholesky-tiled:columns=2,rows=2,threads=16,width=4";
 const std::string panels_in_a_block = "cholesky-tiled:columns=4,depth=2,prefetch=0,width=4";
-const Names every_path{lone_tile, panels_in_a_warp, panels_in_a_block,
-                       "cholesky-serial:threads=32"};
+const std::string one_thread = "cholesky-serial:threads=32";
+const Names every_path{lone_tile, panels_in_a_warp, panels_in_a_block, one_thread};
 
 class CholeskySteps : public Conformance {
  protected:
@@ -77,11 +77,11 @@ class CholeskySteps : public Conformance {
     in_parallel(steps.size(), [&](std::size_t i) { expect_solved(steps[i], also, packings); });
   }
 
-  /// One each for a lone tile, for panels in a warp and for panels in a block.
   static std::vector<std::pair<Cholesky, std::string>> small_cases() {
     return {{{3, DType::f32, Step::factor_solve, 1}, lone_tile},
             {{7, DType::f64, Step::factor_solve, 3}, panels_in_a_warp},
-            {{35, DType::f64, Step::factor_solve, 1}, panels_in_a_block}};
+            {{35, DType::f64, Step::factor_solve, 1}, panels_in_a_block},
+            {{7, DType::f64, Step::factor_solve, 3}, one_thread}};
   }
 
   const std::vector<Packing> every_packing{Packing::dense, Packing::padded, Packing::side_by_side,
