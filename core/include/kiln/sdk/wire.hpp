@@ -133,6 +133,9 @@ class Reader {
     }
   }
 
+  /// Any byte but 0 and 1, copied into a bool, would be undefined behaviour.
+  void get(bool& value) { value = take(1).front() != std::byte{0}; }
+
   template <class T>
   void get(std::optional<T>& value) {
     bool present = false;
