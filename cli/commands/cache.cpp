@@ -1,6 +1,6 @@
 #include "kiln/cache.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "commands/commands.hpp"
 #include "io/messages.hpp"

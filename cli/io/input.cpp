@@ -1,6 +1,6 @@
 #include "io/input.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <iconv.h>
 
 #include <array>

@@ -1,6 +1,7 @@
 #include "json/case_list.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -21,7 +22,7 @@ std::vector<ListedCase> ListedCase::read_all(const std::filesystem::path& path,
     return {Type::other, {}};
   };
   return read_json(path, [&](const Json& list) {
-    const std::string known = fmt::format("the keys {}", fmt::join(keys, ", "));
+    const std::string known = fmt::format("the keys {}", fmt::join(keys.begin(), keys.end(), ", "));
     if (!list.is_array() || list.empty()) {
       refuse(fmt::format("{}: expected a list of cases, each an object with some of {}",
                          path.string(), known));

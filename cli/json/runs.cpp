@@ -1,6 +1,6 @@
 #include "json/runs.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "json/json.hpp"
 

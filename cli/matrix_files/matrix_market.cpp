@@ -1,5 +1,7 @@
 #include "matrix_files/matrix_market.hpp"
 
+#include <fmt/ranges.h>
+
 #include <fmt/compile.h>
 
 #include <algorithm>
@@ -56,7 +58,7 @@ std::string keyword(const TextFile& file, std::size_t position, std::string_view
   std::string word = lower_case(given);
   if (std::ranges::find(choices, word) == choices.end()) {
     file.fail(fmt::format("the {} is {}, but must be one of: {}", what, excerpt(given),
-                          fmt::join(choices, ", ")));
+                          fmt::join(choices.begin(), choices.end(), ", ")));
   }
   return word;
 }

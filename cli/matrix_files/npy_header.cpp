@@ -1,6 +1,6 @@
 #include "matrix_files/npy_header.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

@@ -1,6 +1,6 @@
 #include "matrix_files/numbers.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

@@ -3,7 +3,7 @@
 
 #include "matrix_files/plain_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

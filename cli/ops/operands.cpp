@@ -1,6 +1,6 @@
 #include "ops/operands.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <concepts>

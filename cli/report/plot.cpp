@@ -3,7 +3,7 @@
 
 #include "report/plot.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

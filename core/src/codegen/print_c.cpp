@@ -1,6 +1,7 @@
 // Prints CUDA, HIP or OpenCL C, as a dialect record directs. Each value is a local variable. In a
 // dialect without vector arithmetic, each lane is one, and vectors appear only at loads and stores.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 #include <iterator>

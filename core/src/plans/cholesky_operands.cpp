@@ -1,6 +1,7 @@
 #include "plans/cholesky_operands.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <string>
 

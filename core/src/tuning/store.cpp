@@ -1,7 +1,7 @@
 // A record is `tuning/<digest of its key>.yaml`; docs/tuning.md gives the format.
 #include "tuning/store.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <yaml-cpp/yaml.h>
 
 #include "runtime/environment.hpp"
