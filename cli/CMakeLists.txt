@@ -18,14 +18,10 @@ kiln_set_defaults(kiln_matrix_files)
 target_include_directories(kiln_matrix_files PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(kiln_matrix_files PUBLIC kiln::kiln PRIVATE kiln::sdk fmt::fmt)
 
-# Optimising CLI11 and nlohmann-json would double the time to build the command, and gain nothing.
-set(unoptimised arguments/grammar.cpp arguments/parser.cpp json/case_list.cpp json/descriptions.cpp
-  json/reports.cpp json/runs.cpp)
-set_source_files_properties(${unoptimised} PROPERTIES COMPILE_OPTIONS "-O0;-U_FORTIFY_SOURCE")
-
 add_executable(kiln_command
-  ${unoptimised}
+  arguments/grammar.cpp
   arguments/kinds.cpp
+  arguments/parser.cpp
   commands/backends.cpp
   commands/bench.cpp
   commands/bench_launch.cpp
@@ -42,6 +38,10 @@ add_executable(kiln_command
   harness/score_table.cpp
   harness/sweep.cpp
   io/output.cpp
+  json/case_list.cpp
+  json/descriptions.cpp
+  json/reports.cpp
+  json/runs.cpp
   main.cpp
   ops/reduce/cases.cpp
   ops/reduce/operation.cpp
@@ -54,6 +54,8 @@ add_executable(kiln_command
   ops/matmul/run.cpp
   ops/operands.cpp)
 kiln_set_defaults(kiln_command)
+# The work is in libkiln and the matrix files. Optimising the rest would double the time to build it.
+target_compile_options(kiln_command PRIVATE -O0 -U_FORTIFY_SOURCE)
 set_target_properties(kiln_command PROPERTIES OUTPUT_NAME kiln)
 target_link_libraries(kiln_command PRIVATE
   kiln::kiln kiln::sdk kiln_matrix_files CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json

@@ -15,6 +15,27 @@ function(kiln_set_defaults target)
   if(NOT DEFINED CMAKE_INSTALL_RPATH_USE_LINK_PATH AND NOT SKBUILD)
     set_target_properties(${target} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   endif()
+  if(KILN_UNITY_BUILD)  # Once the folder has added all its sources.
+    cmake_language(EVAL CODE "cmake_language(DEFER CALL kiln_join_sources ${target})")
+  endif()
+endfunction()
+
+# Most of the time to build or lint goes into the same headers again and again, so a target's
+# sources in one folder are compiled as one unit. They cannot repeat each other's private names,
+# unless they are the plans of different operations.
+function(kiln_join_sources target)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    get_filename_component(path ${source} ABSOLUTE)
+    get_filename_component(folder ${path} DIRECTORY)
+    get_filename_component(unit ${folder} NAME)
+    if(path MATCHES "/plans/(matmul|reduce|cholesky)_[a-z]+.cpp$")
+      string(APPEND unit _${CMAKE_MATCH_1})
+    endif()
+    string(MAKE_C_IDENTIFIER ${unit} unit)
+    set_source_files_properties(${path} PROPERTIES UNITY_GROUP ${unit})
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 endfunction()
 
 # Writes `header`, an initialiser list of {"<stem>", "<text>"} for each YAML file in `folder`.

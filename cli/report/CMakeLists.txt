@@ -1,9 +1,5 @@
-set(sources charts.cpp comparison.cpp markup.cpp page.cpp page_file.cpp plot.cpp series.cpp
-  table.cpp tables.cpp)
-target_sources(kiln_command PRIVATE ${sources})
-# Formatting a few thousand rows is not worth the optimiser's time.
-set_source_files_properties(${sources} TARGET_DIRECTORY kiln_command
-  PROPERTIES COMPILE_OPTIONS "-O0;-U_FORTIFY_SOURCE")
+target_sources(kiln_command PRIVATE
+  charts.cpp comparison.cpp markup.cpp page.cpp page_file.cpp plot.cpp series.cpp table.cpp tables.cpp)
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page.css page.js)
 file(READ page.css page_style)

@@ -6,7 +6,7 @@
 namespace kiln::test {
 namespace {
 
-constexpr LaunchConfig plain(Blocks{{8}}, {32});
+constexpr LaunchConfig bare(Blocks{{8}}, {32});
 
 TEST(LaunchConfig, CountsItsGridInBlocksHoweverItWasGiven) {
   constexpr LaunchConfig clustered(Clusters{.count = {4, 3}, .size = {2, 1, 2}}, {32});
@@ -17,15 +17,15 @@ TEST(LaunchConfig, CountsItsGridInBlocksHoweverItWasGiven) {
 }
 
 TEST(LaunchConfig, EveryFieldTakesPartInOrderAndHash) {
-  const std::set<LaunchConfig> configs{plain,
+  const std::set<LaunchConfig> configs{bare,
                                        {Blocks{{1, 8}}, {32}},
                                        {Blocks{{32}}, {8}},
                                        {Blocks{{8}}, {32, 1, 2}},
-                                       plain.with_cluster({1}),
-                                       plain.with_cluster({2}),
-                                       plain.with_shared_bytes(1),
-                                       plain.with_cooperative(),
-                                       plain.with_dependent_launch()};
+                                       bare.with_cluster({1}),
+                                       bare.with_cluster({2}),
+                                       bare.with_shared_bytes(1),
+                                       bare.with_cooperative(),
+                                       bare.with_dependent_launch()};
   EXPECT_EQ(configs.size(), 9U);
   std::unordered_set<std::size_t> hashes;
   for (const LaunchConfig& config : configs) hashes.insert(std::hash<LaunchConfig>()(config));

@@ -11,8 +11,8 @@ namespace kiln {
 namespace {
 
 constexpr int format_version = 1;
-constexpr const char* folder = "tuning";
-constexpr const char* extension = ".yaml";
+constexpr const char* record_folder = "tuning";
+constexpr const char* record_extension = ".yaml";
 
 struct Record {
   int version = format_version;
@@ -22,7 +22,8 @@ struct Record {
 std::filesystem::path file_name(const TuningKey& key) {
   std::string lines;
   for (const auto& [name, value] : key) lines += fmt::format("{}={}\n", name, value);
-  return std::filesystem::path(folder) / (digest(std::as_bytes(std::span(lines))) + extension);
+  return std::filesystem::path(record_folder) /
+         (digest(std::as_bytes(std::span(lines))) + record_extension);
 }
 
 Record read_record(const TuningKey& key) {
@@ -60,6 +61,8 @@ void remember_choice(const TuningKey& key, const std::string& variant) {
   write_to_cache(file_name(key), std::as_bytes(std::span(text)));
 }
 
-std::vector<std::filesystem::path> tuning_records() { return list_cache(folder, extension); }
+std::vector<std::filesystem::path> tuning_records() {
+  return list_cache(record_folder, record_extension);
+}
 
 }  // namespace kiln

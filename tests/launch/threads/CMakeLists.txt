@@ -1,5 +1,4 @@
-# libkiln's sources, the recorder and one test, under ThreadSanitizer. Most of a build's time goes
-# into the same headers and templates again and again, so the sources are joined into a few units.
+# libkiln's sources, the recorder and one test, under ThreadSanitizer.
 include(CheckCXXSourceRuns)
 set(CMAKE_REQUIRED_FLAGS -fsanitize=thread)
 check_cxx_source_runs("int main() {}" KILN_THREAD_SANITIZER_RUNS)
@@ -12,18 +11,9 @@ get_target_property(sources kiln SOURCES)
 list(FILTER sources EXCLUDE REGEX "c_api/")
 # The rest of the SDK is generators, which keep no state.
 get_target_property(sdk_sources kiln_sdk SOURCES)
-list(FILTER sdk_sources INCLUDE REGEX "runtime/|portable")
+list(FILTER sdk_sources INCLUDE REGEX "runtime/|ops/[a-z_]+.cpp")
 list(APPEND sources ${sdk_sources})
 list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/core/)
-
-# Files in one unit cannot repeat each other's private names. Operations would, and the store does.
-foreach(source IN LISTS sources)
-  set(unit common)
-  if(source MATCHES "plans/([a-z]+)_(plan|problem|scratch)|tuning/(store)")
-    set(unit ${CMAKE_MATCH_1}${CMAKE_MATCH_3})
-  endif()
-  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${unit})
-endforeach()
 
 add_executable(kiln-threads-test threads_test.cpp ../../support/environment.cpp ${sources})
 kiln_set_defaults(kiln-threads-test)
@@ -32,7 +22,6 @@ target_include_directories(kiln-threads-test PRIVATE
 target_compile_definitions(kiln-threads-test PRIVATE
   $<TARGET_PROPERTY:kiln,COMPILE_DEFINITIONS>
   KILN_RECORDER_FOLDER="$<TARGET_FILE_DIR:kiln_sanitized_recorder>")
-set_target_properties(kiln-threads-test PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 find_package(Threads REQUIRED)
 find_package(yaml-cpp REQUIRED)
 target_link_libraries(kiln-threads-test PRIVATE
