@@ -1,8 +1,9 @@
 #include "opencl/device.hpp"
 
-#include <cstring>
+#include <string_view>
 
 #include "fail.hpp"
+#include "opencl/foreign.hpp"
 #include "opencl/program.hpp"
 #include "opencl/queue.hpp"
 #include "opencl/target.hpp"
@@ -37,14 +38,11 @@ class Buffer final : public backend::Buffer {
   Owned<cl_mem> memory_;
 };
 
-/// In an installable driver every object starts with the address of one table of functions, which
-/// the loader follows unchecked. Where the context and the device show that to be so, this catches
-/// an array on the host that is given as an object.
-bool is_foreign(const void* object, cl_context context, cl_device_id device) {
-  const auto same_table = [&](const void* other) {
-    return std::memcmp(other, static_cast<const void*>(context), sizeof(void*)) == 0;
-  };
-  return same_table(device) && !same_table(object);
+void check_native(const void* object, cl_device_id device, std::string_view type) {
+  if (is_foreign(object, device)) {
+    reject("{} is not a {} of this OpenCL device's driver: open the backend that it belongs to",
+           object, type);
+  }
 }
 
 }  // namespace
@@ -68,8 +66,7 @@ std::unique_ptr<backend::Buffer> Device::allocate(std::uint64_t bytes) {
 }
 
 std::unique_ptr<backend::Buffer> Device::borrow_buffer(void* native) {
-  if (is_foreign(native, context_.get(), device_))
-    reject("{} is not a cl_mem of this device's driver", native);
+  check_native(native, device_, "cl_mem");
   auto* memory = static_cast<cl_mem>(native);
   if (query<cl_context>(cl().clGetMemObjectInfo, memory, CL_MEM_CONTEXT) != context_.get()) {
     reject("the cl_mem belongs to another device or context: adopt its context first");
@@ -80,6 +77,7 @@ std::unique_ptr<backend::Buffer> Device::borrow_buffer(void* native) {
 std::unique_ptr<backend::Stream> Device::borrow_stream(void* native) {
   auto* queue = static_cast<cl_command_queue>(native);
   if (queue == nullptr) reject("OpenCL has no default queue to borrow");
+  check_native(native, device_, "cl_command_queue");
   if (query<cl_context>(cl().clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT) != context_.get() ||
       query<cl_device_id>(cl().clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE) != device_) {
     reject("the queue belongs to another device or context: adopt its context first");
@@ -95,6 +93,7 @@ std::unique_ptr<backend::Stream> Device::create_stream() {
 }
 
 std::unique_ptr<backend::Event> Device::borrow_event(void* native) {
+  check_native(native, device_, "cl_event");
   auto* event = static_cast<cl_event>(native);
   if (query<cl_context>(cl().clGetEventInfo, event, CL_EVENT_CONTEXT) != context_.get()) {
     reject("the event belongs to another device or context: adopt its context first");

@@ -1,7 +1,9 @@
 /* kiln in a C program that has its own OpenCL context, queue, memory and binaries. */
+#define _DEFAULT_SOURCE /* NOLINT(bugprone-reserved-identifier): for MAP_ANONYMOUS. */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "check.h"
 
@@ -18,6 +20,20 @@ static kiln_module* load_own_binary(cl_context context, const kiln_device* devic
   free(binary);
   clReleaseProgram(program);
   return module;
+}
+
+static void other_apis_handles_are_rejected(bench on) {
+  void* const per_thread_stream = (void*)2; /* NOLINT(performance-no-int-to-ptr): as in CUDA. */
+  void* const unreadable = mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  CHECK(unreadable != MAP_FAILED);
+  void* const handles[] = {per_thread_stream, unreadable, on.stream};
+  for (size_t i = 0; i < COUNT(handles); ++i) {
+    kiln_stream* stream = NULL;
+    REJECTS("is not a cl_command_queue", kiln_borrow_stream(on.device, handles[i], &stream));
+    const kiln_matrix to = {sizeof to, KILN_F64, handles[i], .rows = 1, .columns = 1, .ld = 1};
+    REJECTS("is not a cl_mem", kiln_upload(on.stream, &to, (double[]){1}, sizeof(double)));
+  }
+  munmap(unreadable, 4096);
 }
 
 int main(void) {
@@ -60,6 +76,7 @@ int main(void) {
   REJECTS("not a handle that kiln made", kiln_run((void*)queue, product));
   const kiln_matrix on_host = {sizeof on_host, KILN_F64, host, .rows = 2, .columns = 2, .ld = 3};
   REJECTS("is not a cl_mem", kiln_bind_matmul(plan, 1, &on_host, &c, &refused));
+  other_apis_handles_are_rejected((bench){device, stream});
   c.offset += 8;
   REJECTS("needs 16 bytes, but its buffer has 8", kiln_bind_matmul(plan, 1, &b, &c, &refused));
 

@@ -1,0 +1,36 @@
+// In an installable driver every object starts with the address of one table of functions, which
+// the loader follows unchecked. Another API's handle, or an array, would crash it.
+#include "opencl/foreign.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+
+namespace kiln::opencl {
+namespace {
+
+/// Has the kernel read the address, since it reports a fault that would end this process.
+bool is_unreadable(const void* address) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) return false;
+  const bool faulted = write(ends[1], address, sizeof(void*)) < 0 && errno == EFAULT;
+  for (const int end : ends) close(end);
+  return faulted;
+}
+
+}  // namespace
+
+bool is_foreign(const void* object, cl_device_id device) {
+  if (is_unreadable(object)) return true;
+  const auto same_table = [&](const void* other) {
+    return std::memcmp(other, static_cast<const void*>(device), sizeof(void*)) == 0;
+  };
+  // A driver whose platform and device start differently has no such table.
+  const auto* platform = query<cl_platform_id>(cl().clGetDeviceInfo, device, CL_DEVICE_PLATFORM);
+  return platform != nullptr && same_table(platform) && !same_table(object);
+}
+
+}  // namespace kiln::opencl
