@@ -103,9 +103,15 @@ static void wrong_operands(bench on) {
 }
 
 static void wrong_allocations(bench on) {
-  kiln_matrix huge = {sizeof huge, .rows = INT64_MAX, .columns = INT64_MAX};
+  const kiln_matrix earlier = matrix_of(on, 1, 1, NULL);
+  kiln_matrix huge = {sizeof huge, .memory = earlier.memory, .rows = INT64_MAX,
+                      .columns = INT64_MAX, .owner = earlier.owner};
   REJECTS("exceed the address space", kiln_allocate(on.device, &huge));
   CHECK(huge.memory == NULL && huge.owner == NULL && huge.ld == 0);
+  kiln_matrix copy = earlier;
+  REJECTS("device is NULL", kiln_allocate(NULL, &copy));
+  CHECK(copy.memory == NULL && copy.owner == NULL);
+  OK(kiln_release(earlier.owner));
   kiln_matrix batch = {sizeof batch, .rows = 2, .columns = 2, .count = 2, .stride = 3};
   REJECTS("with a stride of 3", kiln_allocate(on.device, &batch));
 }

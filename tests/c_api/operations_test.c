@@ -72,6 +72,22 @@ static kiln_plan* plan_step(bench on, kiln_cholesky_step step) {
   return plan;
 }
 
+static void a_count_of_0_is_one_matrix(bench on, const kiln_plan* lower) {
+  kiln_matrix l = matrix_of(on, 2, 2, (double[]){2, 0, 1, 4});
+  const kiln_matrix x = matrix_of(on, 2, 1, (double[]){8, 36});
+  kiln_launch* launch = NULL;
+  OK(kiln_bind_cholesky(lower, NULL, &l, &x, &x, NULL, &launch));
+  run_once(on, launch);
+  CHECK(holds(on, &x, (double[]){4, 8}, 2));
+
+  kiln_matrix one = {sizeof one, KILN_F64, .rows = 2, .columns = 2, .count = 1};
+  OK(kiln_allocate(on.device, &one));
+  CHECK(one.ld == l.ld);
+  l.memory = NULL;
+  REJECTS("l: its memory is NULL", kiln_bind_cholesky(lower, NULL, &l, &x, &x, NULL, &launch));
+  release_all((void*[]){l.owner, x.owner, one.owner}, 3);
+}
+
 static void cholesky_steps(bench on) {
   kiln_matrix a = {sizeof a, KILN_F64, .rows = 2, .columns = 2, .count = 2, .stride = 7};
   kiln_matrix x = {sizeof x, KILN_F64, .rows = 2, .columns = 1, .count = 2};
@@ -107,6 +123,7 @@ static void cholesky_steps(bench on) {
   OK(kiln_bind_cholesky(lower, NULL, &a, &x, &x, NULL, &launch));
   run_once(on, launch);
   CHECK(holds(on, &x, (double[]){4, 8, 15, 8}, 4));
+  a_count_of_0_is_one_matrix(on, lower);
   release_all((void*[]){factor, fused, lower, a.owner, x.owner, status.owner}, 6);
 }
 

@@ -2,8 +2,8 @@
  *
  * Plan once, bind once, run often:
  *
- *   kiln_open("auto", KILN_F64, &device);
- *   kiln_borrow_stream(device, my_stream, &stream);
+ *   kiln_open("ptx:0", KILN_F64, &device);      (the GPU that your stream and memory are on)
+ *   kiln_borrow_stream(device, my_cuda_stream, &stream);
  *   kiln_plan_matmul(device, KILN_F64, 1, &a, alpha, beta, NULL, &plan);
  *   kiln_bind_matmul(plan, 1, &b, &c, &launch);
  *   kiln_run(stream, launch);
@@ -60,7 +60,8 @@ enum { KILN_F64 = 0, KILN_F32 = 1, KILN_F16 = 2, KILN_BF16 = 3, KILN_I32 = 4 };
 
 /* Opens "<backend>:<index>", or the best device that has `dtype` of "<backend>" or of "auto". The
  * MPI ranks of a node take its best devices in turn. On NVIDIA, kiln works in the primary context,
- * as the CUDA runtime, OpenACC and OpenMP do. */
+ * as the CUDA runtime, OpenACC and OpenMP do. To use a stream or memory of your own, name its
+ * backend and index: "auto" may take another API or GPU. */
 kiln_status kiln_open(const char* name, kiln_dtype dtype, kiln_device** device);
 
 /* Works in your CUcontext or cl_context, which must outlive all that is made from the result.
@@ -99,14 +100,15 @@ typedef struct kiln_matrix {
   int64_t rows;
   int64_t columns;
   int64_t ld;         /* From one row to the next, in elements. */
-  int64_t count;      /* The matrices in a batch. Elsewhere it is 0 or 1. */
+  int64_t count;      /* The number of matrices; 0 for 1. No batch is empty. */
   int64_t stride;     /* From one matrix of a batch to the next, in elements. */
   kiln_buffer* owner; /* NULL unless the memory is from kiln_allocate. */
 } kiln_matrix;
 
 /* For a program with no device memory of its own. Sets `memory` and `offset`, and `owner`, which
- * you release. An `ld` of 0 becomes one that pads rows to multiples of 128 bytes, or in a batch
- * `columns`. A batch's `stride` of 0 becomes `rows * ld`. */
+ * you release. An `ld` of 0 becomes one that pads rows to multiples of 128 bytes. For several
+ * matrices it becomes `columns`, and a `stride` of 0 becomes `rows * ld`. A failure leaves `memory`
+ * and `owner` NULL, unless `struct_size` is wrong: then nothing is written. */
 kiln_status kiln_allocate(const kiln_device* device, kiln_matrix* matrix);
 
 /* These copy between a matrix or batch and a densely packed host array of `bytes`, after the

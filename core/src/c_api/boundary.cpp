@@ -35,11 +35,16 @@ kiln_status report_exception(const char* function) noexcept {
   }
 }
 
-void check_struct(const void* given, std::size_t least, std::size_t known, std::string_view name) {
+std::size_t check_size(const void* given, std::size_t least, std::string_view name) {
   const std::size_t size = *static_cast<const std::uint32_t*>(given);
   if (size < least || size > max_struct_size) {
     reject("{} has a struct_size of {}: set it to the size of its type", name, size);
   }
+  return size;
+}
+
+void check_struct(const void* given, std::size_t least, std::size_t known, std::string_view name) {
+  const std::size_t size = check_size(given, least, name);
   const auto* bytes = static_cast<const char*>(given);
   if (size > known && std::any_of(bytes + known, bytes + size, [](char byte) { return byte != 0; }))
     refuse("{} sets fields beyond its first {} bytes, which need a later libkiln", name, known);

@@ -46,7 +46,9 @@ auto naming(std::string_view name, const auto& action) {
 template <class Struct>
 inline constexpr std::size_t first_size = sizeof(Struct);
 
-/// Rejects a struct that is too short, or that sets fields which a later kiln.h has added.
+/// Returns a struct's `struct_size`, and rejects one that is too short or was never set.
+std::size_t check_size(const void* given, std::size_t least, std::string_view name);
+/// Also refuses a struct that sets fields which a later kiln.h has added.
 void check_struct(const void* given, std::size_t least, std::size_t known, std::string_view name);
 
 /// Copies the caller's struct, with zeros for the fields that its kiln.h did not have.
@@ -62,7 +64,7 @@ Struct read(const Struct* given, std::string_view name) {
 template <class Struct>
 void write(Struct* given, Struct value, std::string_view name) {
   value.struct_size = not_null(given, name)->struct_size;
-  check_struct(given, first_size<Struct>, value.struct_size, name);
+  check_size(given, first_size<Struct>, name);
   std::memcpy(given, &value, std::min<std::size_t>(value.struct_size, sizeof value));
 }
 

@@ -13,6 +13,8 @@
 namespace kiln::c_api {
 namespace {
 
+std::int64_t count_of(const kiln_matrix& view) { return view.count == 0 ? 1 : view.count; }
+
 Buffer whole_buffer(const Device& device, const kiln_matrix& view) {
   if (view.owner != nullptr) {
     const auto& owned = get<Buffer>(view.owner, "owner");
@@ -24,8 +26,8 @@ Buffer whole_buffer(const Device& device, const kiln_matrix& view) {
 }
 
 /// From the view's first element to the end of the memory, which the view is then checked against.
-Buffer buffer_of(const Device& device, const kiln_matrix& view, std::int64_t count) {
-  if (count != 0 && view.rows != 0 && view.columns != 0) not_null(view.memory, "its memory");
+Buffer buffer_of(const Device& device, const kiln_matrix& view) {
+  if (view.rows != 0 && view.columns != 0) not_null(view.memory, "its memory");
   const Buffer whole = whole_buffer(device, view);
   if (view.offset > whole.size()) {
     reject("its offset is {} bytes, but its memory has {}", view.offset, whole.size());
@@ -37,7 +39,7 @@ Buffer buffer_of(const Device& device, const kiln_matrix& view, std::int64_t cou
 std::vector<Matrix> pieces_of(const Stream& stream, const kiln_matrix* given,
                               std::string_view name) {
   const Device device(state_of(stream)->device);
-  if (read(given, name).count == 0) return {to_matrix(device, given, name)};
+  if (count_of(read(given, name)) == 1) return {to_matrix(device, given, name)};
 
   const MatrixBatch batch = to_batch(device, given, name);
   if (batch.rows() == 0 || batch.columns() == 0) return {batch.at(0)};
@@ -83,11 +85,11 @@ void copy_pieces(std::span<const Matrix> pieces, Void* host, std::size_t bytes, 
 std::size_t lay_out(kiln_matrix& view) {
   const DType dtype = to_dtype(view.dtype);
   span_bytes(dtype, 1, view.columns, view.columns);  // Before it can overflow.
-  const auto multiple = static_cast<std::int64_t>(view.count == 0 ? 128 / size_of(dtype) : 1);
+  const auto multiple = static_cast<std::int64_t>(count_of(view) == 1 ? 128 / size_of(dtype) : 1);
   if (view.ld == 0) view.ld = round_up(view.columns, multiple);
   span_bytes(dtype, view.rows, view.columns, view.ld);
   const std::size_t each = span_bytes(dtype, view.rows, view.ld, view.ld);
-  if (view.count == 0) return each;
+  if (count_of(view) == 1) return each;
 
   const auto elements = static_cast<std::int64_t>(each / size_of(dtype));
   if (view.stride == 0) view.stride = elements;
@@ -103,17 +105,16 @@ std::size_t lay_out(kiln_matrix& view) {
 Matrix to_matrix(const Device& device, const kiln_matrix* given, std::string_view name) {
   const kiln_matrix view = read(given, name);
   return naming(name, [&] {
-    if (view.count != 0 && view.count != 1) reject("it is a batch of {}, not a matrix", view.count);
-    return Matrix(buffer_of(device, view, 1), to_dtype(view.dtype), view.rows, view.columns,
-                  view.ld);
+    if (count_of(view) != 1) reject("it is a batch of {}, not a matrix", view.count);
+    return Matrix(buffer_of(device, view), to_dtype(view.dtype), view.rows, view.columns, view.ld);
   });
 }
 
 MatrixBatch to_batch(const Device& device, const kiln_matrix* given, std::string_view name) {
   const kiln_matrix view = read(given, name);
   return naming(name, [&] {
-    return MatrixBatch(buffer_of(device, view, view.count), to_dtype(view.dtype), view.count,
-                       view.rows, view.columns, view.ld, view.stride);
+    return MatrixBatch(buffer_of(device, view), to_dtype(view.dtype), count_of(view), view.rows,
+                       view.columns, view.ld, view.stride);
   });
 }
 
@@ -121,6 +122,9 @@ extern "C" {
 
 KILN_API kiln_status kiln_allocate(const kiln_device* device, kiln_matrix* matrix) {
   return guard(__func__, [&] {
+    check_size(not_null(matrix, "matrix"), first_size<kiln_matrix>, "matrix");
+    matrix->memory = nullptr;
+    matrix->owner = nullptr;
     kiln_matrix view = read(matrix, "matrix");
     const Buffer buffer = get<Device>(device, "device").allocate(lay_out(view));
     view.memory = buffer.native();
