@@ -1,5 +1,19 @@
 # Installs two components: `core`, which a built program needs, and `devel`, which building one
 # needs. Each plugin is a component of its own. Nothing that is installed names the prefix.
+
+# libkiln finds dependencies that lie beside it, the plugins and programs find libkiln, and the
+# command its examples, wherever the prefix is moved.
+set_property(TARGET kiln APPEND PROPERTY INSTALL_RPATH $ORIGIN)
+foreach(name IN LISTS kiln_plugins)
+  set_property(TARGET kiln_${name} APPEND PROPERTY INSTALL_RPATH $ORIGIN/..)
+endforeach()
+
+# Another project's installation gets only what its programs need to run.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  install(TARGETS kiln LIBRARY COMPONENT core NAMELINK_SKIP)
+  return()
+endif()
+
 include(CMakePackageConfigHelpers)
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME devel)
 
@@ -33,9 +47,6 @@ file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_P
 configure_file(cmake/kiln.pc.in kiln.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/kiln.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
-# libkiln finds dependencies that lie beside it, the programs find libkiln, and the command its
-# examples, wherever the prefix is moved.
-set_property(TARGET kiln APPEND PROPERTY INSTALL_RPATH $ORIGIN)
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_PREFIX}/bin ${CMAKE_INSTALL_FULL_LIBDIR})
 function(kiln_install_program target component)
   set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH $ORIGIN/${bin_to_lib})
@@ -48,6 +59,3 @@ endif()
 if(TARGET kiln-conformance)
   kiln_install_program(kiln-conformance devel)
 endif()
-foreach(name IN LISTS kiln_plugins)
-  set_property(TARGET kiln_${name} APPEND PROPERTY INSTALL_RPATH $ORIGIN/..)
-endforeach()

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Checks that the main job runs in a CMake project that fetches this repository's latest commit.
-# That is a whole second build of core and the plugins, so .ci/run leaves it out. Arguments go to
-# CMake.
+# Checks that the main job runs in a CMake project that fetches this repository's latest commit, and
+# from its installation. That is a whole second build of core and the plugins, so .ci/run leaves it
+# out. Arguments go to CMake.
 
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
@@ -21,3 +21,11 @@ cp "$checkout/examples/product.c" project
 cmake -S project -B build "${options[@]}" "$@"
 cmake --build build --target product --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
 build/product opencl
+
+say "the project's installation"
+cmake --install build --prefix prefix >/dev/null
+if find prefix ! -type d ! -name product ! -name 'libkiln*.so*' | grep .; then
+  die "kiln installed more than libkiln and the plugins"
+fi
+rm -rf build
+prefix/bin/product opencl

@@ -16,6 +16,14 @@ function(read_settings result)
   set(${result} "${settings}" PARENT_SCOPE)
 endfunction()
 
+# Its own fmt, which it does not export. An installed library spares building one.
+find_path(FMT_HEADERS fmt/format.h REQUIRED)
+find_library(FMT_LIBRARY fmt REQUIRED)
+add_library(fmt INTERFACE)
+add_library(fmt::fmt ALIAS fmt)
+target_include_directories(fmt SYSTEM INTERFACE ${FMT_HEADERS})
+target_link_libraries(fmt INTERFACE ${FMT_LIBRARY})
+
 read_settings(before)
 include(FetchContent)
 FetchContent_Declare(kiln GIT_REPOSITORY ${KILN_URL} GIT_TAG ${KILN_COMMIT})
@@ -31,3 +39,5 @@ endif()
 
 add_executable(product product.c)
 target_link_libraries(product PRIVATE kiln::kiln)
+set_target_properties(product PROPERTIES INSTALL_RPATH $ORIGIN/../${CMAKE_INSTALL_LIBDIR})
+install(TARGETS product)
