@@ -6,7 +6,7 @@
 source "$(dirname "$0")/setup.sh"
 
 needed+=(pkg-config)
-wanted+=(file)
+wanted+=(dpkg-dev file)
 install_packages
 
 checkout=$PWD
@@ -63,7 +63,7 @@ cpack --config "$checkout/build/CPackConfig.cmake" -B packages -G TGZ >/dev/null
 unpack_archive() { mkdir -p archives && tar -xf packages/"$1"-[0-9]*.tar.gz -C archives; }
 check_packages "$PWD/archives" unpack_archive
 
-if ! has_command dpkg-shlibdeps || ! has_command file; then
+if ! provided dpkg-dev || ! provided file; then
   say "skipped the Debian packages, which take dpkg-dev and file"
   exit
 fi

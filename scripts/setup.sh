@@ -23,9 +23,12 @@ has_header() {
   "${CXX:-c++}" -x c++ -E - <<<"#include <$1>" &>/dev/null
 }
 
-# Whether this machine has what the named Debian package provides.
+has_library() { [[ $("${CXX:-c++}" -print-file-name="$1" 2>/dev/null) == /* ]]; }
+
+# Whether this machine has what the named Debian package provides: by default, a command so named.
 provided() {
   case $1 in
+    dpkg-dev) has_command dpkg-shlibdeps ;;
     g++) has_command "${CXX:-c++}" ;;
     ninja-build) has_command ninja ;;
     libamdhip64-dev) has_header hip/hiprtc.h || [[ -e ${ROCM_PATH:-/opt/rocm}/include/hip/hiprtc.h ]] ;;
@@ -34,10 +37,11 @@ provided() {
     libfmt-dev) has_header fmt/core.h ;;
     libgmock-dev) has_header gmock/gmock.h ;;
     libgtest-dev) has_header gtest/gtest.h ;;
+    liblapack3) has_library liblapack.so.3 || has_library libopenblas.so.0 ;;
     libopenmpi-dev) has_command mpicxx && mpicxx -x c++ -E - <<<'#include <mpi.h>' &>/dev/null ;;
     libyaml-cpp-dev) has_header yaml-cpp/yaml.h ;;
     nlohmann-json3-dev) has_header nlohmann/json.hpp ;;
-    ocl-icd-opencl-dev) [[ $("${CXX:-c++}" -print-file-name=libOpenCL.so 2>&1) == /*.so ]] ;;
+    ocl-icd-opencl-dev) has_library libOpenCL.so ;;
     opencl-headers) has_header CL/cl.h ;;
     openmpi-bin) has_command mpirun ;;
     pocl-opencl-icd) grep -rqs pocl "${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}" ;;

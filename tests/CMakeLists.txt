@@ -30,6 +30,7 @@ if(KILN_BUILD_PYTHON)
 endif()
 add_subdirectory(c_api)
 add_subdirectory(cluster)
+add_subdirectory(packages)
 
 foreach(example heat product tutorial)
   add_executable(kiln-${example} ${PROJECT_SOURCE_DIR}/examples/${example}.cpp)

@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# The scripts must recognise each package that they name once it is installed, or they would call apt
+# on every run.
+
+# shellcheck source=scripts/setup.sh
+source "$(dirname "$0")/../../scripts/setup.sh"
+
+if ! has_command dpkg-query; then
+  say "skipped: this machine has no dpkg"
+  exit 77
+fi
+
+installed=()
+for package in $(grep -hozP '\b(needed|wanted)\+?=\(\K[^)]*' scripts/*.sh | tr '\0' ' '); do
+  status=$(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null) || continue
+  if [[ $status == installed ]]; then installed+=("$package"); fi
+done
+((${#installed[@]} > 0)) || die "found no installed package that a script names"
+unseen=$(missing "${installed[@]}")
+[[ -z $unseen ]] || die "these are installed, but 'provided' does not see them: $unseen"
+say "recognised ${installed[*]}"

@@ -1,0 +1,2 @@
+/* Stands for a library of the CUDA Toolkit. */
+void mock(void) {}
