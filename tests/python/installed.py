@@ -12,6 +12,9 @@ np.testing.assert_array_equal(kiln.Matmul(a)(b), a @ b)
 package = Path(kiln.__file__).resolve().parent
 for name in ("py.typed", "_core.pyi", "share/kiln/operators/cases.json"):
     assert (package / name).exists(), f"the package lacks {name}"
+for name in ("fmt", "yaml-cpp"):
+    texts = [file.read_text() for file in package.glob(f"share/licenses/{name}/*")]
+    assert "Permission is hereby granted" in "".join(texts), f"the package lacks {name}'s licence"
 
 plugins = [backend.name for backend in kiln.backends()]
 loaded = set(
