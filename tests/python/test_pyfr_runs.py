@@ -13,7 +13,7 @@ import h5py
 import kiln
 import numpy as np
 import pytest
-from pyfr_cases import CASES, DIVERGENCE, GRADIENT, Case
+from pyfr_cases import CASES, DIVERGENCE, EULER, GRADIENT, Case
 
 LAUNCHER = [sys.executable, "-m", "kiln.pyfr"]
 MPIRUN = ["mpirun", "--oversubscribe", "--bind-to", "none", "--mca", "oob_tcp_if_include", "lo"]
@@ -32,6 +32,9 @@ SETTINGS = {
 needs_cuda = pytest.mark.skipif(
     not any(backend.name == "ptx" and backend.devices for backend in kiln.backends()),
     reason="needs an NVIDIA GPU",
+)
+slow = pytest.mark.skipif(
+    not os.environ.get("KILN_SLOW_TESTS"), reason="too slow for CI: set KILN_SLOW_TESTS=1"
 )
 
 
@@ -144,6 +147,17 @@ def test_each_kind_of_case_agrees(name, tmp_path, caches):
     run = simulation.run(1, "--tune=model")
     run.assert_agrees_with(simulation.reference(1))
     assert run.products("fused") == set(CASES[name].sums)
+
+
+@pytest.mark.parametrize(
+    "backend", [pytest.param("opencl", marks=slow), pytest.param("cuda", marks=needs_cuda)]
+)
+def test_euler_fuses_on_two_ranks(backend, tmp_path, caches):
+    simulation = Simulation(Case(order=1, settings={"solver": EULER}), backend, tmp_path, caches)
+    run = simulation.run(2, "--tune=model")
+    run.assert_agrees_with(simulation.reference(2))
+    assert run.products("fused") == {DIVERGENCE}
+    assert not run.lines("did not fuse")
 
 
 def refusal(*arguments, **environment):
