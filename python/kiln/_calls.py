@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from kiln import _core
 from kiln._core import Buffer, Device, Launch, Matrix
-from kiln._dlpack import device_at, export, open_once, place_of
+from kiln._dlpack import device_at, export, find_device, place_of
 from kiln._errors import InvalidArgumentError
 from kiln._layout import Layout, View, layout_of
 from kiln._libraries import Array, Library, Shape, library_of
@@ -133,8 +133,7 @@ class _HostCall(Call):
         dtype, host = dtype_of(array, name), self.library.as_numpy(array)
         if not host.flags.writeable:
             raise InvalidArgumentError(f"{name} is read-only")
-        # Strides that a GPU refuses are refused here too, so that a program can move there.
-        layout_of(name, dtype, host.shape, tuple(step // host.itemsize for step in host.strides))
+        _check_output_strides(host, name, dtype)
         if any(np.shares_memory(host, other) for other, _ in self._downloads):
             raise InvalidArgumentError(f"{name} overlaps another output")
         flat = self._stage(host, upload=keep)
@@ -146,6 +145,22 @@ class _HostCall(Call):
         self._stream.launch(launch)
         for host, flat in self._downloads:
             host[...] = self._stream.download(flat).reshape(host.shape)
+
+
+def _check_output_strides(host: NDArray[Any], name: str, dtype: str) -> None:
+    """Strides that a GPU refuses are refused on the host too, so that a program can move there."""
+    axes = zip(host.shape, host.strides, strict=True)
+    if any(size > 1 and step % host.itemsize != 0 for size, step in axes):
+        raise InvalidArgumentError(
+            f"{name} has strides {host.strides}, in bytes, but they must be multiples of "
+            f"{host.itemsize}. Use a contiguous array"
+        )
+    strides = tuple(step // host.itemsize for step in host.strides)
+    if not layout_of(name, dtype, host.shape, strides).is_apart:
+        raise InvalidArgumentError(
+            f"{name} has shape {host.shape} and strides {strides}, in elements, but its matrices "
+            "must lie one after another or side by side. Use a contiguous array"
+        )
 
 
 def dtype_of(array: Array, name: str) -> str:
@@ -186,5 +201,4 @@ def start_call(
         raise InvalidArgumentError(f"{first} is {dtype}, but must be {' or '.join(dtypes)}")
     if place != "cpu":
         return _GpuCall(like, library, dtype, device_at(place, device, first))
-    found = device if isinstance(device, Device) else open_once(device, dtype)
-    return _HostCall(like, library, dtype, found)
+    return _HostCall(like, library, dtype, find_device(device, dtype))

@@ -4,7 +4,9 @@ from typing import Any, Literal, cast
 
 from kiln import _core
 from kiln._calls import Call, start_call
+from kiln._checks import check_sizes, check_text
 from kiln._core import CholeskyPlan, Device, MatrixBatch
+from kiln._dlpack import find_device
 from kiln._errors import InvalidArgumentError, NotPositiveDefiniteError
 from kiln._libraries import Array, Shape
 from kiln._operation import ArrayT, Operation, Tune, check_axes, check_shape, size_class
@@ -39,7 +41,7 @@ class Cholesky(Operation[CholeskyPlan]):
 
     def plan(
         self,
-        device: Device,
+        device: Device | str,
         dtype: object = "f64",
         *,
         order: int,
@@ -48,7 +50,10 @@ class Cholesky(Operation[CholeskyPlan]):
         batch: int = 0,
     ) -> CholeskyPlan:
         """Chooses, compiles and loads kernels, which serve any batch, strides and alignment."""
+        check_text(step, "step")
+        check_sizes(order=order, right_hand_sides=right_hand_sides, batch=batch)
         options = self._options()
+        device = find_device(device, dtype)
         return _core.plan_cholesky(
             device, order, dtype, step, right_hand_sides, self._min_pivot, batch, options
         )

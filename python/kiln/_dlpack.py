@@ -4,6 +4,7 @@ import functools
 from typing import Any
 
 from kiln import _core
+from kiln._checks import check_device
 from kiln._core import Device, Stream
 from kiln._errors import InvalidArgumentError, UnavailableError
 from kiln._layout import Layout, layout_of
@@ -17,6 +18,11 @@ _BACKENDS = {"cuda": ("ptx", "cuda", "hip"), "rocm": ("hip",)}
 _ARCHITECTURES = {"cuda": "sm_", "rocm": "gfx"}
 
 open_once = functools.cache(_core.open)
+
+
+def find_device(device: Device | str, dtype: object) -> Device:
+    check_device(device)
+    return device if isinstance(device, Device) else open_once(device, _core.dtype_name(dtype))
 
 
 def place_of(array: Array, name: str) -> str:
@@ -48,6 +54,7 @@ def _open_at(place: str, backend: str) -> Device:
 
 def device_at(place: str, wanted: Device | str, name: str) -> Device:
     """The device that is `wanted`, provided that it can reach the memory at `place`."""
+    check_device(wanted)
     if place == "cpu":
         raise InvalidArgumentError(
             f"{name} is on the host, but must be on a GPU: copy it with Stream.upload"

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from kiln._checks import check_unmasked
+
 Array = Any
 Shape = tuple[int, ...]
 
@@ -107,6 +109,7 @@ def find_library(array: object) -> Library | None:
 
 
 def library_of(array: object, name: str) -> Library:
+    check_unmasked(array, name)
     library = find_library(array)
     if library is None:
         raise TypeError(

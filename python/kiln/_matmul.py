@@ -6,13 +6,16 @@ import numpy as np
 
 from kiln import _core
 from kiln._calls import start_call
+from kiln._checks import check_unmasked
 from kiln._core import Device, MatmulPlan
+from kiln._dlpack import find_device
 from kiln._errors import InvalidArgumentError
 from kiln._libraries import Array
 from kiln._operation import ArrayT, Operation, Tune, check_axes, check_shape, size_class
 
 
 def _to_operator(a: Any, name: str) -> tuple[_core.Operator, tuple[int, int]]:
+    check_unmasked(a, name)
     is_sparse = hasattr(a, "tocoo")
     a = a.tocoo() if is_sparse else np.asarray(a)
     if a.ndim != 2 and a.dtype.kind in "biuf":
@@ -59,7 +62,7 @@ class Matmul(Operation[MatmulPlan]):
         self._beta = float(beta)
 
     def plan(
-        self, device: Device, dtype: object = "f64", *, columns: int = 0, alignment: int = 128
+        self, device: Device | str, dtype: object = "f64", *, columns: int = 0, alignment: int = 128
     ) -> MatmulPlan:
         """Chooses, compiles and loads kernels, which serve any n and alignment.
 
@@ -67,6 +70,7 @@ class Matmul(Operation[MatmulPlan]):
         at multiples of `alignment` bytes.
         """
         options = self._options(alignment, columns)
+        device = find_device(device, dtype)
         return _core.plan_matmul(device, self._operators, dtype, self._alpha, self._beta, options)
 
     def __call__(self, b: ArrayT, /, *more: ArrayT, out: ArrayT | None = None) -> ArrayT:

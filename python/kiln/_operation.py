@@ -5,6 +5,7 @@ from typing import Generic, Literal, TypeVar
 
 from kiln import _core
 from kiln._calls import Launches
+from kiln._checks import check_device, check_sizes, check_text
 from kiln._core import Device
 from kiln._errors import InvalidArgumentError
 from kiln._libraries import Array, Shape
@@ -18,8 +19,9 @@ class Operation(Generic[PlanT]):
     """Plans when it first meets a device, type, alignment and power of two of a size."""
 
     def __init__(self, device: Device | str, tune: Tune, variant: str) -> None:
-        if not isinstance(device, Device | str):
-            raise TypeError(f"device is {device!r}, but must be a kiln.Device or a backend's name")
+        check_device(device)
+        check_text(tune, "tune")
+        check_text(variant, "variant")
         _core.PlanOptions(tune, variant)  # For its checks.
         self._device = device
         self._tune = tune
@@ -28,6 +30,7 @@ class Operation(Generic[PlanT]):
         self._launches = Launches()
 
     def _options(self, alignment: int = 128, columns: int = 0) -> _core.PlanOptions:
+        check_sizes(alignment=alignment, columns=columns)
         return _core.PlanOptions(self._tune, self._variant, columns, alignment)
 
     def _plan_once(self, key: Hashable, plan: Callable[[], PlanT]) -> PlanT:

@@ -4,7 +4,9 @@ from typing import Literal, cast
 
 from kiln import _core
 from kiln._calls import start_call
+from kiln._checks import check_sizes, check_text
 from kiln._core import Device, ReducePlan
+from kiln._dlpack import find_device
 from kiln._errors import InvalidArgumentError
 from kiln._libraries import Array
 from kiln._operation import ArrayT, Operation, Tune, check_axes, check_shape, size_class
@@ -29,13 +31,14 @@ class Reduce(Operation[ReducePlan]):
         variant: str = "",
     ) -> None:
         super().__init__(device, tune, variant)
+        check_text(op, "op")
         self._input_count = _core.input_count(op)
         self._op = op
         self._all = bool(all)
 
     def plan(
         self,
-        device: Device,
+        device: Device | str,
         dtype: object = "f64",
         *,
         rows: int = 0,
@@ -43,7 +46,9 @@ class Reduce(Operation[ReducePlan]):
         alignment: int = 128,
     ) -> ReducePlan:
         """Chooses, compiles and loads kernels, which serve any shape and alignment."""
+        check_sizes(rows=rows, columns=columns)
         options = self._options(alignment)
+        device = find_device(device, dtype)
         return _core.plan_reduce(device, self._op, dtype, self._all, rows, columns, options)
 
     def __call__(

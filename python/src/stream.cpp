@@ -33,6 +33,8 @@ auto with_element(DType dtype, const auto& action) {
 }
 
 void upload(const Stream& stream, const Matrix& to, nb::handle source) {
+  if (nb::hasattr(source, "mask") && nb::hasattr(source, "filled"))
+    reject_type("the source is a masked array, but kiln has no masks: use its .filled(value)");
   nb::ndarray<nb::ro, nb::device::cpu, nb::c_contig> from;
   if (!nb::try_cast(source, from) || !from.is_valid())
     reject_type("the source is of type {}, but must be numbers on the host", type_of(source));
