@@ -77,12 +77,15 @@ def main() -> int:
 
     print("| Case | Right-hand sides | Type | kiln, us | Peer, us | Speed-up | Target | Peer |")
     print("|---" * 8 + "|")
+    missed = False
     for own in list(report["results"]):
         peer = measure_peer(own)
         report["results"].append(peer)
         replace_file(options.output, (json.dumps(report) + "\n").encode())
-        print(table_line(own, peer), flush=True)
-    return int(any(row["status"] != "ok" for row in report["results"]))
+        line = table_line(own, peer)
+        missed |= "MISSED" in line
+        print(line, flush=True)
+    return int(missed or any(row["status"] != "ok" for row in report["results"]))
 
 
 if __name__ == "__main__":

@@ -18,6 +18,19 @@ class FieldArrays : public ToolchainTest {
   static std::string source(const Sketch& sketch) { return generate(sketch.k, GetParam()).source; }
 };
 
+TEST_P(FieldArrays, SwapTheirValuesAndNotTheirNames) {
+  Sketch a;
+  FieldArray r(2, a.zero);
+  std::ranges::swap(r[0], r[1]);
+
+  Sketch b;
+  FieldArray s(2, b.zero);
+  const Value first = s[0];
+  s[0] = s[1];
+  s[1] = first;
+  EXPECT_EQ(source(a), source(b));
+}
+
 TEST_P(FieldArrays, PrintAsNamedVariablesDo) {
   Sketch a;
   FieldArray r(3, [&](int i) { return (a.x + i).load(); });

@@ -26,6 +26,9 @@ class CholeskyCommand : public DeviceTest {
 TEST_F(CholeskyCommand, PrintsLWithZerosAboveAndReadsOnlyTheLowerTriangle) {
   EXPECT_THAT(cholesky("run", {"spd.txt", "--dtype", "f32"}), testing::FieldsAre(0, factor_, ""));
   write("junk.txt", "4 nan 1e300\n2 17 0\n-2 7 69\n");
+  write("nan.txt", "4 nan 0\n2 17 0\n-2 7 69\n");
+  EXPECT_THAT(cholesky("run", {"nan.txt", "--dtype", "f32"}),
+              testing::FieldsAre(0, factor_, HasSubstr("nan.txt is not symmetric")));
   EXPECT_THAT(cholesky("run", {"junk.txt", "--dtype", "f32"}),
               testing::FieldsAre(0, factor_, HasSubstr("junk.txt is not symmetric")));
 }

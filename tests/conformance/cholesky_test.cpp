@@ -93,6 +93,19 @@ TEST_F(CholeskySteps, SmallCaseOfEachFamily) {
     expect_solved(cholesky, {variant}, {Packing::padded, Packing::in_place});
 }
 
+// A CPU's config has no tiled kernel, and other tests pass over a variant that is refused.
+TEST_F(CholeskySteps, ManyPanels) {
+  const Cholesky cholesky{70, DType::f64, Step::factor_solve};
+  const std::string variant = "cholesky-tiled:rows=2,width=8";
+  try {
+    device().plan(cholesky, {.variant = variant});
+  } catch (const Error& error) {
+    ASSERT_EQ(error.status(), Status::unsupported) << error.what();
+    GTEST_SKIP() << error.what();
+  }
+  expect_solved(cholesky, {variant}, {Packing::padded});
+}
+
 struct CholeskyOrder : CholeskySteps, testing::WithParamInterface<int> {};
 
 TEST_P(CholeskyOrder, KeepsTheContract) {
@@ -184,6 +197,22 @@ TEST_F(CholeskySteps, ClampSmallPivotsButNotNan) {
     EXPECT_THAT(read(stream, a.at(0)),
                 ElementsAre(near(2), 7, 7, near(1), near(0.5), 7, near(1), near(2), near(3)));
     EXPECT_THAT(stream.download<std::int32_t>(status), ElementsAre(0, 2));
+  }
+}
+
+TEST_F(CholeskySteps, ReportAnOverflowThatFollowsAClamp) {
+  const Cholesky cholesky{.order = 8, .dtype = DType::f32, .min_pivot = 1e-6};
+  const Stream stream = device().create_stream();
+  const Matrix matrix = device().allocate(DType::f32, 8, 8);
+  const Matrix status = device().allocate(DType::i32, 1, 1);
+  const MatrixBatch a(matrix, 1, 8);
+  // The pivots are 1, then about -3, -4e6 and -2e19, which are raised, then -3e44.
+  std::vector<double> values(64, 2);
+  for (int i = 0; i < 8; ++i) values[i * 9] = 1;
+  for (const CholeskyPlan& plan : plans_for(cholesky, {panels_in_a_warp})) {
+    write(stream, matrix, values);
+    stream.launch(plan.bind(a, a, status));
+    EXPECT_THAT(stream.download<std::int32_t>(status), ElementsAre(5)) << plan.explain().variant;
   }
 }
 

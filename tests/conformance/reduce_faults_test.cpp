@@ -97,8 +97,16 @@ TEST_F(ReduceFaults, PipelinesFinishWithEqualBits) {
   const Matrix x(repeated(DType::f32, rows * columns, period).buffer(), DType::f32, rows, columns,
                  columns);
 
+  std::vector<ReducePlan> plans = every_plan(long_sum);
+  const auto has_ring = [](const ReducePlan& plan) {
+    return plan.explain().variant.starts_with("reduce-tma");
+  };
+  // The configs' rings have a stage for each turn. This one wraps round.
+  if (std::ranges::any_of(plans, has_ring))
+    plans.push_back(device().plan(long_sum, {.variant = "reduce-tma:stages=2,turns=16"}));
+
   const Stream stream = device().create_stream();
-  for (const ReducePlan& plan : every_plan(long_sum)) {
+  for (const ReducePlan& plan : plans) {
     const Matrix results = repeated(DType::f32, launches * rows, {NAN});
     const Launch launch = plan.bind(x, results.slice_columns(0, rows));
     std::vector<Launch> queued;

@@ -29,5 +29,13 @@ TEST_F(TuningMemory, ShrinksToWhatIsFree) {
   EXPECT_LT(bytes, 20'000'000U);
 }
 
+TEST_F(TuningMemory, CountsThePaddingOfShortRows) {
+  machine_.free_bytes = 20'000'000;
+  const Reduce reduce{.dtype = DType::f16, .rows = 1 << 30, .columns = 1};
+  EXPECT_THROW(device_.plan(reduce, {.tune = Tune::fresh}), Error);
+  EXPECT_GT(machine_.allocated_bytes, 1'000'000U);
+  EXPECT_LT(machine_.allocated_bytes, 20'000'000U);
+}
+
 }  // namespace
 }  // namespace kiln::test

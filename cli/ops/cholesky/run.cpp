@@ -24,8 +24,9 @@ HostMatrix<double> read_lower_triangle(const std::string& file) {
   for (std::int64_t i = 0; i < order; ++i) {
     for (std::int64_t j = i + 1; j < order; ++j) {
       const double upper = std::exchange(a.values[i * order + j], 0);
+      const double lower = a.values[j * order + i];
       const double scale = std::sqrt(a.values[i * order + i] * a.values[j * order + j]);
-      if (upper != 0 && std::abs(upper - a.values[j * order + i]) > 1e-5 * scale) {
+      if (upper != 0 && upper != lower && !(std::abs(upper - lower) <= 1e-5 * scale)) {
         is_symmetric = false;
       }
     }

@@ -33,7 +33,7 @@ struct Cholesky {
   Step step = Step::factor;
   std::int64_t right_hand_sides = 1;  ///< `Step::factor` ignores it.
   /// Raises a smaller pivot to this positive value, before its square root is taken. Then only NaN
-  /// fails.
+  /// and overflow fail.
   std::optional<double> min_pivot{};
   /// The number of matrices to choose for; 0 for one that fills the device. The plan serves any.
   std::int64_t batch = 0;

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "fail.hpp"
+#include "numeric.hpp"
 #include "ops/reduce/formula.hpp"
 #include "runtime/state.hpp"
 #include "tuning/files.hpp"
@@ -77,7 +78,10 @@ Reduce with_shape(Reduce reduce, std::uint64_t bytes) {
 Reduce cut_to(Reduce reduce, std::uint64_t bytes) {
   const std::int64_t elements = std::max<std::int64_t>(elements_in(reduce, bytes), 1);
   reduce.columns = std::min(reduce.columns, elements);
-  reduce.rows = std::min(reduce.rows, elements / reduce.columns);
+  // Scratch rows are padded to 16 bytes.
+  const std::int64_t padded =
+      round_up(reduce.columns, 16 / static_cast<std::int64_t>(size_of(reduce.dtype)));
+  reduce.rows = std::min(reduce.rows, std::max<std::int64_t>(elements / padded, 1));
   return reduce;
 }
 

@@ -26,6 +26,12 @@ class Variable {
   Variable& operator*=(const Value& value) { return *this = get() * value; }
   Variable& operator/=(const Value& value) { return *this = get() / value; }
 
+  friend void swap(Variable& a, Variable& b) {
+    const Value old_a = a.get();
+    a = b;
+    b = old_a;
+  }
+
  private:
   Value register_;
 };

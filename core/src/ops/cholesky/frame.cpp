@@ -1,5 +1,7 @@
 #include "ops/cholesky/frame.hpp"
 
+#include <cmath>
+
 #include <string>
 
 #include "codegen/print.hpp"
@@ -38,7 +40,8 @@ Pivots::Pivots(Builder& builder, const Task& task)
       column_(builder.constant(Scalar::u32, 0)) {}
 
 Value Pivots::clamped(const Value& pivot) const {
-  return least_ > 0 ? select(pivot < least_, least_, pivot) : pivot;
+  // Entries can grow without bound after a clamp. One that overflows makes its row's pivot -inf.
+  return least_ > 0 ? select((pivot < least_) & (pivot > -HUGE_VAL), least_, pivot) : pivot;
 }
 
 Value Pivots::next(const Value& column, const Value& pivot) {
