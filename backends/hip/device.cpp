@@ -76,7 +76,7 @@ class Device final : public backend::Device {
   std::unique_ptr<backend::Buffer> borrow_buffer(void* native) override {
     const CurrentDevice scope(index_);
     // A device pointer is a pointer on one platform and an integer on the other.
-    const auto address = std::bit_cast<hipDeviceptr_t>(native);
+    const auto address = std::bit_cast<hipDeviceptr_t>(reinterpret_cast<std::uintptr_t>(native));
     hipDeviceptr_t start{};
     std::size_t size = 0;
     if (runtime().hipMemGetAddressRange(&start, &size, address) != hipSuccess)

@@ -91,7 +91,7 @@ Device::Device(CUcontext context, int rank) : context_(context), rank_(rank) {
   check(result, "find the context's device");
 }
 
-Device::~Device() {
+Device::~Device() {  // NOLINT(bugprone-exception-escape): the driver has been opened.
   if (retained_) driver().cuDevicePrimaryCtxRelease(device_);
 }
 

@@ -81,6 +81,8 @@ inline void check(CUresult result, std::string_view doing) {
   }
 }
 
+// NOLINTBEGIN(bugprone-exception-escape): where there is a context, the driver has been opened.
+
 /// Makes a context current for a scope, and leaves the caller's as it was. If that fails, so does
 /// the next call, with the driver's own reason.
 class CurrentContext {
@@ -114,6 +116,8 @@ class BesideCapture {
  private:
   CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
 };
+
+// NOLINTEND(bugprone-exception-escape)
 
 /// A driver handle in its context, destroyed with this object unless it is borrowed.
 template <class T>

@@ -85,7 +85,7 @@ class Graph final : public backend::Graph {
 
 CUDA_MEMCPY2D to_2d(const backend::Copy& copy) {
   using Kind = backend::Copy::Kind;
-  CUDA_MEMCPY2D native{};
+  CUDA_MEMCPY2D native{};  // NOLINT(bugprone-invalid-enum-default-initialization): set below.
   native.srcMemoryType = copy.kind == Kind::upload ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
   native.srcHost = static_cast<const char*>(copy.from.handle) + copy.from.offset;
   native.srcDevice = address_of(copy.from);

@@ -2,6 +2,7 @@
 
 #include "fail.hpp"
 #include "opencl/device.hpp"
+#include "opencl/foreign.hpp"
 #include "opencl/target.hpp"
 
 namespace kiln::opencl {
@@ -51,6 +52,10 @@ class Backend final : public backend::Backend {
   }
 
   std::unique_ptr<backend::Device> adopt(void* native_context, void* native_device) override {
+    const auto foreign = [&](cl_device_id device) { return is_foreign(native_context, device); };
+    if (std::ranges::all_of(all_devices(), foreign))
+      reject("{} is not a cl_context: adopt it with the backend that it belongs to",
+             native_context);
     auto* context = static_cast<cl_context>(native_context);
     const auto members =
         query_list<cl_device_id>(cl().clGetContextInfo, context, CL_CONTEXT_DEVICES);

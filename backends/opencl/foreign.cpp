@@ -1,7 +1,8 @@
-// In an installable driver every object starts with the address of one table of functions, which
+// In an installable driver every object starts with the address of a table of functions, which
 // the loader follows unchecked. Another API's handle, or an array, would crash it.
 #include "opencl/foreign.hpp"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -21,16 +22,23 @@ bool is_unreadable(const void* address) {
   return faulted;
 }
 
+/// The library that holds an object's table, since each kind of object may have its own. For a
+/// table that is in no library, the table.
+const void* driver_of(const void* object) {
+  const void* table = nullptr;
+  std::memcpy(static_cast<void*>(&table), object, sizeof table);
+  Dl_info library{};
+  return dladdr(table, &library) != 0 ? library.dli_fbase : table;
+}
+
 }  // namespace
 
 bool is_foreign(const void* object, cl_device_id device) {
   if (is_unreadable(object)) return true;
-  const auto same_table = [&](const void* other) {
-    return std::memcmp(other, static_cast<const void*>(device), sizeof(void*)) == 0;
-  };
+  const void* driver = driver_of(device);
   // A driver whose platform and device start differently has no such table.
   const auto* platform = query<cl_platform_id>(cl().clGetDeviceInfo, device, CL_DEVICE_PLATFORM);
-  return platform != nullptr && same_table(platform) && !same_table(object);
+  return platform != nullptr && driver_of(platform) == driver && driver_of(object) != driver;
 }
 
 }  // namespace kiln::opencl

@@ -75,8 +75,9 @@ std::string_view take_header(const std::string& name, std::string_view& bytes) {
   if (version < 1 || version > 3) {
     refuse(fmt::format("{} is of .npy version {}, but kiln reads 1 to 3", name, version));
   }
-  const double size = version == 1 ? load_element<std::uint16_t>(take(2).data(), false)
-                                   : load_element<std::uint32_t>(take(4).data(), false);
+  const char* field = take(version == 1 ? 2 : 4).data();
+  const double size = version == 1 ? load_element<std::uint16_t>(field, false)
+                                   : load_element<std::uint32_t>(field, false);
   return take(static_cast<std::size_t>(size));
 }
 

@@ -35,6 +35,7 @@ HostMatrix<double> read_operand(const std::string& file, std::string_view role, 
 }
 
 template <Element T>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): for double, it is moved.
 HostMatrix<T> narrow(HostMatrix<double> matrix, const std::string& file) {
   if constexpr (std::same_as<T, double>) {
     return matrix;

@@ -19,7 +19,7 @@ using namespace nb::literals;
 /// Calls `action` with a value of the C++ type that `dtype` names.
 auto with_element(DType dtype, const auto& action) {
   switch (dtype) {
-    case DType::f64:
+    case DType::f64:  // NOLINT(bugprone-branch-clone): the types differ.
       return action(double());
     case DType::f32:
       return action(float());

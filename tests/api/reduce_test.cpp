@@ -56,7 +56,7 @@ TEST_F(ReduceApi, BadOperandsAreRejected) {
   EXPECT_NO_THROW(min.bind(x.slice_columns(0, 7), x.slice_columns(7, 1)));
 
   const Launch launch = min.bind(x, result);
-  const auto rebinding = [&](auto... operands) {
+  const auto rebinding = [&](const auto&... operands) {
     return [=] { (void)launch.rebind(operands...); };
   };
   expect_rejected("was bound for 4 x 8", rebinding(matrix(4, 9), result));

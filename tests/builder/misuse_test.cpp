@@ -45,7 +45,7 @@ TEST_F(Misuse, OfTypes) {
 }
 
 TEST_F(Misuse, OfHostNumbers) {
-  EXPECT_REJECTED(i < -1, "-1 is out of range for u32");
+  EXPECT_REJECTED((void)(i < -1), "-1 is out of range for u32");
   EXPECT_REJECTED(i + (1LL << 32), "4294967296 is out of range for u32");
   EXPECT_REJECTED(k.constant(Scalar::i32, 1U << 31), "2147483648 is out of range for i32");
   EXPECT_REJECTED(k.constant(Scalar::i64, ~0ULL), "18446744073709551615 is out of range for i64");
@@ -67,7 +67,7 @@ TEST_F(Misuse, OfLanesAndSizes) {
   EXPECT_REJECTED(p.as(Scalar::f64).store(k.constant(Scalar::f64, 0, 4)), "at most 2 lanes, not 4");
   EXPECT_REJECTED(p.load(2, Cache::coherent), "has 1 lane");
   EXPECT_REJECTED(p.load(2).lane(2), "lane 2 of a vector of 2");
-  EXPECT_REJECTED(p.load(2) < 1, "compare each lane()");
+  EXPECT_REJECTED((void)(p.load(2) < 1), "compare each lane()");
   EXPECT_REJECTED(pack({}), "pack needs a value");
   EXPECT_REJECTED(k.shared(Scalar::f32, 0), "at least 1 element, not 0");
   EXPECT_REJECTED(Builder("k", 0), "at least 1 thread, not 0");

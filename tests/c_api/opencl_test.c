@@ -28,6 +28,8 @@ static void other_apis_handles_are_rejected(bench on) {
   CHECK(unreadable != MAP_FAILED);
   void* const handles[] = {per_thread_stream, unreadable, on.stream};
   for (size_t i = 0; i < COUNT(handles); ++i) {
+    kiln_device* device = NULL;
+    REJECTS("is not a cl_context", kiln_adopt("opencl", handles[i], NULL, &device));
     kiln_stream* stream = NULL;
     REJECTS("is not a cl_command_queue", kiln_borrow_stream(on.device, handles[i], &stream));
     const kiln_matrix to = {sizeof to, KILN_F64, handles[i], .rows = 1, .columns = 1, .ld = 1};

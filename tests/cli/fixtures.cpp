@@ -70,6 +70,7 @@ Reply CommandTest::kiln(const std::vector<std::string>& arguments) const {
   }
   line += " exec" + shell_word(KILN_COMMAND);
   for (const std::string& argument : arguments) line += shell_word(argument);
+  // NOLINTNEXTLINE(bugprone-command-processor): the tests use the command as a shell does.
   const int status = std::system((line + " </dev/null >../out 2>../err").c_str());
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), read("../out"),
           read("../err")};

@@ -33,8 +33,7 @@ TEST(PlainText, EveryWayToSaveAMatrixGivesTheSameOne) {
            "1,5 -2 3\n4 2,5E-1 600\n", "\"1,5\",\"-2\",3\n4,\"0,25\",600\n",
            "\t1.5\t-2\t3\n\t4\t0.25\t600\n\x1a", "1.5 \t\t-2 \t3\n4   \t0.25\t600\n",
            ",,,\n,1.5,-2,3\n,4,0.25,600\n,,,\n", " +1.5D+00 -2.0d0 0.3Q1\n  4.  0.25-000 0.6+003\n",
-           "1.5 \xe2\x88\x92"
-           "2 3;\n4 0.25 600;\n",
+           "1.5 \342\210\2222 3;\n4 0.25 600;\n",
            "\xef\xbb\xbf# NumPy\n% MATLAB\n1.5 -2 3 ! Fortran\n\n// C\n4 0.25 600 # end\n",
            "***** A *****\nThe operator, 2 x 3; saved 2024-01-31\n\nx,y,z\n1.5,-2,3\n4,0.25,600\n",
            "\"Column 1\";\"Column 2\";\"Column 3\"\n1,5;-2;3\n4;0,25;600\n",

@@ -4,6 +4,7 @@
 #include "codegen/divergence.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "fail.hpp"
 
@@ -42,9 +43,9 @@ class Divergence {
 
   /// Some threads leave the innermost loop, or all loops.
   void leave(Op op) {
-    for (auto begin = open_.rbegin(); begin != open_.rend(); ++begin) {
-      if (kernel_.body[*begin].op != Op::begin_loop) continue;
-      mark(diverges_, *begin);
+    for (const std::size_t begin : std::views::reverse(open_)) {
+      if (kernel_.body[begin].op != Op::begin_loop) continue;
+      mark(diverges_, begin);
       if (op == Op::break_if) return;
     }
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <ranges>
 #include <utility>
 
 #include "codegen/divergence.hpp"
@@ -178,9 +179,9 @@ void Recording::leave(Op op, const Value& condition) {
     reject("break_if is outside any loop: to end the thread, use return_if");
   }
   emit({.op = op, .operands = {use_condition(condition)}});
-  for (auto scope = open_.rbegin(); scope != open_.rend(); ++scope) {
-    scope->has_exit = true;
-    if (scope->is_loop && op == Op::break_if) break;
+  for (auto& scope : std::views::reverse(open_)) {
+    scope.has_exit = true;
+    if (scope.is_loop && op == Op::break_if) break;
   }
 }
 

@@ -26,6 +26,7 @@ class Variable {
   Variable& operator*=(const Value& value) { return *this = get() * value; }
   Variable& operator/=(const Value& value) { return *this = get() / value; }
 
+  // NOLINTNEXTLINE(bugprone-exception-escape,performance-noexcept-swap): types can differ.
   friend void swap(Variable& a, Variable& b) {
     const Value old_a = a.get();
     a = b;
