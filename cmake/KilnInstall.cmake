@@ -24,6 +24,7 @@ set_target_properties(kiln_builder PROPERTIES EXPORT_NAME builder)
 install(TARGETS kiln_builder EXPORT kiln INCLUDES DESTINATION include)
 install(TARGETS kiln_sdk EXPORT kiln INCLUDES DESTINATION include include/kiln/unstable)
 install(DIRECTORY core/include/ DESTINATION include)
+install(FILES LICENSE TYPE DOC COMPONENT core)
 
 # The SDK's own headers, which kiln's plugins use too. They may change in any release.
 install(DIRECTORY core/src/codegen core/src/ops DESTINATION include/kiln/unstable
