@@ -97,6 +97,7 @@ add_library(kiln SHARED
   src/tuning/catalog.cpp
   src/tuning/config.cpp
   src/tuning/contender.cpp
+  src/tuning/eviction.cpp
   src/tuning/explanation.cpp
   src/tuning/files.cpp
   src/tuning/parallel.cpp

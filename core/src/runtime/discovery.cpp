@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
 #include <functional>
 #include <optional>
 
@@ -48,13 +47,6 @@ Device open_device(const Plugin& plugin, int index) {
 
 bool offers(const DeviceDescription& device, DType dtype) {
   return dtype != DType::f64 || device.has_f64;
-}
-
-std::optional<int> parse_count(std::string_view text) {
-  int count = -1;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
-  if (error != std::errc() || end != text.data() + text.size() || count < 0) return std::nullopt;
-  return count;
 }
 
 /// This process's number among its job's on this node; 0 outside a job. Slurm's comes last, since

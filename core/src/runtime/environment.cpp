@@ -1,5 +1,6 @@
 #include "runtime/environment.hpp"
 
+#include <charconv>
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
@@ -28,6 +29,13 @@ std::vector<std::filesystem::path> search_path(const char* name) {
     if (!item.empty()) folders.push_back(std::filesystem::absolute(item));
   }
   return folders;
+}
+
+std::optional<int> parse_count(std::string_view text) {
+  int count = -1;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  if (error != std::errc() || end != text.data() + text.size() || count < 0) return std::nullopt;
+  return count;
 }
 
 void log(std::string_view message) {

@@ -6,6 +6,7 @@
 
 #include "fail.hpp"
 #include "runtime/environment.hpp"
+#include "tuning/eviction.hpp"
 #include "tuning/files.hpp"
 
 namespace kiln {
@@ -41,7 +42,9 @@ bool read_entry(const std::string& key, auto&... contents) {
 
 void write_entry(const std::string& key, const auto&... contents) {
   const std::uint32_t sum = checksum(wire::encode(key, contents...));
-  write_to_cache(file_name(key), wire::encode(sum, key, contents...));
+  const Bytes entry = wire::encode(sum, key, contents...);
+  write_to_cache(file_name(key), entry);
+  keep_within_limit(folder, extension, entry.size());
 }
 
 }  // namespace
