@@ -116,7 +116,7 @@ CholeskyPlan Device::plan(const Cholesky& cholesky, const PlanOptions& options) 
            options.columns);
   }
   alignment_class(options.alignment, task.dtype);  // Only checked: no kernel gains from it.
-  if (task.dtype == DType::f64 && !info().has_f64) refuse("{} has no f64 arithmetic", info().name);
+  check_arithmetic(*this, task.dtype);
 
   // Half of each square is never touched, so this much passes through a measurement.
   const std::int64_t standard = batch_for(task, 2 * standard_bytes(*this));
@@ -165,10 +165,7 @@ Measurement CholeskyPlan::measure() const {
   std::vector<Launch> rotation;
   for (const CholeskyOperands& set : scratch.operands())
     rotation.emplace_back(bind_checked(*state_, set));
-  const double error = scratch.check(rotation.front());
-  const Timing timing = time_launches(device, rotation, {.samples = 7, .seconds_each = 4e-3});
-  return {batch, timing.seconds, timing.spread, error,
-          static_cast<std::uint64_t>(batch * task.bytes_per_matrix())};
+  return check_and_time(device, scratch, rotation, batch, batch * task.bytes_per_matrix());
 }
 
 }  // namespace kiln

@@ -139,8 +139,7 @@ std::shared_ptr<detail::LaunchState> rebind(const detail::MatmulPlanState& plan,
 MatmulPlan Device::plan(const Matmul& matmul, const PlanOptions& options) const {
   matmul::Product product = make_product(matmul);
   check_columns(options.columns);
-  if (matmul.dtype == DType::f64 && !info().has_f64)
-    refuse("{} has no f64 arithmetic", info().name);
+  check_arithmetic(*this, matmul.dtype);
   const std::int64_t alignment = alignment_class(options.alignment, matmul.dtype);
   const std::int64_t n =
       options.columns > 0 ? options.columns : columns_for(product, standard_bytes(*this));
@@ -194,10 +193,7 @@ Measurement MatmulPlan::measure() const {
   for (const std::vector<Matrix>& set : scratch.sets()) {
     rotation.push_back(bind(std::span(set).first(set.size() - 1), set.back()));
   }
-  const double error = scratch.check(rotation.front());
-  const Timing timing = time_launches(device, rotation, {.samples = 7, .seconds_each = 4e-3});
-  return {n, timing.seconds, timing.spread, error,
-          static_cast<std::uint64_t>(n * product.bytes_per_column())};
+  return check_and_time(device, scratch, rotation, n, n * product.bytes_per_column());
 }
 
 }  // namespace kiln

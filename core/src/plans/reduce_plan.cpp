@@ -127,8 +127,7 @@ ReducePlan Device::plan(const Reduce& reduce, const PlanOptions& options) const 
     reject("PlanOptions::columns is {}, but must be 0: give the shape in the Reduce",
            options.columns);
   }
-  if (reduce.dtype == DType::f64 && !info().has_f64)
-    refuse("{} has no f64 arithmetic", info().name);
+  check_arithmetic(*this, reduce.dtype);
   constexpr std::int64_t widest_load = 16;
   const std::int64_t alignment =
       std::min(alignment_class(options.alignment, reduce.dtype), widest_load);
@@ -187,10 +186,8 @@ Measurement ReducePlan::measure() const {
   std::vector<Launch> rotation;
   for (const std::vector<Matrix>& set : scratch.sets())
     rotation.push_back(bind(std::span(set).first(set.size() - 1), set.back(), scratch.scalars()));
-  const double error = scratch.check(rotation.front());
-  const Timing timing = time_launches(device, rotation, {.samples = 7, .seconds_each = 4e-3});
-  return {reduce.columns, timing.seconds, timing.spread, error,
-          input_bytes(reduce) + scratch.sets()[0].back().buffer().size()};
+  return check_and_time(device, scratch, rotation, reduce.columns,
+                        input_bytes(reduce) + scratch.sets()[0].back().buffer().size());
 }
 
 }  // namespace kiln

@@ -8,6 +8,7 @@
 #include "runtime/environment.hpp"
 #include "tuning/contender.hpp"
 #include "tuning/parallel.hpp"
+#include "tuning/timer.hpp"
 #include "tuning/tuner.hpp"
 #include "tuning/variant.hpp"
 
@@ -191,8 +192,20 @@ std::int64_t alignment_class(std::size_t alignment, DType dtype) {
   return static_cast<std::int64_t>(std::clamp<std::size_t>(alignment, size_of(dtype), 128));
 }
 
+void check_arithmetic(const Device& device, DType dtype) {
+  if (dtype == DType::f64 && !device.info().has_f64)
+    refuse("{} has no f64 arithmetic", device.info().name);
+}
+
 Selection select_kernels(const Device& device, const Job& job, const PlanOptions& options) {
   return Planner(device, job, options).select();
+}
+
+Measurement check_and_time(const Device& device, Scratch& scratch, std::span<const Launch> rotation,
+                           std::int64_t columns, std::uint64_t bytes) {
+  const double error = scratch.check(rotation.front());
+  const Timing timing = time_launches(device, rotation, {.samples = 7, .seconds_each = 4e-3});
+  return {columns, timing.seconds, timing.spread, error, bytes};
 }
 
 }  // namespace kiln

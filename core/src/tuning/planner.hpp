@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 
 #include "kiln/plan.hpp"
 #include "tuning/program.hpp"
@@ -48,6 +49,13 @@ struct Selection {
 /// cache line, and none is given less than an element.
 std::int64_t alignment_class(std::size_t alignment, DType dtype);
 
+/// Refuses a type that the device cannot compute in.
+void check_arithmetic(const Device& device, DType dtype);
+
 Selection select_kernels(const Device& device, const Job& job, const PlanOptions& options);
+
+/// What every plan's `measure` does, given a launch for each of the scratch's sets.
+Measurement check_and_time(const Device& device, Scratch& scratch, std::span<const Launch> rotation,
+                           std::int64_t columns, std::uint64_t bytes);
 
 }  // namespace kiln
