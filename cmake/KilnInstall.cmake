@@ -21,18 +21,9 @@ install(TARGETS kiln EXPORT kiln
   LIBRARY COMPONENT core NAMELINK_COMPONENT devel INCLUDES DESTINATION include)
 set_target_properties(kiln_sdk PROPERTIES EXPORT_NAME sdk)
 set_target_properties(kiln_builder PROPERTIES EXPORT_NAME builder)
-install(TARGETS kiln_builder EXPORT kiln INCLUDES DESTINATION include)
-install(TARGETS kiln_sdk EXPORT kiln INCLUDES DESTINATION include include/kiln/unstable)
+install(TARGETS kiln_builder kiln_sdk EXPORT kiln INCLUDES DESTINATION include)
 install(DIRECTORY core/include/ DESTINATION include)
 install(FILES LICENSE TYPE DOC COMPONENT core)
-
-# The SDK's own headers, which kiln's plugins use too. They may change in any release.
-install(DIRECTORY core/src/codegen core/src/ops DESTINATION include/kiln/unstable
-  FILES_MATCHING PATTERN *.hpp)
-file(GLOB helpers core/src/*.hpp)
-install(FILES ${helpers} DESTINATION include/kiln/unstable)
-install(FILES core/src/runtime/environment.hpp core/src/runtime/vendor_library.hpp
-  core/src/runtime/whole_elf.hpp DESTINATION include/kiln/unstable/runtime)
 
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/kiln)
 find_package(fmt REQUIRED)

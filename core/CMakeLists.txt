@@ -114,11 +114,13 @@ kiln_embed_configs(${PROJECT_SOURCE_DIR}/configs/portable
                    ${CMAKE_CURRENT_BINARY_DIR}/generated/portable_configs.inc)
 target_include_directories(kiln PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
-target_compile_definitions(kiln PRIVATE BOOST_DLL_USE_STD_FS)
+target_compile_definitions(kiln PRIVATE BOOST_DLL_USE_STD_FS KILN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kiln PRIVATE
   kiln::sdk Boost::headers yaml-cpp::yaml-cpp Threads::Threads)
-target_link_options(kiln PRIVATE LINKER:--no-undefined)
-set_target_properties(kiln PROPERTIES
+# It stays loaded, as its plugins do.
+target_link_options(kiln PRIVATE LINKER:--no-undefined LINKER:-z,nodelete
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/libkiln.map)
+set_target_properties(kiln PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/libkiln.map
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
 # What a program links to write kernels of its own. It brings libkiln with it.

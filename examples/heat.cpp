@@ -45,7 +45,7 @@ std::vector<double> simulate(const kiln::Device& device) {
   const kiln::Matrix v = device.allocate(kiln::DType::f64, points, rods);
   stream.upload<double>(u, exact_temperature(0));
 
-  const kiln::MatmulPlan plan = device.plan({.a = {step_operator()}}, {.columns = rods});
+  const kiln::MatmulPlan plan = device.plan({.a = {step_operator()}, .columns = rods});
   const kiln::Launch there = plan.bind(u, v);
   const kiln::Launch back = there.rebind(v, u);
   std::vector<kiln::Launch> steps;

@@ -24,10 +24,10 @@ void broadcast(std::string& text) {
 bool run_share(const char* backend, int rank, int ranks) {
   const kiln::Device device = kiln::open(backend);
   const double values[] = {1, 2, 0, 0, 0, 3};
-  const kiln::Matmul matmul{.a = {kiln::Operator(2, 3, values, 3)}};
+  // Every rank plans for the same n, though the shares may differ.
+  const kiln::Matmul matmul{.a = {kiln::Operator(2, 3, values, 3)}, .columns = all_columns / ranks};
 
-  // The options are the same on every rank, though the shares may differ.
-  kiln::PlanOptions options{.tune = kiln::Tune::cached, .columns = all_columns / ranks};
+  kiln::PlanOptions options{.tune = kiln::Tune::cached};
   if (rank == 0) options.variant = device.plan(matmul, options).explain().variant;
   broadcast(options.variant);
   const kiln::MatmulPlan plan = device.plan(matmul, options);

@@ -22,8 +22,9 @@ int main(int argc, char** argv) {
 
   const double values[m][k] = {{1, 2, 0}, {0, 0, 3}};
   const kiln_operator a = {sizeof a, KILN_F64, values, .rows = m, .columns = k, .ld = k};
+  const kiln_matmul matmul = {sizeof matmul, KILN_F64, .terms = 1, .a = &a, .columns = n};
   kiln_plan* plan = NULL;
-  check(kiln_plan_matmul(device, KILN_F64, 1, &a, /*alpha=*/1, /*beta=*/1, NULL, &plan));
+  check(kiln_plan_matmul(device, &matmul, /*alpha=*/1, /*beta=*/1, NULL, &plan));
 
   static double host_b[k * n], host_c[m * n];
   for (int i = 0; i < k * n; ++i) host_b[i] = 1;

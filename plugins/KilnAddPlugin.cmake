@@ -4,6 +4,9 @@
 # kiln::backend::create_backend(). The YAML files in CONFIGS are embedded.
 function(kiln_add_plugin name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "CONFIGS" "SOURCES;LIBRARIES")
+  if(DEFINED arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "kiln_add_plugin does not take: ${arg_UNPARSED_ARGUMENTS}")
+  endif()
   set(here ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
   set(target kiln_${name})
   set(generated ${CMAKE_CURRENT_BINARY_DIR}/${target}_generated)

@@ -11,6 +11,7 @@
 #include "harness/score_table.hpp"
 #include "harness/sweep.hpp"
 #include "io/messages.hpp"
+#include "probes.hpp"
 #include "report/page_file.hpp"
 
 namespace kiln::cli {
@@ -23,7 +24,7 @@ std::map<std::string, double> measure_copy_rates(const std::vector<Entrant>& ent
   for (const Entrant& entrant : entrants) {
     if (!entrant.device) continue;
     double& rate = rates[entrant.device->info().name];
-    rate = std::max(rate, entrant.device->measure_copy_rate());
+    rate = std::max(rate, detail::measure_copy_rate(*entrant.device));
   }
   return rates;
 }

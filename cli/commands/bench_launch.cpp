@@ -60,7 +60,7 @@ Exit execute(const BenchLaunch& command) {
   for (const Entrant& entrant : open_entrants(command.backends, DType::f32)) {
     if (!report.results.empty()) text.write("\n");
     if (entrant.device) {
-      const LaunchCost cost = entrant.device->measure_launch_cost();
+      const LaunchCost cost = detail::measure_launch_cost(*entrant.device);
       text.write(table(entrant.device->info(), cost));
       add_results(report, entrant.device->info(), cost);
     } else {

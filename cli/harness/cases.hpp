@@ -33,9 +33,8 @@ struct Case {
   CaseFacts facts;
   std::string summary;  ///< The facts in words.
   std::variant<Matmul, Reduce, Cholesky> problem;
-  std::int64_t columns = 0;  ///< For `PlanOptions`.
 
-  /// The field, if any, that holds `Measurement::columns`. No kernel's source depends on it.
+  /// The field, if any, that holds `Measurement::size`. No kernel's source depends on it.
   std::string free_size{};
   double flops_per_column = 0;
   std::string digest{};  ///< Of what the problem has beyond the facts.

@@ -15,11 +15,10 @@ namespace {
 
 /// Plans a case and hands the plan to `use`, with all that they have in common noted in `result`.
 template <class Use>
-void with_plan(const Device& device, const Case& item, PlanOptions options, Result& result,
+void with_plan(const Device& device, const Case& item, const PlanOptions& options, Result& result,
                const Use& use) {
   using Clock = std::chrono::steady_clock;
   result = {item.facts, label_of(device.info()), device.info().name};
-  options.columns = item.columns;
   const auto plan_and_use = [&](const auto& problem) {
     const Clock::time_point start = Clock::now();
     const auto plan = device.plan(problem, options);
@@ -58,7 +57,7 @@ const Trial* faulty_trial(const Explanation& explanation) {
 
 double floor_seconds(const Case& item, const Measurement& measured, const Rates& rates) {
   const double traffic = static_cast<double>(measured.bytes) / rates.copy_bytes;
-  const double flops = item.flops_per_column * static_cast<double>(measured.columns);
+  const double flops = item.flops_per_column * static_cast<double>(measured.size);
   return rates.gemm_flops ? std::max(traffic, flops / *rates.gemm_flops) : traffic;
 }
 
@@ -88,7 +87,7 @@ BenchResult bench_case(const Device& device, const Case& item, const PlanOptions
     }
     const Measurement measured = plan.measure();
     for (Field& field : result.facts.fields) {
-      if (field.name == item.free_size) field.value = measured.columns;
+      if (field.name == item.free_size) field.value = measured.size;
     }
     result.timing = {.time_us = 1e6 * measured.seconds,
                      .spread = measured.spread,
@@ -105,11 +104,12 @@ BenchResult bench_case(const Device& device, const Case& item, const PlanOptions
 
 std::string fingerprint(const Device& device, const Case& item, const PlanOptions& options,
                         const Rates& rates) {
+  const auto* product = std::get_if<Matmul>(&item.problem);
   Hash hash;
   hash.add(fmt::format("{}|{}|{}|{}|{}|{}|{}|{}|{}|{}", label_of(device.info()), device.info().name,
-                       item.facts.name, item.summary, item.columns, item.digest,
-                       static_cast<int>(options.tune), options.alignment, options.variant,
-                       rates.gemm_flops.value_or(0)));
+                       item.facts.name, item.summary, product != nullptr ? product->columns : 0,
+                       item.digest, static_cast<int>(options.tune), options.alignment,
+                       options.variant, rates.gemm_flops.value_or(0)));
   return hash.hex();
 }
 

@@ -9,10 +9,12 @@
 #include <vector>
 
 #include "harness/cases.hpp"
-#include "kiln/launch_cost.hpp"
 #include "kiln/plan.hpp"
+#include "probes.hpp"
 
 namespace kiln::cli {
+
+using detail::LaunchCost;
 
 enum class Verdict { ok, wrong, failed, unsupported, unavailable };
 

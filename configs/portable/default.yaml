@@ -21,7 +21,7 @@ matmul:
 
   # Small blocks, so that some multiply while others wait for their slabs.
   - family: looped
-    parameters: {columns: [4, 2], vectors: 2, teams: 4, slab: 32, residents: 4}
+    parameters: {columns: [4, 2], vectors: 2, teams: 4, slab: 32, fit: 4}
     when: {alignment: {min: 16}}
   - family: looped
     parameters: {columns: [4, 2], teams: 4, slab: 32}

@@ -94,7 +94,7 @@ class _GpuCall(Call):
     def _input(self, array: Array, name: str) -> tuple[Buffer, Layout, int]:
         tensor, layout = export(array, name)
         self._geometry.append((layout, tensor.address % WIDEST_ALIGNMENT))
-        return self.device.borrow(tensor.address, 0, layout.bytes), layout, tensor.address
+        return self.device.borrow_buffer(tensor.address, 0, layout.bytes), layout, tensor.address
 
     def _output(self, array: Array, name: str, keep: bool) -> tuple[Buffer, Layout, int]:
         return self._input(array, name)

@@ -69,7 +69,7 @@ class Device:
     def borrow_event(self, native: int, *, owner: object = None) -> Event:
         """Wraps a `CUevent`, `hipEvent_t` or `cl_event`."""
 
-    def borrow(self, native: int, offset: int, size: int, *, owner: object = None) -> Buffer:
+    def borrow_buffer(self, native: int, offset: int, size: int, *, owner: object = None) -> Buffer:
         """Wraps `size` bytes of a device pointer or `cl_mem`, starting `offset` bytes in."""
 
     @overload
@@ -268,7 +268,9 @@ class Measurement:
     """A checked timing on random scratch data."""
 
     @property
-    def columns(self) -> int: ...
+    def size(self) -> int:
+        """What was timed: a product's or a reduction's columns, or a batch."""
+
     @property
     def seconds(self) -> float: ...
     @property
@@ -342,7 +344,7 @@ class Operator:
     ) -> None: ...
 
 class PlanOptions:
-    def __init__(self, tune: str, variant: str, columns: int = 0, alignment: int = 128) -> None: ...
+    def __init__(self, tune: str, variant: str, alignment: int = 128) -> None: ...
 
 def dtype_name(dtype: object) -> str: ...
 def dtype_size(dtype: object) -> int: ...
@@ -352,6 +354,7 @@ def plan_matmul(
     dtype: object,
     alpha: float,
     beta: float,
+    columns: int,
     options: PlanOptions,
     /,
 ) -> MatmulPlan: ...

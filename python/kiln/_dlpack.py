@@ -98,4 +98,4 @@ def from_dlpack(array: Array, device: Device | str = "auto") -> Any:
     """
     found = device_at(place_of(array, "the array"), device, "the array")
     tensor, layout = export(array, "the array")
-    return layout.view(found.borrow(tensor.address, 0, layout.bytes, owner=tensor))
+    return layout.view(found.borrow_buffer(tensor.address, 0, layout.bytes, owner=tensor))

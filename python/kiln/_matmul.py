@@ -6,7 +6,7 @@ import numpy as np
 
 from kiln import _core
 from kiln._calls import start_call
-from kiln._checks import check_unmasked
+from kiln._checks import check_sizes, check_unmasked
 from kiln._core import Device, MatmulPlan
 from kiln._dlpack import find_device
 from kiln._errors import InvalidArgumentError
@@ -69,9 +69,12 @@ class Matmul(Operation[MatmulPlan]):
         They are chosen for n = `columns`, or for one that fills the device, and for rows that start
         at multiples of `alignment` bytes.
         """
-        options = self._options(alignment, columns)
+        check_sizes(columns=columns)
+        options = self._options(alignment)
         device = find_device(device, dtype)
-        return _core.plan_matmul(device, self._operators, dtype, self._alpha, self._beta, options)
+        return _core.plan_matmul(
+            device, self._operators, dtype, self._alpha, self._beta, columns, options
+        )
 
     def __call__(self, b: ArrayT, /, *more: ArrayT, out: ArrayT | None = None) -> ArrayT:
         """Returns C, which is `out` or else a new array like B. It takes a B for each A."""

@@ -29,9 +29,9 @@ class Operation(Generic[PlanT]):
         self._plans: dict[Hashable, PlanT] = {}
         self._launches = Launches()
 
-    def _options(self, alignment: int = 128, columns: int = 0) -> _core.PlanOptions:
-        check_sizes(alignment=alignment, columns=columns)
-        return _core.PlanOptions(self._tune, self._variant, columns, alignment)
+    def _options(self, alignment: int = 128) -> _core.PlanOptions:
+        check_sizes(alignment=alignment)
+        return _core.PlanOptions(self._tune, self._variant, alignment)
 
     def _plan_once(self, key: Hashable, plan: Callable[[], PlanT]) -> PlanT:
         known = self._plans.get(key)

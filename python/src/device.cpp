@@ -95,10 +95,10 @@ void bind_devices(nb::module_& module) {
           },
           "native"_a, nb::kw_only(), owner)
       .def(
-          "borrow",
+          "borrow_buffer",
           [](const Device& self, std::uintptr_t native, std::size_t offset, std::size_t size,
              nb::handle owner) {
-            return Holding(self, owner).borrow(to_handle(native), offset, size);
+            return Holding(self, owner).borrow_buffer(to_handle(native), offset, size);
           },
           "native"_a, "offset"_a, "size"_a, nb::kw_only(), owner)
       .def("allocate", nb::overload_cast<std::size_t>(&Device::allocate, nb::const_), "size"_a)

@@ -72,10 +72,12 @@ void bind_matmul(nb::module_& module) {
           },
           "b"_a, "c"_a);
 
-  module.def("plan_matmul", [](const Device& device, std::vector<Operator> a, nb::handle dtype,
-                               double alpha, double beta, const PlanOptions& options) {
-    return plan_without_gil(device, Matmul{std::move(a), to_dtype(dtype), alpha, beta}, options);
-  });
+  module.def("plan_matmul",
+             [](const Device& device, std::vector<Operator> a, nb::handle dtype, double alpha,
+                double beta, std::int64_t columns, const PlanOptions& options) {
+               return plan_without_gil(
+                   device, Matmul{std::move(a), to_dtype(dtype), alpha, beta, columns}, options);
+             });
 }
 
 Reduction to_reduction(std::string_view name) {

@@ -6,7 +6,6 @@
 #include <nanobind/stl/vector.h>
 
 #include <cstddef>
-#include <cstdint>
 #include <sstream>
 #include <string>
 #include <string_view>
@@ -28,11 +27,9 @@ Tune to_tune(std::string_view name) {
 }
 
 void make_options(PlanOptions* self, std::string_view tune, std::string variant,
-                  std::int64_t columns, std::size_t alignment) {
-  new (self) PlanOptions{.tune = to_tune(tune),
-                         .columns = columns,
-                         .alignment = alignment,
-                         .variant = std::move(variant)};
+                  std::size_t alignment) {
+  new (self)
+      PlanOptions{.tune = to_tune(tune), .alignment = alignment, .variant = std::move(variant)};
 }
 
 void bind_reports(nb::module_& module) {
@@ -54,7 +51,7 @@ void bind_reports(nb::module_& module) {
            [](const Explanation& self) { return (std::ostringstream() << self).str(); });
 
   nb::class_<Measurement>(module, "Measurement")
-      .def_ro("columns", &Measurement::columns)
+      .def_ro("size", &Measurement::size)
       .def_ro("seconds", &Measurement::seconds)
       .def_ro("spread", &Measurement::spread)
       .def_ro("error", &Measurement::error)
@@ -65,7 +62,7 @@ void bind_reports(nb::module_& module) {
 
 void bind_plans(nb::module_& module) {
   nb::class_<PlanOptions>(module, "PlanOptions")
-      .def("__init__", &make_options, "tune"_a, "variant"_a, "columns"_a = 0, "alignment"_a = 128);
+      .def("__init__", &make_options, "tune"_a, "variant"_a, "alignment"_a = 128);
   bind_reports(module);
 }
 

@@ -52,7 +52,7 @@ TEST_F(BadProduct, DescriptionIsRejected) {
   EXPECT_TRUE(rejects("beta is 1e+300, but must be finite in f32",
                       plan({.a = {a_}, .dtype = DType::f32, .beta = 1e300})));
   EXPECT_TRUE(rejects("finite in f32", plan({.a = {from_rows({{1e300}})}, .dtype = DType::f32})));
-  EXPECT_TRUE(rejects("n is 2147483648", plan({.a = {a_}}, {.columns = Matmul::max_columns + 1})));
+  EXPECT_TRUE(rejects("n is 2147483648", plan({.a = {a_}, .columns = Matmul::max_columns + 1})));
   EXPECT_TRUE(rejects("power of two", plan({.a = {a_}}, {.alignment = 24})));
   EXPECT_TRUE(rejects("did you mean 'stream-c'?", plan({.a = {a_}}, {.variant = "stream_c"})));
   EXPECT_TRUE(

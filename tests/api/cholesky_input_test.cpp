@@ -38,7 +38,6 @@ TEST_F(CholeskyInput, Descriptions) {
   refuses({.order = 8, .batch = -1}, "the batch is -1");
   for (const double least : {0.0, -1.0, 1e-60, 1e60, std::nan("")})
     refuses({.order = 8, .dtype = DType::f32, .min_pivot = least}, "positive, normal f32");
-  EXPECT_TRUE(rejected("from `batch`", [&] { device().plan(Cholesky{8}, {.columns = 4}); }));
 }
 
 TEST_F(CholeskyInput, Views) {

@@ -45,8 +45,8 @@ class OpenclInterop : public OpenclTest {
 TEST_F(OpenclInterop, RunsInOrderOnBorrowedObjects) {
   const Device adopted = adopt("opencl", context_);
   const Stream stream = adopted.borrow_stream(queue_);
-  const Matrix x(adopted.borrow(memory_, 8, 24), DType::f64, 1, 3, 3);
-  const Matrix y(adopted.borrow(upper_half_, 0, 24), DType::f64, 1, 3, 3);
+  const Matrix x(adopted.borrow_buffer(memory_, 8, 24), DType::f64, 1, 3, 3);
+  const Matrix y(adopted.borrow_buffer(upper_half_, 0, 24), DType::f64, 1, 3, 3);
   const MatmulPlan plan = adopted.plan(doubling_);
   write(stream, x, {1, 2, 3});
   for (int i = 0; i < 5; ++i) {
@@ -63,12 +63,12 @@ TEST_F(OpenclInterop, RunsInOrderOnBorrowedObjects) {
 
 TEST_F(OpenclInterop, SeesOverlapThroughASubBuffer) {
   const Device adopted = adopt("opencl", context_);
-  const Matrix b(adopted.borrow(memory_, 2040, 24), DType::f64, 1, 3, 3);
-  const Matrix c(adopted.borrow(upper_half_, 0, 24), DType::f64, 1, 3, 3);
+  const Matrix b(adopted.borrow_buffer(memory_, 2040, 24), DType::f64, 1, 3, 3);
+  const Matrix c(adopted.borrow_buffer(upper_half_, 0, 24), DType::f64, 1, 3, 3);
   EXPECT_TRUE(
       fails(Status::invalid_argument, "B overlaps C", [&] { adopted.plan(doubling_).bind(b, c); }));
   EXPECT_TRUE(fails(Status::invalid_argument, "of a buffer of 2048",
-                    [&] { adopted.borrow(upper_half_, 8, 2048); }));
+                    [&] { adopted.borrow_buffer(upper_half_, 8, 2048); }));
 }
 
 TEST_F(OpenclInterop, RejectsObjectsOfAnotherDevice) {
@@ -79,7 +79,7 @@ TEST_F(OpenclInterop, RejectsObjectsOfAnotherDevice) {
   const auto rejects = [](const std::string& what, const std::function<void()>& action) {
     return fails(Status::invalid_argument, what + " belongs to another device", action);
   };
-  EXPECT_TRUE(rejects("cl_mem", [&] { device().borrow(memory_, 0, 8); }));
+  EXPECT_TRUE(rejects("cl_mem", [&] { device().borrow_buffer(memory_, 0, 8); }));
   EXPECT_TRUE(rejects("queue", [&] { device().borrow_stream(queue_); }));
   EXPECT_TRUE(rejects("B", [&] { plan.bind(other.allocate(DType::f64, 1, 3), c); }));
   EXPECT_TRUE(rejects("stream", [&] { other.create_stream().launch(plan.bind(b, c)); }));

@@ -31,7 +31,6 @@ TEST_F(ReduceApi, BadDescriptionIsRejected) {
   expect_rejected("f64, f32, f16 or bf16, not i32", planning({.dtype = DType::i32}));
   expect_rejected("the shape is -1 x 0", planning({.rows = -1}));
   expect_rejected("nor the elements exceed", planning({.rows = 1LL << 40, .columns = 1LL << 40}));
-  expect_rejected("give the shape in the Reduce", planning({}, {.columns = 5}));
   expect_rejected("cannot exceed the 32 threads",
                   planning({}, {.variant = "reduce-rows:lanes=64,threads=32"}));
   expect_rejected("'turns' is 65", planning({}, {.variant = "reduce-split:turns=65"}));

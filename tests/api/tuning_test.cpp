@@ -15,8 +15,9 @@ class Tuning : public OpenclTest {
     configs_.write("opencl/default.yaml", "matmul: [{family: stream-c}, {family: looped}]");
   }
 
-  Explanation plan(Tune tune, const Matmul& matmul, std::int64_t columns = 1000) const {
-    return device().plan(matmul, {.tune = tune, .columns = columns}).explain();
+  Explanation plan(Tune tune, Matmul matmul, std::int64_t columns = 1000) const {
+    matmul.columns = columns;
+    return device().plan(matmul, {.tune = tune}).explain();
   }
   Explanation plan(Tune tune) const { return plan(tune, matmul_); }
 
@@ -25,7 +26,7 @@ class Tuning : public OpenclTest {
     return *std::filesystem::directory_iterator(cache_.path() / "tuning");
   }
 
-  const Matmul matmul_{.a = {from_rows({{1, 0, 2}, {0, 3, 0}})}};
+  const Matmul matmul_{.a = {from_rows({{1, 0, 2}, {0, 3, 0}})}, .columns = 1000};
   const ScopedFolder cache_{"KILN_CACHE_DIR"};
   const ScopedFolder configs_{"KILN_CONFIG_PATH"};
 };
@@ -56,8 +57,7 @@ TEST_F(Tuning, RecordServesOnlyItsOwnProblem) {
   EXPECT_EQ(plan(Tune::stored, {.a = matmul_.a, .beta = 1}).origin, Origin::model);
   EXPECT_EQ(plan(Tune::stored, {.a = matmul_.a, .dtype = DType::f32}).origin, Origin::model);
   EXPECT_EQ(plan(Tune::stored, {.a = {from_rows({{1, 0, 2}, {3, 0, 0}})}}).origin, Origin::model);
-  EXPECT_EQ(device().plan(matmul_, {.columns = 1000, .alignment = 8}).explain().origin,
-            Origin::model);
+  EXPECT_EQ(device().plan(matmul_, {.alignment = 8}).explain().origin, Origin::model);
 }
 
 TEST_F(Tuning, OverflowOnTheScratchDataIsNotAWrongResult) {
@@ -77,8 +77,7 @@ TEST_F(Tuning, OperatorThatSuitsNoCandidateGetsTheLoopedKernel) {
 
 TEST_F(Tuning, PinComesBeforeTheRecord) {
   plan(Tune::fresh);
-  const Explanation pinned =
-      device().plan(matmul_, {.columns = 1000, .variant = "stream-b:lanes=32"}).explain();
+  const Explanation pinned = device().plan(matmul_, {.variant = "stream-b:lanes=32"}).explain();
   EXPECT_EQ(pinned.origin, Origin::pinned);
   EXPECT_EQ(pinned.variant, "stream-b:lanes=32");
 }

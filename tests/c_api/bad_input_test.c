@@ -28,7 +28,7 @@ static void nulls_and_wrong_handles(bench on) {
 static kiln_status try_plan(bench on, kiln_operator a, kiln_plan_options options) {
   kiln_plan* plan = NULL;
   options.struct_size = sizeof options;
-  return kiln_plan_matmul(on.device, KILN_F64, 1, &a, 1, 0, &options, &plan);
+  return kiln_plan_matmul(on.device, MATMUL(KILN_F64, 1, &a), 1, 0, &options, &plan);
 }
 
 static void wrong_problems(bench on) {
@@ -37,11 +37,15 @@ static void wrong_problems(bench on) {
   const kiln_operator a = {size, KILN_F64, values, 1, 2, 2};
   const kiln_plan_options plain = {0};
   kiln_plan* plan = NULL;
-  REJECTS("a is NULL", kiln_plan_matmul(on.device, KILN_F64, 1, NULL, 1, 0, NULL, &plan));
-  REJECTS("1 to 8 operators", kiln_plan_matmul(on.device, KILN_F64, 0, &a, 1, 0, NULL, &plan));
-  REJECTS("the limit is 8", kiln_plan_matmul(on.device, KILN_F64, 9, &a, 1, 0, NULL, &plan));
-  REJECTS("not f16", kiln_plan_matmul(on.device, KILN_F16, 1, &a, 1, 0, NULL, &plan));
-  REJECTS("alpha is nan", kiln_plan_matmul(on.device, KILN_F64, 1, &a, NAN, 0, NULL, &plan));
+  REJECTS("matmul is NULL", kiln_plan_matmul(on.device, NULL, 1, 0, NULL, &plan));
+  REJECTS("a is NULL", kiln_plan_matmul(on.device, MATMUL(KILN_F64, 1, NULL), 1, 0, NULL, &plan));
+  REJECTS("1 to 8 operators",
+          kiln_plan_matmul(on.device, MATMUL(KILN_F64, 0, &a), 1, 0, NULL, &plan));
+  REJECTS("the limit is 8",
+          kiln_plan_matmul(on.device, MATMUL(KILN_F64, 9, &a), 1, 0, NULL, &plan));
+  REJECTS("not f16", kiln_plan_matmul(on.device, MATMUL(KILN_F16, 1, &a), 1, 0, NULL, &plan));
+  REJECTS("alpha is nan",
+          kiln_plan_matmul(on.device, MATMUL(KILN_F64, 1, &a), NAN, 0, NULL, &plan));
   REJECTS("a[0] has a struct_size of 0", try_plan(on, (kiln_operator){0}, plain));
   REJECTS("a[0]: its values are i32", try_plan(on, (kiln_operator){size, KILN_I32}, plain));
   REJECTS("values is NULL", try_plan(on, (kiln_operator){size, 0, NULL, 1, 1, 1, 1}, plain));

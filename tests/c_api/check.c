@@ -51,7 +51,7 @@ kiln_plan* plan_one_two(const kiln_device* device) {
   const kiln_operator a = {sizeof a, KILN_F64, values, .rows = 1, .columns = 2, .ld = 2};
   const kiln_plan_options options = {sizeof options, .variant = "stream-c:default"};
   kiln_plan* plan = NULL;
-  OK(kiln_plan_matmul(device, KILN_F64, 1, &a, 1, 0, &options, &plan));
+  OK(kiln_plan_matmul(device, MATMUL(KILN_F64, 1, &a), 1, 0, &options, &plan));
   return plan;
 }
 

@@ -8,6 +8,7 @@
 #define OK(call) check_status(call, KILN_OK, "", __FILE__, __LINE__)
 #define FAILS(status, part, call) check_status(call, status, part, __FILE__, __LINE__)
 #define REJECTS(part, call) FAILS(KILN_INVALID_ARGUMENT, part, call)
+#define MATMUL(dtype, terms, a) (&(kiln_matmul){sizeof(kiln_matmul), dtype, terms, a})
 #define COUNT(array) (sizeof(array) / sizeof(array)[0])
 
 void check(int holds, const char* text, const char* file, int line);

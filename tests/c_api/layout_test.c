@@ -22,9 +22,8 @@ static void fields_stay_where_they_are(void) {
   FIELD(kiln_matrix, owner, 64);
 
   FIELD(kiln_plan_options, tune, 4);
-  FIELD(kiln_plan_options, columns, 8);
-  FIELD(kiln_plan_options, alignment, 16);
-  FIELD(kiln_plan_options, variant, 24);
+  FIELD(kiln_plan_options, alignment, 8);
+  FIELD(kiln_plan_options, variant, 16);
 
   FIELD(kiln_plan_info, origin, 4);
   FIELD(kiln_plan_info, variant, 8);
@@ -36,6 +35,11 @@ static void fields_stay_where_they_are(void) {
   FIELD(kiln_operator, columns, 24);
   FIELD(kiln_operator, ld, 32);
   FIELD(kiln_operator, column_major, 40);
+
+  FIELD(kiln_matmul, dtype, 4);
+  FIELD(kiln_matmul, terms, 8);
+  FIELD(kiln_matmul, a, 16);
+  FIELD(kiln_matmul, columns, 24);
 
   FIELD(kiln_reduce, dtype, 4);
   FIELD(kiln_reduce, op, 8);
@@ -70,7 +74,7 @@ static void a_later_headers_structs_work_until_a_new_field_is_set(bench on) {
   } a[2] = {{{sizeof a[0], KILN_F64, &one, 1, 1, 1}}, {{sizeof a[0], KILN_F64, &one, 1, 1, 1}}};
   const kiln_plan_options options = {sizeof options, .variant = "stream-c:default"};
   kiln_plan* plan = NULL;
-  OK(kiln_plan_matmul(on.device, KILN_F64, 2, &a[0].known, 1, 0, &options, &plan));
+  OK(kiln_plan_matmul(on.device, MATMUL(KILN_F64, 2, &a[0].known), 1, 0, &options, &plan));
 
   struct {
     kiln_plan_info known;
@@ -83,7 +87,7 @@ static void a_later_headers_structs_work_until_a_new_field_is_set(bench on) {
 
   a[1].added = 1;
   FAILS(KILN_UNSUPPORTED, "a[1] sets fields beyond",
-        kiln_plan_matmul(on.device, KILN_F64, 2, &a[0].known, 1, 0, &options, &plan));
+        kiln_plan_matmul(on.device, MATMUL(KILN_F64, 2, &a[0].known), 1, 0, &options, &plan));
 }
 
 void test_layout(bench on) {

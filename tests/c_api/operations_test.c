@@ -16,8 +16,9 @@ static void sum_of_products(bench on) {
   const kiln_operator a[] = {{sizeof *a, KILN_F64, by_rows, 2, 2, .ld = 3},
                              {sizeof *a, KILN_F32, by_columns, 2, 2, .ld = 3, .column_major = 1}};
   kiln_plan* plan = NULL;
-  const kiln_plan_options options = {sizeof options, KILN_TUNE_MODEL, .columns = 2};
-  OK(kiln_plan_matmul(on.device, KILN_F64, 2, a, 2, 0.5, &options, &plan));
+  const kiln_plan_options options = {sizeof options, KILN_TUNE_MODEL};
+  const kiln_matmul matmul = {sizeof matmul, KILN_F64, .terms = 2, .a = a, .columns = 2};
+  OK(kiln_plan_matmul(on.device, &matmul, 2, 0.5, &options, &plan));
   kiln_plan_info info = {sizeof info};
   OK(kiln_describe_plan(plan, &info));
   CHECK(info.origin == KILN_ORIGIN_MODEL && strstr(info.explanation, info.variant) != NULL);
@@ -88,6 +89,23 @@ static void a_count_of_0_is_one_matrix(bench on, const kiln_plan* lower) {
   release_all((void*[]){l.owner, x.owner, one.owner}, 3);
 }
 
+static void a_stride_of_0_is_dense(bench on, const kiln_plan* lower) {
+  kiln_matrix l = matrix_of(on, 4, 2, (double[]){2, 0, 1, 4, 4, 0, 0, 2});
+  kiln_matrix x = matrix_of(on, 4, 1, (double[]){8, 36, 8, 36});
+  l.rows = x.rows = l.count = x.count = 2;
+  kiln_launch* launch = NULL;
+  OK(kiln_bind_cholesky(lower, NULL, &l, &x, &x, NULL, &launch));
+  run_once(on, launch);
+  CHECK(holds(on, &x, (double[]){4, 8, 2, 18}, 4));
+
+  l.stride = KILN_BROADCAST;
+  OK(kiln_bind_cholesky(lower, NULL, &l, &x, &x, NULL, &launch));
+  run_once(on, launch);
+  CHECK(holds(on, &x, (double[]){2, 1.5, 1, 4.25}, 4));
+  REJECTS("is only read", kiln_upload(on.stream, &l, (double[8]){0}, 64));
+  release_all((void*[]){l.owner, x.owner}, 2);
+}
+
 static void cholesky_steps(bench on) {
   kiln_matrix a = {sizeof a, KILN_F64, .rows = 2, .columns = 2, .count = 2, .stride = 7};
   kiln_matrix x = {sizeof x, KILN_F64, .rows = 2, .columns = 1, .count = 2};
@@ -124,6 +142,7 @@ static void cholesky_steps(bench on) {
   run_once(on, launch);
   CHECK(holds(on, &x, (double[]){4, 8, 15, 8}, 4));
   a_count_of_0_is_one_matrix(on, lower);
+  a_stride_of_0_is_dense(on, lower);
   release_all((void*[]){factor, fused, lower, a.owner, x.owner, status.owner}, 6);
 }
 

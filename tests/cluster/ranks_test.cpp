@@ -57,10 +57,9 @@ TEST_F(Ranks, ThatAreNotNumbersAreRejectedUnlessADeviceIsNamed) {
 }
 
 TEST_F(Ranks, ThatPinAChoiceGetItsFallbackToo) {
-  const Matmul matmul{.a = {from_rows({{1, 2}})}};
-  const Explanation first = device().plan(matmul, {.columns = 1000}).explain();
-  const Explanation second =
-      open("opencl:1").plan(matmul, {.columns = 1000, .variant = first.variant}).explain();
+  const Matmul matmul{.a = {from_rows({{1, 2}})}, .columns = 1000};
+  const Explanation first = device().plan(matmul).explain();
+  const Explanation second = open("opencl:1").plan(matmul, {.variant = first.variant}).explain();
   EXPECT_NE(first.fallback, "");
   EXPECT_EQ(second.variant, first.variant);
   EXPECT_EQ(second.fallback, first.fallback);

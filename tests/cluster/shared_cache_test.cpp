@@ -15,10 +15,10 @@ namespace {
 
 /// Tunes, and then plans again and again from whatever the cache holds.
 bool plans_rightly() try {
-  const Matmul matmul{.a = {from_rows({{1, 2}})}};
+  const Matmul matmul{.a = {from_rows({{1, 2}})}, .columns = 64};
   const Device device = open("example");
   for (int i = 0; i < 3; ++i) {
-    const MatmulPlan plan = device.plan(matmul, {.tune = Tune::cached, .columns = 64});
+    const MatmulPlan plan = device.plan(matmul, {.tune = Tune::cached});
     if (!GuardedProduct(device, matmul, Placement::aligned(5)).check(plan)) return false;
   }
   return true;

@@ -222,6 +222,7 @@ TEST_F(Built, ChecksArgumentsAndConfigs) {
   rejects("argument 3 of 'kiln_kernel' is a value, but 'v0' is a pointer to f32", grid, 2.0f, x,
           0L);
   rejects("is a matrix of f64", grid, 2.0f, Matrix(x, DType::f64, 1, 2, 2), x);
+  rejects("is a batch of f64", grid, 2.0f, MatrixBatch(x, DType::f64, 2, 1, 1, 1, 1), x);
   rejects("not aligned to 4 bytes", grid, 2.0f, x, x.slice(2, 8));
   rejects("the block is 3 x 1 x 1", LaunchConfig(Blocks{}, {3}), 2.0f, x, x);
   rejects("one dimension", LaunchConfig(Blocks{{1, 2}}, grid.block()), 2.0f, x, x);

@@ -4,9 +4,9 @@
 #include <cstring>
 #include <vector>
 
+#include "builder/declared.hpp"
 #include "conformance/subject.hpp"
 #include "kiln/builder.hpp"
-#include "kiln/sdk/declared.hpp"
 
 namespace kiln::test {
 

@@ -39,14 +39,7 @@ class CholeskySteps : public Conformance {
     for (const GeneratedKernel& kernel : generate(cholesky, {info.backend, info.architecture})) {
       if (kernel.refusal.empty()) also.insert(kernel.variant);
     }
-    std::vector<CholeskyPlan> plans;
-    for (const std::string& variant : also) {
-      try {
-        plans.push_back(device().plan(cholesky, {.variant = variant}));
-      } catch (const Error& error) {
-        EXPECT_EQ(error.status(), Status::unsupported) << error.what();
-      }
-    }
+    std::vector<CholeskyPlan> plans = plans_among(cholesky, also);
     EXPECT_FALSE(plans.empty());
     return plans;
   }
@@ -136,7 +129,7 @@ INSTANTIATE_TEST_SUITE_P(, CholeskyStep,
                                          Cholesky::Step::factor_solve, Cholesky::Step::solve_lower,
                                          Cholesky::Step::solve_upper),
                          [](const auto& tested) {
-                           std::string name = name_of(tested.param);
+                           std::string name(name_of(tested.param));
                            std::ranges::replace(name, '-', '_');
                            return name;
                          });
@@ -289,7 +282,7 @@ TEST_F(CholeskySteps, TuneAndMeasure) {
   EXPECT_EQ(device().plan(cholesky).explain().origin, Explanation::Origin::stored);
 
   const Measurement measurement = plan.measure();
-  EXPECT_EQ(measurement.columns, 99);
+  EXPECT_EQ(measurement.size, 99);
   EXPECT_EQ(measurement.bytes, 99 * ((2 * 28 + 2 * 21) * 8 + 4));
   EXPECT_GT(measurement.error, 0);
   EXPECT_LE(measurement.error, 1);

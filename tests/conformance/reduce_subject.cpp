@@ -1,30 +1,15 @@
 #include "conformance/reduce_subject.hpp"
 
-#include <optional>
 #include <set>
 #include <string>
 
 namespace kiln::test {
 
 std::vector<ReducePlan> ReduceConformance::every_plan(const Reduce& reduce) const {
-  std::vector<std::string> architectures = subject().also_configs;
-  architectures.push_back(device().info().architecture);
-  std::set<std::string> distinct;
-  for (const std::string& architecture : architectures) {
-    for (const GeneratedKernel& kernel :
-         generate(reduce, {device().info().backend, architecture})) {
-      if (kernel.refusal.empty()) distinct.insert(kernel.variant);
-    }
-  }
-  EXPECT_FALSE(distinct.empty()) << "no variant accepts the reduction";
-
-  const std::vector<std::string> variants(distinct.begin(), distinct.end());
-  std::vector<std::optional<ReducePlan>> made(variants.size());
-  in_parallel(variants.size(),
-              [&](std::size_t i) { made[i] = device().plan(reduce, {.variant = variants[i]}); });
-  std::vector<ReducePlan> plans;
-  plans.reserve(made.size());
-  for (const auto& plan : made) plans.push_back(*plan);
+  const std::set<std::string> variants = candidates(reduce);
+  EXPECT_FALSE(variants.empty()) << "no variant accepts the reduction";
+  std::vector<ReducePlan> plans = plans_among(reduce, variants);
+  EXPECT_EQ(plans.size(), variants.size());
   return plans;
 }
 

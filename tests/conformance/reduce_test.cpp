@@ -50,7 +50,7 @@ TEST_F(Reductions, EveryOperationAndType) {
                         .columns = i % 5 < 3 ? 64 : 1 << 18};
     // Where any alignment is expected, a plan is one program and not two.
     const std::size_t alignment = is_cpu() && i % 2 == 0 && i > 2 ? 1 : 16;
-    std::vector<ReducePlan> plans{device().plan(reduce, {Tune::model, 0, alignment})};
+    std::vector<ReducePlan> plans{device().plan(reduce, {Tune::model, alignment})};
     if (device().info().backend == "ptx") plans = every_plan(reduce);
     expect_right(reduce, plans, shapes);
   });

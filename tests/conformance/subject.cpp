@@ -47,31 +47,14 @@ void in_parallel(std::size_t count, const std::function<void(std::size_t)>& task
 }
 
 std::vector<MatmulPlan> Conformance::every_plan(const Matmul& matmul) const {
-  std::set<std::string> distinct = portable_variants;
-  std::vector<std::string> architectures = subject().also_configs;
-  architectures.push_back(device().info().architecture);
-  for (const std::string& architecture : architectures) {
-    for (const GeneratedKernel& kernel :
-         generate(matmul, {device().info().backend, architecture})) {
-      // Of another architecture's config, only what it would try: a CPU compiles slowly.
-      if (kernel.refusal.empty() || architecture == device().info().architecture)
-        distinct.insert(kernel.variant);
-    }
-  }
+  // A CPU compiles slowly, so of another architecture's config only what it would try.
+  std::set<std::string> variants = candidates(matmul);
+  variants.insert(portable_variants.begin(), portable_variants.end());
+  const DeviceInfo& info = device().info();
+  for (const GeneratedKernel& kernel : generate(matmul, {info.backend, info.architecture}))
+    variants.insert(kernel.variant);
 
-  const std::vector<std::string> variants(distinct.begin(), distinct.end());
-  std::vector<std::optional<MatmulPlan>> attempts(variants.size());
-  in_parallel(variants.size(), [&](std::size_t i) {
-    try {
-      attempts[i] = device().plan(matmul, {.variant = variants[i]});
-    } catch (const Error& error) {
-      EXPECT_EQ(error.status(), Status::unsupported) << error.what();
-    }
-  });
-  std::vector<MatmulPlan> plans;
-  for (const auto& attempt : attempts) {
-    if (attempt) plans.push_back(*attempt);
-  }
+  std::vector<MatmulPlan> plans = plans_among(matmul, variants);
   EXPECT_FALSE(plans.empty()) << "no variant accepts the product";
   return plans;
 }

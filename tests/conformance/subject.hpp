@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -15,6 +17,8 @@ struct Subject {
   std::string backend;
   std::vector<std::string> also_configs;  ///< Other architectures whose candidates to run here.
   std::string cases;                      ///< A list of operators, as `kiln bench --cases` takes.
+  unsigned seed = 1;                      ///< Of the property tests.
+  std::optional<int> draws;               ///< How many problems each of them tries.
 };
 
 Subject& subject();
@@ -25,6 +29,40 @@ void in_parallel(std::size_t count, const std::function<void(std::size_t)>& task
 class Conformance : public DeviceTest {
  protected:
   Conformance() : DeviceTest(subject().backend) {}
+
+  /// A plan for each of the variants that accepts the operation.
+  template <class Operation>
+  auto plans_among(const Operation& operation, const std::set<std::string>& names) const {
+    using Plan = decltype(device().plan(operation));
+    const std::vector<std::string> variants(names.begin(), names.end());
+    std::vector<std::optional<Plan>> attempts(variants.size());
+    in_parallel(variants.size(), [&](std::size_t i) {
+      try {
+        attempts[i] = device().plan(operation, {.variant = variants[i]});
+      } catch (const Error& error) {
+        EXPECT_EQ(error.status(), Status::unsupported) << variants[i] << ": " << error.what();
+      }
+    });
+    std::vector<Plan> plans;
+    for (const auto& attempt : attempts) {
+      if (attempt) plans.push_back(*attempt);
+    }
+    return plans;
+  }
+
+  /// The variants that the configs would try: the device's own, and those of `--also-config`.
+  std::set<std::string> candidates(const auto& operation) const {
+    std::vector<std::string> architectures = subject().also_configs;
+    architectures.push_back(device().info().architecture);
+    std::set<std::string> variants;
+    for (const std::string& architecture : architectures) {
+      for (const GeneratedKernel& kernel :
+           generate(operation, {device().info().backend, architecture})) {
+        if (kernel.refusal.empty()) variants.insert(kernel.variant);
+      }
+    }
+    return variants;
+  }
 
   /// A plan for each variant that accepts the product: the configs', whatever their conditions, and
   /// a set that takes every path through the portable families. Fails the test if there is none.

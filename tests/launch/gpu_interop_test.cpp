@@ -1,6 +1,7 @@
 // kiln beside a caller that uses the driver itself.
 #include "gpu_test.hpp"
 #include "nvidia/driver.hpp"
+#include "probes.hpp"
 #include "runtime/vendor_library.hpp"
 #include "support/operators.hpp"
 
@@ -121,7 +122,8 @@ TEST_F(GpuContext, TheCallersPointerAndStreamWorkInItsOwnContext) {
 
   const Status invalid = Status::invalid_argument;
   EXPECT_TRUE(fails(invalid, "another device", [&] { device().borrow_stream(own_stream.get()); }));
-  EXPECT_TRUE(fails(invalid, "of a buffer of", [&] { adopted.borrow(pointer, 0, 1 << 30); }));
+  EXPECT_TRUE(
+      fails(invalid, "of a buffer of", [&] { adopted.borrow_buffer(pointer, 0, 1 << 30); }));
 }
 
 TEST_F(GpuContext, TheCurrentOneIsLeftAsItWas) {
@@ -152,7 +154,7 @@ TEST_F(GpuContext, TheCurrentOneIsLeftAsItWas) {
 // `kiln bench launch` has no context current, so there each launch also pushes and pops one.
 TEST_F(GpuContext, LaunchesAreMeasuredWithTheContextCurrent) {
   const nvidia::CurrentContext scope(context_of(device().create_stream()));
-  const LaunchCost cost = device().measure_launch_cost();
+  const detail::LaunchCost cost = detail::measure_launch_cost(device());
   ASSERT_EQ(cost.driver_function, "cuLaunchKernelEx");
   std::cout << "Over the driver's " << 1e6 * cost.driver->seconds << " us: bound "
             << *cost.bound.ratio << ", fresh config " << *cost.fresh_config.ratio << ", graph "

@@ -57,6 +57,17 @@ TEST_F(Rebind, TakesOnlyTheSameShapeAndAlignment) {
                    device_.allocate(72).slice(8, 64), m);
 }
 
+TEST_F(Rebind, TakesOnlyTheSameBatch) {
+  const Buffer x = device_.allocate(256);
+  const Launch launch = make_kernel().bind({}, MatrixBatch(x, DType::f64, 4, 2, 2, 2, 4));
+  const Buffer y = device_.allocate(256);
+  EXPECT_THAT(arguments_of(launch.rebind(MatrixBatch(y, DType::f64, 4, 2, 2, 2, 4))),
+              ElementsAre(seen(y)));
+  expect_rejection("a batch of 3, 4 apart", launch, MatrixBatch(y, DType::f64, 3, 2, 2, 2, 4));
+  expect_rejection("a batch of 4, 8 apart", launch, MatrixBatch(y, DType::f64, 4, 2, 2, 2, 8));
+  expect_rejection("2 x 2 f32", launch, MatrixBatch(y, DType::f32, 4, 2, 2, 2, 4));
+}
+
 TEST_F(Rebind, AProductKeepsItsWorkspaceAndAllocatesNone) {
   const Launch launch = plan().bind(matrix(2, 64), matrix(1, 64));
   const Bytes workspace = arguments_of(launch).at(2);

@@ -10,8 +10,8 @@ class TuningMemory : public RecorderTest {
   std::uint64_t bytes_taken(std::uint64_t free_bytes) {
     machine_.free_bytes = free_bytes;
     // The recorder runs nothing, so in the end every candidate is found wrong.
-    EXPECT_THROW(device_.plan({.a = {random_operator(12, 20, 0.2)}},
-                              {.tune = Tune::fresh, .columns = Matmul::max_columns}),
+    EXPECT_THROW(device_.plan({.a = {random_operator(12, 20, 0.2)}, .columns = Matmul::max_columns},
+                              {.tune = Tune::fresh}),
                  Error);
     return machine_.allocated_bytes;
   }

@@ -19,7 +19,8 @@ TEST_P(CholeskyOnHopper, TilesOfOrder32NeverSpill) {
       std::erase_if(kernels, [](const GeneratedKernel& kernel) { return !kernel.refusal.empty(); });
       ASSERT_FALSE(kernels.empty());
       for (const GeneratedKernel& kernel : kernels) {
-        SCOPED_TRACE(kernel.variant + " " + name_of(step) + " " + std::string(name_of(dtype)));
+        SCOPED_TRACE(testing::Message()
+                     << kernel.variant << " " << name_of(step) << " " << name_of(dtype));
         // Enough registers for a row of each tile, or the kernel is not the one that is meant.
         const int tiles = step == Cholesky::Step::factor ? 1 : 2;
         EXPECT_GT(kernel.resources.registers, tiles * (dtype == DType::f64 ? 64 : 32));

@@ -78,7 +78,7 @@ class Device:
         self._cuda = cuda
         self.planned = 0
 
-    def borrow(self, native, offset, _):
+    def borrow_buffer(self, native, offset, _):
         return native + offset
 
     def borrow_stream(self, native, owner):

@@ -26,7 +26,7 @@ def watched_owner():
 
 
 def borrowed(device, matrix, owner):
-    memory = device.borrow(matrix.buffer.native, 0, matrix.buffer.size, owner=owner)
+    memory = device.borrow_buffer(matrix.buffer.native, 0, matrix.buffer.size, owner=owner)
     return kiln.Matrix(memory, matrix.dtype, matrix.rows, matrix.columns, matrix.ld)
 
 

@@ -38,8 +38,8 @@ def test_borrows_by_native_handle(device, plan):
     own, other, host = device.create_stream(), device.create_stream(), integers(5, 64)
     whole = uploaded(device, host)
     memory = whole.buffer
-    b = kiln.Matrix(device.borrow(memory.native, 0, 3 * 512), "f64", 3, 64, 64)
-    c = kiln.Matrix(device.borrow(memory.native, 3 * 512, 2 * 512), "f64", 2, 64, 64)
+    b = kiln.Matrix(device.borrow_buffer(memory.native, 0, 3 * 512), "f64", 3, 64, 64)
+    c = kiln.Matrix(device.borrow_buffer(memory.native, 3 * 512, 2 * 512), "f64", 2, 64, 64)
 
     start = own.record()
     device.borrow_stream(own.native).launch(plan.bind([b], c))
@@ -61,7 +61,7 @@ def test_one_plan_pins_the_choice_of_another(device, plan):
 
 def test_measures(plan):
     measurement = plan.measure()
-    assert (measurement.columns, measurement.bytes) == (64, 5 * 64 * 8)
+    assert (measurement.size, measurement.bytes) == (64, 5 * 64 * 8)
     assert measurement.seconds > 0
     assert measurement.error <= 1
 

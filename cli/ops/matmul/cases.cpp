@@ -37,7 +37,7 @@ Case case_of(const Spec& spec) {
   for (const std::filesystem::path file : spec.operators) {
     name += (name.empty() ? "" : "+") + file.stem().string();
   }
-  const std::int64_t m = product.a.front().rows(), n = spec.columns.value_or(0);
+  const std::int64_t m = product.a.front().rows(), n = product.columns;
   std::int64_t k = 0, nnz = 0;
   Hash hash;
   for (const Operator& term : product.a) {
@@ -59,7 +59,6 @@ Case case_of(const Spec& spec) {
           .summary = fmt::format("{} x {}, {} non-zeros, {}, alpha {}, beta {}", m, k, nnz, dtype,
                                  product.alpha, product.beta),
           .problem = std::move(product),
-          .columns = n,
           .free_size = "n",
           .flops_per_column = 2 * static_cast<double>(nnz),
           .digest = hash.hex()};
@@ -74,7 +73,8 @@ Matmul load_product(const Spec& spec) {
   }
   Matmul product{.dtype = spec.dtype.value_or(DType::f64),
                  .alpha = spec.alpha.value_or(1),
-                 .beta = spec.beta.value_or(0)};
+                 .beta = spec.beta.value_or(0),
+                 .columns = spec.columns.value_or(0)};
   std::vector<Operator>& terms = product.a;
   for (const std::string& file : spec.operators) {
     terms.push_back(read_operator(file));

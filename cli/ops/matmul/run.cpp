@@ -12,7 +12,7 @@ namespace kiln::cli::matmul {
 namespace {
 
 template <Element T>
-HostMatrix<T> multiply(const Matmul& product, const RunOptions& options, Placement placement) {
+HostMatrix<T> multiply(Matmul& product, const RunOptions& options, const Placement& placement) {
   const std::int64_t m = product.a.front().rows();
   std::optional<std::int64_t> columns;  // The first B sets them.
   std::vector<HostMatrix<T>> host_b;
@@ -28,7 +28,7 @@ HostMatrix<T> multiply(const Matmul& product, const RunOptions& options, Placeme
   if (!options.c.empty()) host_c = narrow<T>(read_operand(options.c, "C", m, n), options.c);
 
   const Device device = open_device(placement.backend, product.dtype);
-  placement.plan.columns = std::max<std::int64_t>(n, 1);
+  product.columns = std::max<std::int64_t>(n, 1);
   const MatmulPlan plan = device.plan(product, placement.plan);
 
   const Stream stream = device.create_stream();
@@ -60,7 +60,7 @@ Answer compute(const RunOptions& options, const Placement& placement) {
   for (std::size_t i = 0; i < options.files.size(); i += 2) {
     spec.operators.push_back(options.files[i]);
   }
-  const Matmul product = load_product(spec);
+  Matmul product = load_product(spec);
   if (product.dtype == DType::f64) return multiply<double>(product, options, placement);
   return multiply<float>(product, options, placement);
 }

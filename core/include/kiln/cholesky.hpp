@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string_view>
 
 #include "kiln/buffer.hpp"
 #include "kiln/plan.hpp"
@@ -39,7 +40,7 @@ struct Cholesky {
   std::int64_t batch = 0;
 };
 
-KILN_API const char* name_of(Cholesky::Step step);
+KILN_API std::string_view name_of(Cholesky::Step step);
 
 /// The compiled kernels of a Cholesky step, for any batch, strides and alignment.
 ///
@@ -65,7 +66,7 @@ class KILN_API CholeskyPlan : public detail::Handle<const detail::CholeskyPlanSt
   const Explanation& explain() const;
 
   /// Checks and times the plan, out of place, on a densely packed batch of the size that it was
-  /// made for. That size is the result's `columns`.
+  /// made for.
   Measurement measure() const;
 };
 

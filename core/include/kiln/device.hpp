@@ -9,7 +9,6 @@
 
 #include "kiln/buffer.hpp"
 #include "kiln/cholesky.hpp"
-#include "kiln/launch_cost.hpp"
 #include "kiln/matmul.hpp"
 #include "kiln/reduce.hpp"
 #include "kiln/stream.hpp"
@@ -56,18 +55,16 @@ class KILN_API Device : public detail::Handle<detail::DeviceState> {
   Matrix allocate(DType dtype, std::int64_t rows, std::int64_t columns) const;
 
   /// Wraps `bytes` of the caller's device pointer or `cl_mem`, starting `offset` bytes in.
-  Buffer borrow(void* native, std::size_t offset, std::size_t bytes) const;
+  Buffer borrow_buffer(void* native, std::size_t offset, std::size_t bytes) const;
   /// Wraps a matrix at a device pointer.
   template <Element T>
   Matrix borrow(const T* data, std::int64_t rows, std::int64_t columns, std::int64_t ld) const {
     return borrow(data, dtype_of<T>, rows, columns, ld);
   }
 
-  /// Chooses, compiles and loads the kernels for a product.
+  /// Chooses, compiles and loads an operation's kernels.
   MatmulPlan plan(const Matmul& matmul, const PlanOptions& options = {}) const;
-  /// The same for a reduction, which holds its own shape: `options.columns` must be 0.
   ReducePlan plan(const Reduce& reduce, const PlanOptions& options = {}) const;
-  /// The same for a Cholesky step. `options.columns` must be 0: the description has the batch.
   CholeskyPlan plan(const Cholesky& cholesky, const PlanOptions& options = {}) const;
 
   /// Compiles and loads source in the backend's language, through the binary cache. The error for
@@ -78,11 +75,6 @@ class KILN_API Device : public detail::Handle<detail::DeviceState> {
 
   /// Records launches, to be replayed in this order.
   Graph create_graph(std::span<const Launch> launches) const;
-
-  /// Times a large device-to-device copy: bytes read plus bytes written, a second.
-  double measure_copy_rate() const;
-  /// Times launches of an empty kernel beside the bare driver call, for about two seconds.
-  LaunchCost measure_launch_cost() const;
 
  private:
   Matrix borrow(const void* data, DType dtype, std::int64_t rows, std::int64_t columns,

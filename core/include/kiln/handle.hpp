@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <memory>
 #include <utility>
 
@@ -13,6 +14,7 @@ template <class State>
 class Handle {
  public:
   explicit Handle(std::shared_ptr<State> state) : state_(std::move(state)) {}
+  Handle(std::nullptr_t) = delete;
   Handle(const Handle&) = default;
   Handle& operator=(const Handle&) = default;
   ~Handle() = default;

@@ -4,11 +4,12 @@
  *
  *   kiln_open("ptx:0", KILN_F64, &device);      (the GPU that your stream and memory are on)
  *   kiln_borrow_stream(device, my_cuda_stream, &stream);
- *   kiln_plan_matmul(device, KILN_F64, 1, &a, alpha, beta, NULL, &plan);
+ *   kiln_plan_matmul(device, &matmul, alpha, beta, NULL, &plan);
  *   kiln_bind_matmul(plan, 1, &b, &c, &launch);
  *   kiln_run(stream, launch);
  *
- * - Every call returns a status. One that fails sets the handle that it would have made to NULL.
+ * - Every call that can fail returns a status. One that fails sets the handle that it would have
+ * made to NULL.
  * - A struct starts with its own size, so that it can grow. Set that, and zero what you leave out,
  *   as `kiln_matrix b = {sizeof b, KILN_F64, .rows = 3, ...}` does. No struct, string or host array
  *   is needed after the call that takes it.
@@ -26,6 +27,9 @@ extern "C" {
 #ifdef __GNUC__
 #pragma GCC visibility push(default)
 #endif
+
+/* Of the library that is loaded, such as "1.0.0". */
+const char* kiln_version(void);
 
 /* Statuses and handles */
 
@@ -101,13 +105,16 @@ typedef struct kiln_matrix {
   int64_t columns;
   int64_t ld;         /* From one row to the next, in elements. */
   int64_t count;      /* The number of matrices; 0 for 1. No batch is empty. */
-  int64_t stride;     /* From one matrix of a batch to the next, in elements. */
+  int64_t stride;     /* From one matrix of a batch to the next, in elements; 0 for rows * ld. */
   kiln_buffer* owner; /* NULL unless the memory is from kiln_allocate. */
 } kiln_matrix;
 
+/* The stride of a batch that is only read, and in which one matrix serves for all. */
+enum { KILN_BROADCAST = -1 };
+
 /* For a program with no device memory of its own. Sets `memory` and `offset`, and `owner`, which
  * you release. An `ld` of 0 becomes one that pads rows to multiples of 128 bytes. For several
- * matrices it becomes `columns`, and a `stride` of 0 becomes `rows * ld`. A failure leaves `memory`
+ * matrices it becomes `columns`. A failure leaves `memory`
  * and `owner` NULL, unless `struct_size` is wrong: then nothing is written. */
 kiln_status kiln_allocate(const kiln_device* device, kiln_matrix* matrix);
 
@@ -135,7 +142,6 @@ enum {
 typedef struct kiln_plan_options {
   uint32_t struct_size;
   kiln_tune tune;
-  int64_t columns;     /* A matmul's n to choose for; 0 for one that fills the device. */
   size_t alignment;    /* Expected of addresses and row strides, in bytes; 0 for 128. */
   const char* variant; /* Pins another plan's choice, or a family of kernels; or NULL. */
 } kiln_plan_options;
@@ -172,9 +178,16 @@ typedef struct kiln_operator {
   int64_t column_major; /* 1 for a Fortran array. */
 } kiln_operator;
 
-kiln_status kiln_plan_matmul(const kiln_device* device, kiln_dtype dtype, size_t terms,
-                             const kiln_operator* a, double alpha, double beta,
-                             const kiln_plan_options* options, kiln_plan** plan);
+typedef struct kiln_matmul {
+  uint32_t struct_size;
+  kiln_dtype dtype;
+  size_t terms;
+  const kiln_operator* a; /* One for each term. */
+  int64_t columns;        /* The n to choose for; 0 for one that fills the device. */
+} kiln_matmul;
+
+kiln_status kiln_plan_matmul(const kiln_device* device, const kiln_matmul* matmul, double alpha,
+                             double beta, const kiln_plan_options* options, kiln_plan** plan);
 kiln_status kiln_bind_matmul(const kiln_plan* plan, size_t terms, const kiln_matrix* b,
                              const kiln_matrix* c, kiln_launch** launch);
 

@@ -24,6 +24,8 @@ struct Matmul {
   DType dtype = DType::f64;
   double alpha = 1;
   double beta = 0;
+  /// The n to choose for; 0 for one that fills the device. The plan serves any n.
+  std::int64_t columns = 0;
 };
 
 /// A product's compiled kernels, for any n, leading dimension and alignment.

@@ -5,6 +5,7 @@
 #include <iosfwd>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "kiln/export.hpp"
@@ -22,8 +23,6 @@ enum class Tune {
 
 struct PlanOptions {
   Tune tune = Tune::stored;
-  /// The n to choose for; 0 for one that fills the device. The plan serves any n.
-  std::int64_t columns = 0;
   /// A power of two that the operands' addresses and row strides are expected to be multiples of,
   /// in bytes. The plan serves any alignment.
   std::size_t alignment = 128;
@@ -46,23 +45,23 @@ struct Explanation {
   enum class Origin { pinned, stored, tuned, model };
 
   std::string variant;
-  std::string
-      fallback;  ///< Runs on the operands that `variant` cannot take; empty if it takes all.
+  /// Runs on the operands that `variant` cannot take; empty if it takes all.
+  std::string fallback;
   Origin origin = Origin::model;
   std::vector<Trial> trials;
 };
 
-KILN_API const char* name_of(Trial::Outcome outcome);
-KILN_API const char* name_of(Explanation::Origin origin);
+KILN_API std::string_view name_of(Trial::Outcome outcome);
+KILN_API std::string_view name_of(Explanation::Origin origin);
 /// On one line, with "unknown" for a figure that the compiler does not report.
 KILN_API std::ostream& operator<<(std::ostream& out, const Resources& resources);
 KILN_API std::ostream& operator<<(std::ostream& out, const Explanation& explanation);
 
 /// A checked timing on random scratch data.
 struct Measurement {
-  std::int64_t columns = 0;
-  double seconds = 0;  ///< The median for one launch.
-  double spread = 0;   ///< The samples' interquartile range over their median.
+  std::int64_t size = 0;  ///< What was timed: a product's or a reduction's columns, or a batch.
+  double seconds = 0;     ///< The median for one launch.
+  double spread = 0;      ///< The samples' interquartile range over their median.
   /// The worst error as a fraction of the numerical contract's bound: above 1 is wrong.
   double error = 0;
   std::uint64_t bytes = 0;  ///< The least traffic to device memory that the job needs.

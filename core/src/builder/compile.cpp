@@ -1,9 +1,9 @@
 // Joins the builder to libkiln, which it hands printed source.
+#include "builder/declared.hpp"
 #include "codegen/print.hpp"
 #include "codegen/recording.hpp"
 #include "fail.hpp"
 #include "kiln/builder.hpp"
-#include "kiln/sdk/declared.hpp"
 
 namespace kiln::builder {
 namespace {

@@ -1,8 +1,8 @@
+#include "builder/declared.hpp"
 #include "codegen/expression.hpp"
 #include "codegen/recording.hpp"
 #include "fail.hpp"
 #include "kiln/builder.hpp"
-#include "kiln/sdk/declared.hpp"
 
 namespace kiln::builder {
 

@@ -4,6 +4,8 @@
 namespace kiln::c_api {
 extern "C" {
 
+KILN_API const char* kiln_version() { return KILN_VERSION; }
+
 KILN_API kiln_status kiln_open(const char* name, kiln_dtype dtype, kiln_device** device) {
   return create(__func__, device, [&] { return open(not_null(name, "name"), to_dtype(dtype)); });
 }

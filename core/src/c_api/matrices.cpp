@@ -15,13 +15,25 @@ namespace {
 
 std::int64_t count_of(const kiln_matrix& view) { return view.count == 0 ? 1 : view.count; }
 
+/// Of a matrix with the padding of all its rows.
+std::int64_t padded_elements(const kiln_matrix& view) {
+  const DType dtype = to_dtype(view.dtype);
+  span_bytes(dtype, view.rows, view.columns, view.ld);  // For its checks.
+  return static_cast<std::int64_t>(span_bytes(dtype, view.rows, view.ld, view.ld) / size_of(dtype));
+}
+
+std::int64_t stride_of(const kiln_matrix& view) {
+  if (view.stride == KILN_BROADCAST) return 0;
+  return view.stride == 0 && count_of(view) > 1 ? padded_elements(view) : view.stride;
+}
+
 Buffer whole_buffer(const Device& device, const kiln_matrix& view) {
   if (view.owner != nullptr) {
     const auto& owned = get<Buffer>(view.owner, "owner");
     if (owned.native() != view.memory) reject("its memory is not its owner's: change only offset");
     return owned;
   }
-  const auto allocation = state_of(device.borrow(view.memory, 0, 0))->allocation;
+  const auto allocation = state_of(device.borrow_buffer(view.memory, 0, 0))->allocation;
   return Buffer(std::make_shared<detail::BufferState>(allocation, 0, allocation->extent.size));
 }
 
@@ -87,11 +99,9 @@ std::size_t lay_out(kiln_matrix& view) {
   span_bytes(dtype, 1, view.columns, view.columns);  // Before it can overflow.
   const auto multiple = static_cast<std::int64_t>(count_of(view) == 1 ? 128 / size_of(dtype) : 1);
   if (view.ld == 0) view.ld = round_up(view.columns, multiple);
-  span_bytes(dtype, view.rows, view.columns, view.ld);
-  const std::size_t each = span_bytes(dtype, view.rows, view.ld, view.ld);
-  if (count_of(view) == 1) return each;
+  const std::int64_t elements = padded_elements(view);
+  if (count_of(view) == 1) return elements * size_of(dtype);
 
-  const auto elements = static_cast<std::int64_t>(each / size_of(dtype));
   if (view.stride == 0) view.stride = elements;
   if (view.count < 0 || view.stride < elements) {
     reject("cannot allocate {} matrices of {} elements with a stride of {}", view.count, elements,
@@ -114,7 +124,7 @@ MatrixBatch to_batch(const Device& device, const kiln_matrix* given, std::string
   const kiln_matrix view = read(given, name);
   return naming(name, [&] {
     return MatrixBatch(buffer_of(device, view), to_dtype(view.dtype), count_of(view), view.rows,
-                       view.columns, view.ld, view.stride);
+                       view.columns, view.ld, stride_of(view));
   });
 }
 
@@ -138,6 +148,7 @@ KILN_API kiln_status kiln_upload(const kiln_stream* stream, const kiln_matrix* t
                                  size_t bytes) {
   return guard(__func__, [&] {
     const auto& queue = get<Stream>(stream, "stream");
+    if (read(to, "to").stride == KILN_BROADCAST) reject("to: a broadcast batch is only read");
     copy_pieces(pieces_of(queue, to, "to"), from, bytes,
                 [&](const Matrix& piece, auto elements) { queue.upload(piece, elements); });
   });

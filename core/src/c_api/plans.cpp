@@ -20,7 +20,6 @@ PlanOptions to_options(const kiln_plan_options* given) {
   const kiln_plan_options set = read(given, "options");
   constexpr std::array modes{Tune::stored, Tune::model, Tune::cached, Tune::fresh};
   options.tune = modes.at(to_enum(set.tune, KILN_TUNE_FRESH, "tune"));
-  options.columns = set.columns;
   if (set.alignment != 0) options.alignment = set.alignment;
   if (set.variant != nullptr) options.variant = set.variant;
   return options;
@@ -86,15 +85,18 @@ KILN_API kiln_status kiln_describe_plan(const kiln_plan* plan, kiln_plan_info* i
   });
 }
 
-KILN_API kiln_status kiln_plan_matmul(const kiln_device* device, kiln_dtype dtype, size_t terms,
-                                      const kiln_operator* a, double alpha, double beta,
-                                      const kiln_plan_options* options, kiln_plan** plan) {
+KILN_API kiln_status kiln_plan_matmul(const kiln_device* device, const kiln_matmul* matmul,
+                                      double alpha, double beta, const kiln_plan_options* options,
+                                      kiln_plan** plan) {
   return create(__func__, plan, [&] {
-    Matmul matmul{.dtype = to_dtype(dtype), .alpha = alpha, .beta = beta};
-    read_each(a, terms, Matmul::max_terms, "a", [&](const auto* term, std::string_view name) {
-      matmul.a.push_back(to_operator(term, name));
-    });
-    return make_plan(device, matmul, options);
+    const kiln_matmul given = read(matmul, "matmul");
+    Matmul problem{
+        .dtype = to_dtype(given.dtype), .alpha = alpha, .beta = beta, .columns = given.columns};
+    read_each(given.a, given.terms, Matmul::max_terms, "a",
+              [&](const auto* term, std::string_view name) {
+                problem.a.push_back(to_operator(term, name));
+              });
+    return make_plan(device, problem, options);
   });
 }
 

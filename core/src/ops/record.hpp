@@ -7,7 +7,8 @@
 
 namespace kiln {
 
-/// Refuses a problem of another operation, or one whose record is of a later version.
+/// Refuses a problem of another operation, or one whose record is of a later version. So that old
+/// plugins keep serving what they can, write the lowest version that expresses a problem.
 template <class Record>
 Record record_of(const Problem& problem, std::string_view operation) {
   if (problem.operation != operation)

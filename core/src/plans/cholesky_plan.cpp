@@ -71,7 +71,7 @@ TuningKey cholesky_key(const cholesky::Task& task, std::int64_t batch) {
   const auto bucket = [](std::uint64_t count) {
     return std::to_string(count == 0 ? 0 : std::bit_ceil(count));
   };
-  return {{"step", name_of(task.step)},
+  return {{"step", std::string(name_of(task.step))},
           {"order", std::to_string(task.order)},
           {"dtype", std::string(name_of(task.dtype))},
           {"right_hand_sides", bucket(task.right_hand_sides)},
@@ -107,14 +107,12 @@ Launch bind_arguments(const std::shared_ptr<const detail::CholeskyPlanState>& pl
 
 }  // namespace
 
-const char* name_of(Cholesky::Step step) { return step_names.at(static_cast<std::size_t>(step)); }
+std::string_view name_of(Cholesky::Step step) {
+  return step_names.at(static_cast<std::size_t>(step));
+}
 
 CholeskyPlan Device::plan(const Cholesky& cholesky, const PlanOptions& options) const {
   const cholesky::Task task = make_task(cholesky);
-  if (options.columns != 0) {
-    reject("the options give {} columns, but a Cholesky step takes its size from `batch`",
-           options.columns);
-  }
   alignment_class(options.alignment, task.dtype);  // Only checked: no kernel gains from it.
   check_arithmetic(*this, task.dtype);
 

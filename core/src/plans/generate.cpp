@@ -2,8 +2,8 @@
 
 #include <limits>
 
+#include "builder/declared.hpp"
 #include "fail.hpp"
-#include "kiln/sdk/declared.hpp"
 #include "tuning/contender.hpp"
 #include "tuning/parallel.hpp"
 

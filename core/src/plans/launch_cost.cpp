@@ -9,9 +9,10 @@
 #include "codegen/builder.hpp"
 #include "codegen/print.hpp"
 #include "kiln/sdk/launching.hpp"
+#include "probes.hpp"
 #include "runtime/kernel.hpp"
 
-namespace kiln {
+namespace kiln::detail {
 namespace {
 
 constexpr std::uint32_t threads = 32;
@@ -67,19 +68,20 @@ LaunchCost::Time summarise(Samples samples, const Samples* driver) {
 
 }  // namespace
 
-LaunchCost Device::measure_launch_cost() const {
-  const Kernel kernel = empty_kernel(*this);
-  const Stream stream = create_stream();
-  const Buffer data = allocate(sizeof(float));
+LaunchCost measure_launch_cost(const Device& device) {
+  DeviceState& state = *state_of(device);
+  const Kernel kernel = empty_kernel(device);
+  const Stream stream = device.create_stream();
+  const Buffer data = device.allocate(sizeof(float));
   const std::uint64_t offset = 0;
   const std::uint32_t count = 1;
   std::vector<KernelArgument> arguments{data, count};
-  if (state_->target.dialect.buffer_offsets) arguments.emplace(arguments.begin() + 1, offset);
+  if (state.target.dialect.buffer_offsets) arguments.emplace(arguments.begin() + 1, offset);
 
   const volatile std::uint32_t blocks = 1;  // Or the compiler would make the fresh config once.
   const auto config = [&] { return LaunchConfig(Blocks{{blocks}}, {threads}); };
   const Launch bound = kernel.bind(config(), arguments);
-  const Graph graph = create_graph(std::vector(LaunchCost::graph_kernels, bound));
+  const Graph graph = device.create_graph(std::vector(LaunchCost::graph_kernels, bound));
 
   using backend::time_calls;
   std::vector<Sampler> samplers{
@@ -96,13 +98,13 @@ LaunchCost Device::measure_launch_cost() const {
   const NativeConfig native = native_config(*state_of(kernel), config());
   const CheckedArguments checked(*state_of(kernel), arguments);
   const auto time_driver = [&](int repeats) {
-    return state_->plugin
+    return state.plugin
         .call(&kiln_abi_plugin::time_driver, state_of(stream)->object.get(), native.get(),
               checked.data(), checked.size(), repeats)
         .as<backend::DriverTiming>();
   };
 
-  const std::scoped_lock lock(state_->quiet);
+  const std::scoped_lock lock(state.quiet);
   LaunchCost cost;
   try {
     cost.driver_function = time_driver(1).function;
@@ -113,8 +115,8 @@ LaunchCost Device::measure_launch_cost() const {
 
   // The driver's call needs its context current, so every case runs in that state.
   std::packaged_task<std::vector<Samples>()> task([&] { return take_turns(stream, samplers); });
-  state_->plugin.call(
-      &kiln_abi_plugin::while_current, state_->object.get(),
+  state.plugin.call(
+      &kiln_abi_plugin::while_current, state.object.get(),
       [](void* erased) { (*static_cast<decltype(task)*>(erased))(); }, &task);
   const std::vector<Samples> samples = task.get_future().get();
   const Samples* driver = cost.driver_function.empty() ? nullptr : &samples.back();
@@ -125,4 +127,4 @@ LaunchCost Device::measure_launch_cost() const {
   return cost;
 }
 
-}  // namespace kiln
+}  // namespace kiln::detail

@@ -8,8 +8,8 @@
 #include "plans/generate.hpp"
 #include "plans/matmul_problem.hpp"
 #include "plans/matmul_scratch.hpp"
+#include "runtime/arguments.hpp"
 #include "runtime/layout.hpp"
-
 #include "tuning/config.hpp"
 #include "tuning/timer.hpp"
 
@@ -116,12 +116,7 @@ std::shared_ptr<detail::LaunchState> rebind(const detail::MatmulPlanState& plan,
     reject("the product has {} matrices, B and then C, but was given {}", plan.product.terms() + 1,
            operands.size());
   }
-  std::vector<Matrix> arrays;
-  for (const KernelArgument& operand : operands) {
-    if (operand.matrix() == nullptr)
-      reject("operand {} of a product must be a matrix", arrays.size() + 1);
-    arrays.push_back(*operand.matrix());
-  }
+  const std::vector<Matrix> arrays = matrices_of(operands, "a product");
   check_operands(plan, std::span(arrays).first(arrays.size() - 1), arrays.back());
   if (arrays.back().columns() != split.columns) {
     reject("n is {}, but the launch was bound for {}: bind it again", arrays.back().columns(),
@@ -138,11 +133,11 @@ std::shared_ptr<detail::LaunchState> rebind(const detail::MatmulPlanState& plan,
 
 MatmulPlan Device::plan(const Matmul& matmul, const PlanOptions& options) const {
   matmul::Product product = make_product(matmul);
-  check_columns(options.columns);
+  check_columns(matmul.columns);
   check_arithmetic(*this, matmul.dtype);
   const std::int64_t alignment = alignment_class(options.alignment, matmul.dtype);
   const std::int64_t n =
-      options.columns > 0 ? options.columns : columns_for(product, standard_bytes(*this));
+      matmul.columns > 0 ? matmul.columns : columns_for(product, standard_bytes(*this));
   const std::int64_t tuning_n = tuning_columns(*this, product, n);
 
   const Job job{

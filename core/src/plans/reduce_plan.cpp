@@ -6,6 +6,7 @@
 #include "plans/generate.hpp"
 #include "plans/reduce_problem.hpp"
 #include "plans/reduce_scratch.hpp"
+#include "runtime/arguments.hpp"
 #include "runtime/layout.hpp"
 #include "tuning/config.hpp"
 #include "tuning/timer.hpp"
@@ -98,12 +99,7 @@ struct ReduceRebinder {
   Program::Workspace workspace;
 
   std::shared_ptr<detail::LaunchState> operator()(KernelArguments operands) const {
-    std::vector<Matrix> arrays;
-    for (const KernelArgument& operand : operands) {
-      if (operand.matrix() == nullptr)
-        reject("operand {} of a reduction must be a matrix", arrays.size() + 1);
-      arrays.push_back(*operand.matrix());
-    }
+    const std::vector<Matrix> arrays = matrices_of(operands, "a reduction");
     check_arrays(*plan, arrays);
     if (arrays[0].rows() != rows || arrays[0].columns() != columns) {
       reject("the input is {} x {}, but the launch was bound for {} x {}: bind it again",
@@ -123,10 +119,6 @@ struct ReduceRebinder {
 
 ReducePlan Device::plan(const Reduce& reduce, const PlanOptions& options) const {
   check_description(reduce);
-  if (options.columns != 0) {
-    reject("PlanOptions::columns is {}, but must be 0: give the shape in the Reduce",
-           options.columns);
-  }
   check_arithmetic(*this, reduce.dtype);
   constexpr std::int64_t widest_load = 16;
   const std::int64_t alignment =

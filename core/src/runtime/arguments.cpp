@@ -37,10 +37,11 @@ std::string mismatch(const KernelArgument& argument, const detail::DeclaredParam
                                   : "a value",
                        bytes);
   }
-  if (const Matrix* matrix = argument.matrix()) {
-    const std::string_view type = name_of(matrix->dtype());
-    const bool stands_in = matrix->dtype() == DType::i32 && parameter.type == "u32";
-    if (type != parameter.type && !stands_in) return fmt::format("a matrix of {}", type);
+  if (const std::optional<ArgumentShape> shape = shape_of(argument)) {
+    const std::string_view type = name_of(shape->dtype);
+    const bool stands_in = shape->dtype == DType::i32 && parameter.type == "u32";
+    if (type != parameter.type && !stands_in)
+      return fmt::format("a {} of {}", argument.batch() != nullptr ? "batch" : "matrix", type);
   }
   if (address_of(*buffer) % parameter.type_bytes == 0) return {};
   return fmt::format("a buffer that is not aligned to {} bytes", parameter.type_bytes);
@@ -61,6 +62,23 @@ void check_declared(const detail::Declaration& declaration, KernelArguments argu
 }
 
 }  // namespace
+
+std::optional<ArgumentShape> shape_of(const KernelArgument& argument) {
+  if (const Matrix* m = argument.matrix()) return {{m->dtype(), m->rows(), m->columns(), m->ld()}};
+  if (const MatrixBatch* b = argument.batch())
+    return {{b->dtype(), b->rows(), b->columns(), b->ld(), b->count(), b->stride()}};
+  return std::nullopt;
+}
+
+std::vector<Matrix> matrices_of(KernelArguments operands, std::string_view operation) {
+  std::vector<Matrix> matrices;
+  for (const KernelArgument& operand : operands) {
+    if (operand.matrix() == nullptr)
+      reject("operand {} of {} must be a matrix", matrices.size() + 1, operation);
+    matrices.push_back(*operand.matrix());
+  }
+  return matrices;
+}
 
 CheckedArguments::CheckedArguments(const detail::KernelState& kernel, KernelArguments arguments) {
   if (kernel.declaration) check_declared(*kernel.declaration, arguments);

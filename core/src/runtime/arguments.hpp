@@ -1,10 +1,30 @@
 #pragma once
 
 #include <array>
+#include <optional>
+#include <string_view>
+#include <vector>
 
 #include "runtime/state.hpp"
 
 namespace kiln {
+
+struct ArgumentShape {
+  DType dtype;
+  std::int64_t rows;
+  std::int64_t columns;
+  std::int64_t ld;
+  std::int64_t count = 1;
+  std::int64_t stride = 0;
+
+  bool operator==(const ArgumentShape&) const = default;
+};
+
+/// Of a matrix or a batch. A plain buffer and a value have none.
+std::optional<ArgumentShape> shape_of(const KernelArgument& argument);
+
+/// Rejects any operand that is not a matrix. `operation` is such as "a product".
+std::vector<Matrix> matrices_of(KernelArguments operands, std::string_view operation);
 
 /// Arguments that suit a kernel, as its plugin takes them. It refers to the caller's values, and
 /// lives on the stack, so that an unbound launch allocates nothing.

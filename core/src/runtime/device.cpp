@@ -70,7 +70,7 @@ Matrix Device::allocate(DType dtype, std::int64_t rows, std::int64_t columns) co
   return {allocate(span_bytes(dtype, rows, ld, ld)), dtype, rows, columns, ld};
 }
 
-Buffer Device::borrow(void* native, std::size_t offset, std::size_t bytes) const {
+Buffer Device::borrow_buffer(void* native, std::size_t offset, std::size_t bytes) const {
   if (native == nullptr && bytes == 0) return allocate(0);
   if (native == nullptr) reject("cannot borrow {} bytes of a null buffer", bytes);
   return to_buffer(state_, state_->plugin.create(&kiln_abi_plugin::borrow_buffer,
@@ -81,7 +81,7 @@ Buffer Device::borrow(void* native, std::size_t offset, std::size_t bytes) const
 Matrix Device::borrow(const void* data, DType dtype, std::int64_t rows, std::int64_t columns,
                       std::int64_t ld) const {
   const std::size_t bytes = span_bytes(dtype, rows, columns, ld);
-  return {borrow(const_cast<void*>(data), 0, bytes), dtype, rows, columns, ld};
+  return {borrow_buffer(const_cast<void*>(data), 0, bytes), dtype, rows, columns, ld};
 }
 
 Graph Device::create_graph(std::span<const Launch> launches) const {

@@ -16,10 +16,8 @@ class Footprint {
   explicit Footprint(const KernelArgument& argument)
       : bytes_(argument.buffer()->size()),
         alignment_(std::uint64_t{1}
-                   << std::countr_zero(address_of(*argument.buffer()) | widest_access)) {
-    if (const Matrix* m = argument.matrix())
-      shape_ = {m->dtype(), m->rows(), m->columns(), m->ld()};
-  }
+                   << std::countr_zero(address_of(*argument.buffer()) | widest_access)),
+        shape_(shape_of(argument)) {}
 
   void check_replacement(const KernelArgument& argument, std::size_t position) const {
     if (argument.buffer() == nullptr)
@@ -39,24 +37,18 @@ class Footprint {
   /// A GPU's widest load. An address that is aligned further than this is so by chance.
   static constexpr std::uint64_t widest_access = 16;
 
-  struct Shape {
-    DType dtype;
-    std::int64_t rows;
-    std::int64_t columns;
-    std::int64_t ld;
-
-    bool operator==(const Shape&) const = default;
-  };
-
   std::string text() const {
     if (!shape_) return fmt::format("{} bytes", bytes_);
-    return fmt::format("{} x {} {} with a leading dimension of {}", shape_->rows, shape_->columns,
-                       name_of(shape_->dtype), shape_->ld);
+    const auto& [dtype, rows, columns, ld, count, stride] = *shape_;
+    std::string matrix =
+        fmt::format("{} x {} {} with a leading dimension of {}", rows, columns, name_of(dtype), ld);
+    if (count == 1 && stride == 0) return matrix;
+    return fmt::format("a batch of {}, {} apart, of {}", count, stride, matrix);
   }
 
   std::size_t bytes_;
   std::uint64_t alignment_;
-  std::optional<Shape> shape_;
+  std::optional<ArgumentShape> shape_;
 };
 
 std::shared_ptr<detail::LaunchState> make_launch(const Kernel& kernel, const NativeConfig& config,

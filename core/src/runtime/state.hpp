@@ -9,8 +9,8 @@
 #include <optional>
 #include <vector>
 
+#include "builder/declared.hpp"
 #include "kiln/device.hpp"
-#include "kiln/sdk/declared.hpp"
 #include "runtime/config_cache.hpp"
 #include "runtime/plugin.hpp"
 

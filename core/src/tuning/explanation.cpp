@@ -26,12 +26,12 @@ std::string details(const Trial& trial) {
 
 }  // namespace
 
-const char* name_of(Trial::Outcome outcome) {
+std::string_view name_of(Trial::Outcome outcome) {
   constexpr std::array names{"chosen", "slower", "not tried", "ruled out", "wrong", "failed"};
   return names.at(static_cast<std::size_t>(outcome));
 }
 
-const char* name_of(Explanation::Origin origin) {
+std::string_view name_of(Explanation::Origin origin) {
   constexpr std::array names{"pinned", "stored", "tuned", "model"};
   return names.at(static_cast<std::size_t>(origin));
 }

@@ -202,10 +202,10 @@ Selection select_kernels(const Device& device, const Job& job, const PlanOptions
 }
 
 Measurement check_and_time(const Device& device, Scratch& scratch, std::span<const Launch> rotation,
-                           std::int64_t columns, std::uint64_t bytes) {
+                           std::int64_t size, std::uint64_t bytes) {
   const double error = scratch.check(rotation.front());
   const Timing timing = time_launches(device, rotation, {.samples = 7, .seconds_each = 4e-3});
-  return {columns, timing.seconds, timing.spread, error, bytes};
+  return {size, timing.seconds, timing.spread, error, bytes};
 }
 
 }  // namespace kiln

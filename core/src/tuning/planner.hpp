@@ -56,6 +56,6 @@ Selection select_kernels(const Device& device, const Job& job, const PlanOptions
 
 /// What every plan's `measure` does, given a launch for each of the scratch's sets.
 Measurement check_and_time(const Device& device, Scratch& scratch, std::span<const Launch> rotation,
-                           std::int64_t columns, std::uint64_t bytes);
+                           std::int64_t size, std::uint64_t bytes);
 
 }  // namespace kiln

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "numeric.hpp"
+#include "probes.hpp"
 #include "runtime/state.hpp"
 #include "tuning/random_data.hpp"
 
@@ -60,15 +61,15 @@ std::int64_t cold_sets(const Device& device, std::int64_t set_bytes) {
   return std::clamp<std::int64_t>(ceil_div(cold_bytes, set_bytes), 1, max_sets);
 }
 
-double Device::measure_copy_rate() const {
-  const std::scoped_lock lock(state_->quiet);
+double detail::measure_copy_rate(const Device& device) {
+  const std::scoped_lock lock(state_of(device)->quiet);
   // Twice the standard size each way, so that the cost of starting a copy does not flatter scores.
-  const std::uint64_t bytes = std::min(2 * standard_bytes(*this), free_memory(*this) / 8);
+  const std::uint64_t bytes = std::min(2 * standard_bytes(device), free_memory(device) / 8);
   const auto words = static_cast<std::int64_t>(bytes / sizeof(float));
-  const Matrix from = allocate(DType::f32, 1, words);
-  const Matrix to = allocate(DType::f32, 1, words);
+  const Matrix from = device.allocate(DType::f32, 1, words);
+  const Matrix to = device.allocate(DType::f32, 1, words);
 
-  const Stream stream = create_stream();
+  const Stream stream = device.create_stream();
   fill_random(stream, from);
   const Timing timing = sample(stream, 9, [&] { stream.copy(to, from); });
   return 2 * static_cast<double>(bytes) / timing.seconds;

@@ -22,7 +22,7 @@ class Bridge(ABC):
 
     def borrow(self, matrix: Any) -> kiln.Matrix:
         size = ((matrix.nrow - 1) * matrix.leaddim + matrix.ncol) * matrix.itemsize
-        buffer = self.device.borrow(int(matrix.basedata), matrix.offset, size)
+        buffer = self.device.borrow_buffer(int(matrix.basedata), matrix.offset, size)
         return kiln.Matrix(buffer, matrix.dtype, matrix.nrow, matrix.ncol, matrix.leaddim)
 
     @abstractmethod

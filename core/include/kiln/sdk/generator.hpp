@@ -1,4 +1,6 @@
 // The interface of a kernel family, portable or a plugin's own, and the data that it exchanges.
+// A problem's record and the means to print a kernel are private to kiln's source, so a plugin with
+// families of its own is built beside that source, as plugins/ptx is.
 #pragma once
 
 #include <cstdint>

@@ -6,7 +6,8 @@
 
 namespace kiln {
 
-/// How one language of the C family spells what the printer needs. Patterns use fmt's syntax.
+/// How one language of the C family spells what the printer needs. In a pattern, `{name}` is
+/// replaced, and `{{` and `}}` are braces.
 struct Dialect {
   std::string extension;     ///< Of a source file.
   std::string f64_prelude;   ///< Opens a source that uses f64.

@@ -4,6 +4,10 @@
 // 64-bit count and then its items; an optional is a flag and then its value. A struct is its size
 // in bytes and then the members that its `fields` function lists. A reader skips members that it
 // does not know and leaves missing ones at their defaults, so a struct can grow at its end.
+//
+// So a new member must be one that an older reader may ignore. Anything else, a new enumerator
+// too, is sent only to a side that has said that it knows of it: by its minor version, by a flag
+// in one of its own records, or by accepting a later version of a problem's record.
 #pragma once
 
 #include <cstddef>

@@ -20,7 +20,7 @@ struct LoopedShape {
   int lanes;
   int columns;
   int vectors;
-  int residents;
+  int fit;  ///< Blocks that must fit a multiprocessor; 0 for any.
   LoopedLayout layout;
 
   int threads() const { return layout.teams * lanes; }
@@ -48,7 +48,7 @@ class LoopedKernel {
         offset_(k_.thread_index() % shape.lanes * shape.columns) {}
 
   Candidate build() {
-    k_.fit_blocks_on_processor(shape_.residents);
+    k_.fit_blocks_on_processor(shape_.fit);
     if (target_.dependent_launch) k_.await_predecessor();
     const Value pass = k_.block_index() % tables_.passes();
     const Value first_column =
@@ -248,7 +248,7 @@ class Looped final : public TiledGenerator {
     LoopedShape shape{.lanes = reader.get("lanes", 32, 1, 1024),
                       .columns = read_columns(reader),
                       .vectors = reader.get("vectors", 1, 1, 8),
-                      .residents = reader.get("residents", 0, 0, 32),
+                      .fit = reader.get("fit", 0, 0, 32),
                       .layout = {.teams = reader.get("teams", 8, 1, 32),
                                  .panel_rows = reader.power_of_two("rows", 8, 32),
                                  .max_slab_rows = reader.get("slab", 64, 0, 1024),

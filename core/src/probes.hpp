@@ -1,9 +1,15 @@
+// What `kiln bench` measures of a device itself. libkiln exports these for the command alone.
 #pragma once
 
 #include <optional>
 #include <string>
 
-namespace kiln {
+#include "kiln/device.hpp"
+
+namespace kiln::detail {
+
+/// Times a large device-to-device copy: bytes read plus bytes written, a second.
+KILN_API double measure_copy_rate(const Device& device);
 
 /// The host's time to queue one empty kernel, by each way of launching it.
 struct LaunchCost {
@@ -23,4 +29,7 @@ struct LaunchCost {
   std::string driver_function;
 };
 
-}  // namespace kiln
+/// Takes about two seconds.
+KILN_API LaunchCost measure_launch_cost(const Device& device);
+
+}  // namespace kiln::detail
