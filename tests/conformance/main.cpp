@@ -1,9 +1,20 @@
-// kiln-conformance --backend=NAME[:DEVICE] [--cases=FILE] [--also-config=ARCH]... [GoogleTest
-// flags]
+// kiln-conformance --backend=NAME[:DEVICE] [--cases=FILE] [--also-config=ARCH]...
+//                  [--seed=N] [--draws=N] [GoogleTest flags]
+#include <charconv>
 #include <iostream>
 #include <string_view>
 
 #include "conformance/subject.hpp"
+
+namespace {
+
+bool is_count(std::string_view text) {
+  int count = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
+  return error == std::errc() && end == text.end() && count > 0;
+}
+
+}  // namespace
 
 int main(int argc, char** argv) {
   constexpr int bad_usage = 2;
@@ -19,8 +30,12 @@ int main(int argc, char** argv) {
       subject.cases = value;
     } else if (argument.starts_with("--also-config=")) {
       subject.also_configs.push_back(value);
+    } else if (argument.starts_with("--seed=") && is_count(value)) {
+      subject.seed = std::stoi(value);
+    } else if (argument.starts_with("--draws=") && is_count(value)) {
+      subject.draws = std::stoi(value);
     } else {
-      std::cerr << "unknown argument " << argument << "\n";
+      std::cerr << "cannot read the argument " << argument << "\n";
       return bad_usage;
     }
   }

@@ -46,33 +46,35 @@ std::vector<double> read(const Stream& stream, const Matrix& from) {
   return {values.begin(), values.end()};
 }
 
-GuardedProduct::GuardedProduct(const Device& device, const Matmul& matmul,
-                               const Placement& placement)
+GuardedProduct::GuardedProduct(const Device& device, const Matmul& matmul, const Placement& c,
+                               std::span<const Placement> b)
     : device_(device),
       stream_(device.create_stream()),
       dtype_(matmul.dtype),
-      placement_(placement),
-      period_(std::min<std::int64_t>(placement.n, 251)),
-      c_storage_(allocate_storage(matmul.a[0].rows(), sentinel)),
-      c_(view(c_storage_, matmul.a[0].rows())),
+      placement_(c),
+      period_(std::min<std::int64_t>(c.n, 251)),
+      c_storage_(allocate_storage(matmul.a[0].rows(), c, sentinel)),
+      c_(view(c_storage_, matmul.a[0].rows(), c)),
       expected_(c_.rows() * period_),
       bounds_(expected_.size()) {
   std::mt19937 random(7);
   std::vector<int> nonzeros(c_.rows());
   for (const Operator& a : matmul.a) {
     const std::vector<double> values = random_values(a.columns() * period_, dtype_, random);
-    std::vector<double> b(values.size(), poison);
+    std::vector<double> used(values.size(), poison);
     for (const auto& [row, column, value] : a.entries()) {
       ++nonzeros[row];
       for (std::int64_t j = 0; j < period_; ++j) {
-        b[column * period_ + j] = values[column * period_ + j];
+        used[column * period_ + j] = values[column * period_ + j];
         const long double term =
-            static_cast<long double>(matmul.alpha) * value * b[column * period_ + j];
+            static_cast<long double>(matmul.alpha) * value * used[column * period_ + j];
         expected_[row * period_ + j] += term;
         bounds_[row * period_ + j] += std::abs(term);
       }
     }
-    repeat_across(b_.emplace_back(view(allocate_storage(a.columns(), poison), a.columns())), b);
+    const Placement& placement = b.empty() ? c : b[b_.size()];
+    const Matrix storage = allocate_storage(a.columns(), placement, poison);
+    repeat_across(b_.emplace_back(view(storage, a.columns(), placement)), used);
   }
 
   const bool f32 = dtype_ == DType::f32;
@@ -88,15 +90,17 @@ GuardedProduct::GuardedProduct(const Device& device, const Matmul& matmul,
   if (matmul.beta == 0) std::ranges::fill(old_c_, poison);
 }
 
-Matrix GuardedProduct::allocate_storage(std::int64_t rows, double filler) const {
-  Matrix storage = device_.allocate(dtype_, 1, 2 * guard + placement_.shift + rows * placement_.ld);
+Matrix GuardedProduct::allocate_storage(std::int64_t rows, const Placement& placement,
+                                        double filler) const {
+  Matrix storage = device_.allocate(dtype_, 1, 2 * guard + placement.shift + rows * placement.ld);
   repeat_across(storage, std::vector(guard, filler));
   return storage;
 }
 
-Matrix GuardedProduct::view(const Matrix& storage, std::int64_t rows) const {
-  const Matrix inside = storage.slice_columns(guard + placement_.shift, rows * placement_.ld);
-  return {inside.buffer(), dtype_, rows, placement_.n, placement_.ld};
+Matrix GuardedProduct::view(const Matrix& storage, std::int64_t rows,
+                            const Placement& placement) const {
+  const Matrix inside = storage.slice_columns(guard + placement.shift, rows * placement.ld);
+  return {inside.buffer(), dtype_, rows, placement.n, placement.ld};
 }
 
 void GuardedProduct::repeat_across(const Matrix& matrix, const std::vector<double>& period) const {

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <span>
 #include <vector>
 
 #include "kiln/kiln.hpp"
@@ -27,7 +28,9 @@ struct Placement {
 /// prime period, so that every element of a wide result can be checked quickly.
 class GuardedProduct {
  public:
-  GuardedProduct(const Device& device, const Matmul& matmul, const Placement& placement);
+  /// Each B lies as C does, unless `b` has a placement of the same n for it.
+  GuardedProduct(const Device& device, const Matmul& matmul, const Placement& c,
+                 std::span<const Placement> b = {});
 
   const std::vector<Matrix>& b() const { return b_; }
   const Matrix& c() const { return c_; }
@@ -40,8 +43,8 @@ class GuardedProduct {
   testing::AssertionResult check(const MatmulPlan& plan) const;
 
  private:
-  Matrix allocate_storage(std::int64_t rows, double filler) const;
-  Matrix view(const Matrix& storage, std::int64_t rows) const;
+  Matrix allocate_storage(std::int64_t rows, const Placement& placement, double filler) const;
+  Matrix view(const Matrix& storage, std::int64_t rows, const Placement& placement) const;
   void repeat_across(const Matrix& matrix, const std::vector<double>& period) const;
   template <class T>
   testing::AssertionResult compare() const;
