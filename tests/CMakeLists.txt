@@ -31,6 +31,7 @@ endif()
 add_subdirectory(c_api)
 add_subdirectory(cluster)
 add_subdirectory(packages)
+add_subdirectory(released)
 
 foreach(example heat product tutorial)
   add_executable(kiln-${example} ${PROJECT_SOURCE_DIR}/examples/${example}.cpp)

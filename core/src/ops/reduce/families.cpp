@@ -50,6 +50,8 @@ class Direct final : public PassGenerator {
     } else {
       const bool given = parameters.contains("lanes");
       const int lanes = reader.power_of_two("lanes", 1, 1024);
+      if (lanes > target.max_threads)
+        refuse("a team has {} threads, but a block has at most {}", lanes, target.max_threads);
       fit_to_rows(tiling, formula.expected.columns, given ? std::optional(lanes) : std::nullopt);
     }
     const Cache cache = reader.flag("streaming", false) ? Cache::streaming : Cache::read_only;
