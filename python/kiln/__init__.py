@@ -20,7 +20,6 @@ from kiln._core import (
     MatmulPlan,
     Matrix,
     MatrixBatch,
-    Measurement,
     Module,
     ReducePlan,
     Stream,
@@ -61,7 +60,6 @@ __all__ = [
     "MatmulPlan",
     "Matrix",
     "MatrixBatch",
-    "Measurement",
     "Module",
     "NotPositiveDefiniteError",
     "OutOfMemoryError",
@@ -79,3 +77,8 @@ __all__ = [
     "open",
     "stream_of",
 ]
+
+# Tracebacks and pickles then name each class by its public path, which outlasts the private one.
+for _name in __all__:
+    if isinstance(globals()[_name], type):
+        globals()[_name].__module__ = __name__

@@ -2,7 +2,9 @@
 
 import operator
 import sys
-from typing import Any
+from typing import Any, SupportsFloat
+
+import numpy as np
 
 from kiln._core import Device
 from kiln._errors import InvalidArgumentError
@@ -11,6 +13,23 @@ from kiln._errors import InvalidArgumentError
 def check_text(value: object, name: str) -> None:
     if not isinstance(value, str):
         raise TypeError(f"{name} is {value!r}, but must be a string")
+
+
+def to_real(value: object, name: str) -> float:
+    """`float` alone would also parse text, and drop the imaginary part of NumPy's numbers."""
+    if not isinstance(value, SupportsFloat) or isinstance(value, str | np.complexfloating):
+        raise TypeError(f"{name} is {value!r}, but must be a real number")
+    return float(value)
+
+
+def to_optional_real(value: object, name: str) -> float | None:
+    return None if value is None else to_real(value, name)
+
+
+def to_flag(value: object, name: str) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} is {value!r}, but must be True or False")
+    return bool(value)
 
 
 def check_sizes(**sizes: Any) -> None:

@@ -4,7 +4,7 @@ from typing import Any, Literal, cast
 
 from kiln import _core
 from kiln._calls import Call, start_call
-from kiln._checks import check_sizes, check_text
+from kiln._checks import check_sizes, check_text, to_optional_real
 from kiln._core import CholeskyPlan, Device, MatrixBatch
 from kiln._dlpack import find_device
 from kiln._errors import InvalidArgumentError, NotPositiveDefiniteError
@@ -37,7 +37,7 @@ class Cholesky(Operation[CholeskyPlan]):
         variant: str = "",
     ) -> None:
         super().__init__(device, tune, variant)
-        self._min_pivot = None if min_pivot is None else float(min_pivot)
+        self._min_pivot = to_optional_real(min_pivot, "min_pivot")
 
     def plan(
         self,

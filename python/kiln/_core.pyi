@@ -19,10 +19,10 @@ _Argument: TypeAlias = Buffer | Matrix | MatrixBatch | np.generic | ReadableBuff
 def backends() -> list[BackendInfo]:
     """Every plugin on the search path, with its devices or the reason that it has none."""
 
-def open(name: str = "auto", dtype: object = "f64") -> Device:
+def open(name: str = "auto", *, dtype: object = "f64") -> Device:
     """Opens "<backend>" or "<backend>:<index>". "auto" takes the best device that has `dtype`."""
 
-def adopt(backend: str, context: int, device: int = 0, *, owner: object = None) -> Device:
+def adopt(backend: str, context: int, *, device_id: int = 0, owner: object = None) -> Device:
     """Works in a `CUcontext`, or a `cl_context` and, if it has several, its `cl_device_id`."""
 
 @final
@@ -249,6 +249,8 @@ class Trial:
     def spill_bytes(self) -> int | None: ...
     @property
     def shared_bytes(self) -> int | None: ...
+    @property
+    def local_bytes(self) -> int | None: ...
 
 @final
 class Explanation:
@@ -263,29 +265,8 @@ class Explanation:
     @property
     def trials(self) -> list[Trial]: ...
 
-@final
-class Measurement:
-    """A checked timing on random scratch data."""
-
-    @property
-    def size(self) -> int:
-        """What was timed: a product's or a reduction's columns, or a batch."""
-
-    @property
-    def seconds(self) -> float: ...
-    @property
-    def spread(self) -> float: ...
-    @property
-    def error(self) -> float:
-        """The worst error as a fraction of the numerical contract's bound: above 1 is wrong."""
-
-    @property
-    def bytes(self) -> int: ...
-
 class _Plan:
     def explain(self) -> Explanation: ...
-    def measure(self) -> Measurement:
-        """Checks and times the plan at the size and alignment that it was made for."""
 
 @final
 class MatmulPlan(_Plan):

@@ -22,7 +22,9 @@ open_once = functools.cache(_core.open)
 
 def find_device(device: Device | str, dtype: object) -> Device:
     check_device(device)
-    return device if isinstance(device, Device) else open_once(device, _core.dtype_name(dtype))
+    if isinstance(device, Device):
+        return device
+    return open_once(device, dtype=_core.dtype_name(dtype))
 
 
 def place_of(array: Array, name: str) -> str:
@@ -79,19 +81,19 @@ def export(array: Array, name: str) -> tuple[_core.Tensor, Layout]:
     return tensor, layout_of(name, tensor.dtype, tuple(tensor.shape), tuple(tensor.strides))
 
 
-def device_of(array: Array, backend: str = "auto") -> Device:
+def device_of(array: Array, /, backend: str = "auto") -> Device:
     """The device that holds a GPU array, in the best backend for it or in the one named."""
     return device_at(place_of(array, "the array"), backend, "the array")
 
 
-def stream_of(array: Array, device: Device | str = "auto") -> Stream:
+def stream_of(array: Array, /, device: Device | str = "auto") -> Stream:
     """The stream that is now current in PyTorch or CuPy on this array's GPU."""
     library = library_of(array, "the array")
     found = device_at(place_of(array, "the array"), device, "the array")
     return found.borrow_stream(library.stream(array))
 
 
-def from_dlpack(array: Array, device: Device | str = "auto") -> Any:
+def from_dlpack(array: Array, /, device: Device | str = "auto") -> Any:
     """A view of a GPU array, which it keeps alive. To order its use is the caller's task.
 
     The view is a `Matrix`, of one row for a vector, or a `MatrixBatch` for three axes.

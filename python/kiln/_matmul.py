@@ -6,7 +6,7 @@ import numpy as np
 
 from kiln import _core
 from kiln._calls import start_call
-from kiln._checks import check_sizes, check_unmasked
+from kiln._checks import check_sizes, check_unmasked, to_real
 from kiln._core import Device, MatmulPlan
 from kiln._dlpack import find_device
 from kiln._errors import InvalidArgumentError
@@ -58,8 +58,8 @@ class Matmul(Operation[MatmulPlan]):
         terms = [_to_operator(term, name) for name, term in _numbered("A", (a, *more)).items()]
         self._operators = [operator for operator, _ in terms]
         self._shapes = [shape for _, shape in terms]
-        self._alpha = float(alpha)
-        self._beta = float(beta)
+        self._alpha = to_real(alpha, "alpha")
+        self._beta = to_real(beta, "beta")
 
     def plan(
         self, device: Device | str, dtype: object = "f64", *, columns: int = 0, alignment: int = 128

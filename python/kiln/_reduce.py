@@ -4,7 +4,7 @@ from typing import Literal, cast
 
 from kiln import _core
 from kiln._calls import start_call
-from kiln._checks import check_sizes, check_text
+from kiln._checks import check_sizes, check_text, to_flag, to_optional_real
 from kiln._core import Device, ReducePlan
 from kiln._dlpack import find_device
 from kiln._errors import InvalidArgumentError
@@ -34,7 +34,7 @@ class Reduce(Operation[ReducePlan]):
         check_text(op, "op")
         self._input_count = _core.input_count(op)
         self._op = op
-        self._all = bool(all)
+        self._all = to_flag(all, "all")
 
     def plan(
         self,
@@ -62,6 +62,7 @@ class Reduce(Operation[ReducePlan]):
         rtol: float | None = None,
     ) -> ArrayT:
         """Returns `out` or a new array like x. It has no axes with `all`, or if x is a vector."""
+        atol, rtol = to_optional_real(atol, "atol"), to_optional_real(rtol, "rtol")
         inputs: dict[str, Array] = {"x": x} if y is None else {"x": x, "y": y}
         call = start_call(self._device, ("f64", "f32", "f16", "bf16"), inputs, out=out)
         if len(inputs) != self._input_count:

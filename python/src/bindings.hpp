@@ -30,6 +30,12 @@ class GilRelease {
 
 using WithoutGil = nb::call_guard<GilRelease>;
 
+/// It is final, so that no program comes to depend on how its methods call each other.
+template <class T>
+nb::class_<T> public_class(nb::module_& module, const char* name) {
+  return nb::class_<T>(module, name, nb::is_final());
+}
+
 void bind_memory(nb::module_& module);
 void bind_kernels(nb::module_& module);
 void bind_streams(nb::module_& module);

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -41,14 +42,18 @@ Device open_by_name(std::string_view name, nb::handle dtype) {
   return open(name, needed);
 }
 
-Device adopt_context(std::string_view backend, std::uintptr_t context, std::uintptr_t device,
+Device adopt_context(std::string_view backend, std::uintptr_t context, std::uintptr_t device_id,
                      nb::handle owner) {
-  const Holding adopted(adopt(backend, to_handle(context), to_handle(device)), owner);
+  const Holding adopted(adopt(backend, to_handle(context), to_handle(device_id)), owner);
   return static_cast<const Device&>(adopted);
 }
 
+std::string describe(const DeviceInfo& device) {
+  return fmt::format("{}:{}, {}", device.backend, device.index, device.name);
+}
+
 void bind_infos(nb::module_& module) {
-  nb::class_<DeviceInfo>(module, "DeviceInfo")
+  public_class<DeviceInfo>(module, "DeviceInfo")
       .def_ro("backend", &DeviceInfo::backend)
       .def_ro("index", &DeviceInfo::index)
       .def_ro("name", &DeviceInfo::name)
@@ -57,11 +62,9 @@ void bind_infos(nb::module_& module) {
       .def_ro("is_cpu", &DeviceInfo::is_cpu)
       .def_ro("has_f64", &DeviceInfo::has_f64)
       .def_ro("memory_bytes", &DeviceInfo::memory_bytes)
-      .def("__repr__", [](const DeviceInfo& self) {
-        return fmt::format("<{}:{}, {}>", self.backend, self.index, self.name);
-      });
+      .def("__repr__", [](const DeviceInfo& self) { return fmt::format("<{}>", describe(self)); });
 
-  nb::class_<BackendInfo>(module, "BackendInfo")
+  public_class<BackendInfo>(module, "BackendInfo")
       .def_ro("name", &BackendInfo::name)
       .def_ro("path", &BackendInfo::path)
       .def_ro("devices", &BackendInfo::devices)
@@ -79,8 +82,9 @@ void bind_devices(nb::module_& module) {
   bind_infos(module);
 
   const auto owner = "owner"_a = nb::none();
-  nb::class_<Device>(module, "Device")
+  public_class<Device>(module, "Device")
       .def_prop_ro("info", &Device::info, nb::rv_policy::copy)
+      .def("__repr__", [](const Device& self) { return fmt::format("<Device {}>", describe(self.info())); })
       .def("create_stream", &Device::create_stream)
       .def(
           "borrow_stream",
@@ -125,8 +129,8 @@ void bind_devices(nb::module_& module) {
           "launches"_a);
 
   module.def("backends", &backends, WithoutGil());
-  module.def("open", &open_by_name, "name"_a = "auto", "dtype"_a = "f64");
-  module.def("adopt", &adopt_context, "backend"_a, "context"_a, "device"_a = 0, nb::kw_only(),
+  module.def("open", &open_by_name, "name"_a = "auto", nb::kw_only(), "dtype"_a = "f64");
+  module.def("adopt", &adopt_context, "backend"_a, "context"_a, nb::kw_only(), "device_id"_a = 0,
              owner);
 }
 

@@ -66,7 +66,7 @@ nb::str describe_config(const LaunchConfig& config) {
 
 void bind_kernels(nb::module_& module) {
   using Config = const LaunchConfig&;
-  nb::class_<LaunchConfig>(module, "LaunchConfig")
+  public_class<LaunchConfig>(module, "LaunchConfig")
       .def("__init__", &make_config, "grid"_a, "block"_a, nb::kw_only(), "cluster"_a = nb::none(),
            "shared_bytes"_a = 0, "cooperative"_a = false, "dependent_launch"_a = false)
       .def_prop_ro("grid", [](Config self) { return to_tuple(self.grid()); })
@@ -80,19 +80,19 @@ void bind_kernels(nb::module_& module) {
       .def("__hash__", [](Config self) { return std::hash<LaunchConfig>()(self); })
       .def("__repr__", &describe_config);
 
-  nb::class_<Launch>(module, "Launch")
+  public_class<Launch>(module, "Launch")
       .def("rebind", [](const Launch& self, const nb::args& buffers) {
         return self.rebind(Arguments(buffers).list());
       });
 
-  nb::class_<Kernel>(module, "Kernel")
+  public_class<Kernel>(module, "Kernel")
       .def("bind",
            [](const Kernel& self, Config config, const nb::args& arguments) {
              return self.bind(config, Arguments(arguments).list());
            })
       .def("max_cooperative_blocks", &Kernel::max_cooperative_blocks, "config"_a);
 
-  nb::class_<Module>(module, "Module").def("kernel", &Module::kernel, "name"_a);
+  public_class<Module>(module, "Module").def("kernel", &Module::kernel, "name"_a);
 }
 
 }  // namespace kiln::python

@@ -1,3 +1,4 @@
+#include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
@@ -29,13 +30,13 @@ struct Tensor {
 }  // namespace
 
 void bind_memory(nb::module_& module) {
-  nb::class_<Buffer>(module, "Buffer")
+  public_class<Buffer>(module, "Buffer")
       .def_prop_ro("native", &native_of<Buffer>)
       .def_prop_ro("offset", &Buffer::offset)
       .def_prop_ro("size", &Buffer::size)
       .def("slice", &Buffer::slice, "offset"_a, "size"_a);
 
-  nb::class_<Matrix>(module, "Matrix")
+  public_class<Matrix>(module, "Matrix")
       .def(
           "__init__",
           [](Matrix* self, const Buffer& buffer, nb::handle dtype, std::int64_t rows,
@@ -48,9 +49,12 @@ void bind_memory(nb::module_& module) {
       .def_prop_ro("columns", &Matrix::columns)
       .def_prop_ro("ld", &Matrix::ld)
       .def("slice_rows", &Matrix::slice_rows, "first"_a, "count"_a)
-      .def("slice_columns", &Matrix::slice_columns, "first"_a, "count"_a);
+      .def("slice_columns", &Matrix::slice_columns, "first"_a, "count"_a)
+      .def("__repr__", [](const Matrix& self) {
+        return fmt::format("<Matrix {} x {} of {}, ld {}>", self.rows(), self.columns(), name_of(self.dtype()), self.ld());
+      });
 
-  nb::class_<MatrixBatch>(module, "MatrixBatch")
+  public_class<MatrixBatch>(module, "MatrixBatch")
       .def(
           "__init__",
           [](MatrixBatch* self, const Buffer& buffer, nb::handle dtype, std::int64_t count,
@@ -65,7 +69,10 @@ void bind_memory(nb::module_& module) {
       .def_prop_ro("columns", &MatrixBatch::columns)
       .def_prop_ro("ld", &MatrixBatch::ld)
       .def_prop_ro("stride", &MatrixBatch::stride)
-      .def("at", &MatrixBatch::at, "index"_a);
+      .def("at", &MatrixBatch::at, "index"_a)
+      .def("__repr__", [](const MatrixBatch& self) {
+        return fmt::format("<MatrixBatch {} x {} x {} of {}, ld {}, stride {}>", self.count(), self.rows(), self.columns(), name_of(self.dtype()), self.ld(), self.stride());
+      });
 
   nb::class_<Tensor>(module, "Tensor")
       .def(nb::init<nb::handle>(), "capsule"_a)

@@ -32,9 +32,8 @@ Enum from_name(std::string_view name, Enum last, std::string_view what) {
 /// Starts the class of an operation's plans, with what all of them can do.
 template <class Plan>
 nb::class_<Plan> plan_class(nb::module_& module, const char* name) {
-  return nb::class_<Plan>(module, name)
-      .def("explain", &Plan::explain, nb::rv_policy::copy)
-      .def("measure", &Plan::measure, WithoutGil());
+  return public_class<Plan>(module, name)
+      .def("explain", &Plan::explain, nb::rv_policy::copy);
 }
 
 template <class Operation>

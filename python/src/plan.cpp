@@ -33,29 +33,26 @@ void make_options(PlanOptions* self, std::string_view tune, std::string variant,
 }
 
 void bind_reports(nb::module_& module) {
-  nb::class_<Trial>(module, "Trial")
+  public_class<Trial>(module, "Trial")
       .def_ro("variant", &Trial::variant)
       .def_prop_ro("outcome", [](const Trial& self) { return name_of(self.outcome); })
       .def_ro("reason", &Trial::reason)
       .def_ro("seconds", &Trial::seconds)
       .def_prop_ro("registers", [](const Trial& self) { return self.resources.registers; })
       .def_prop_ro("spill_bytes", [](const Trial& self) { return self.resources.spill_bytes; })
-      .def_prop_ro("shared_bytes", [](const Trial& self) { return self.resources.shared_bytes; });
+      .def_prop_ro("shared_bytes", [](const Trial& self) { return self.resources.shared_bytes; })
+      .def_prop_ro("local_bytes", [](const Trial& self) { return self.resources.local_bytes; })
+      .def("__repr__", [](const Trial& self) {
+        return fmt::format("<{}, {}>", self.variant, name_of(self.outcome));
+      });
 
-  nb::class_<Explanation>(module, "Explanation")
+  public_class<Explanation>(module, "Explanation")
       .def_ro("variant", &Explanation::variant)
       .def_ro("fallback", &Explanation::fallback)
       .def_prop_ro("origin", [](const Explanation& self) { return name_of(self.origin); })
       .def_ro("trials", &Explanation::trials)
       .def("__repr__",
            [](const Explanation& self) { return (std::ostringstream() << self).str(); });
-
-  nb::class_<Measurement>(module, "Measurement")
-      .def_ro("size", &Measurement::size)
-      .def_ro("seconds", &Measurement::seconds)
-      .def_ro("spread", &Measurement::spread)
-      .def_ro("error", &Measurement::error)
-      .def_ro("bytes", &Measurement::bytes);
 }
 
 }  // namespace

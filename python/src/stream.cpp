@@ -78,16 +78,16 @@ void launch_unbound(const Stream& stream, const Kernel& kernel, const LaunchConf
 }  // namespace
 
 void bind_streams(nb::module_& module) {
-  const nb::class_<Graph> graph(module, "Graph");
+  public_class<Graph>(module, "Graph");
 
-  nb::class_<Event>(module, "Event")
+  public_class<Event>(module, "Event")
       .def_prop_ro("native", &native_of<Event>)
       .def("synchronize", &Event::synchronize, WithoutGil())
       .def("seconds_since", &Event::seconds_since, "start"_a, WithoutGil());
 
   // A launch waits when the device's queue is full. Its arguments have no names, which lets
   // nanobind take its shortest path.
-  nb::class_<Stream>(module, "Stream")
+  public_class<Stream>(module, "Stream")
       .def_prop_ro("native", &native_of<Stream>)
       .def(
           "launch", [](const Stream& self, const Launch& launch) { self.launch(launch); },

@@ -60,6 +60,12 @@ def test_an_outputs_matrices_may_lie_side_by_side(device):
     [
         ("variant", lambda: kiln.Matmul(A, variant=None)),
         ("tune", lambda: kiln.Matmul(A, tune=True)),
+        ("alpha", lambda: kiln.Matmul(A, alpha="2")),
+        ("alpha", lambda: kiln.Matmul(A, alpha=np.complex64(1j))),
+        ("beta", lambda: kiln.Matmul(A, beta=None)),
+        ("min_pivot", lambda: kiln.Cholesky(min_pivot=1j)),
+        ("atol", lambda: kiln.Reduce("error-norm")(B, B, atol="1")),
+        ("all", lambda: kiln.Reduce(all="no")),
         ("op", lambda: kiln.Reduce(None)),
         ("device", lambda: kiln.Matmul(A).plan(None)),
         ("device", lambda: kiln.from_dlpack(B, None)),
@@ -78,6 +84,10 @@ def test_a_wrong_type_is_named(name, call):
 def test_a_size_that_does_not_fit_is_named(alignment):
     with pytest.raises(kiln.InvalidArgumentError, match=f"^alignment is {alignment}"):
         kiln.Matmul(A).plan("auto", alignment=alignment)
+
+
+def test_a_scalar_may_be_an_array_with_no_axes(device):
+    assert_array_equal(kiln.Matmul(A, alpha=np.array(1.0), device=device)(B), A @ B)
 
 
 def test_a_plan_takes_a_devices_name(opencl):

@@ -59,11 +59,13 @@ def test_one_plan_pins_the_choice_of_another(device, plan):
     assert (pinned.variant, pinned.origin) == (explanation.variant, "pinned")
 
 
-def test_measures(plan):
-    measurement = plan.measure()
-    assert (measurement.size, measurement.bytes) == (64, 5 * 64 * 8)
-    assert measurement.seconds > 0
-    assert measurement.error <= 1
+def test_objects_say_what_they_are(device, plan):
+    matrix = device.allocate("f32", 6, 5)
+    assert device.info.name in repr(device)
+    assert repr(matrix) == "<Matrix 6 x 5 of f32, ld 32>"
+    batch = kiln.MatrixBatch(matrix.buffer, "f32", 3, 2, 5, 32, 64)
+    assert repr(batch) == "<MatrixBatch 3 x 2 x 5 of f32, ld 32, stride 64>"
+    assert f"<{plan.explain().variant}, chosen>" in repr(plan.explain().trials)
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32, np.float16, np.int32])

@@ -4,7 +4,6 @@ import ast
 import re
 from pathlib import Path
 
-import kiln
 from kiln import _core
 
 STUB = ast.parse(Path(_core.__file__).with_name("_core.pyi").read_text())
@@ -56,7 +55,3 @@ def native_members(scope):
 
 def test_the_stub_has_the_modules_names_and_parameters():
     assert stub_members(STUB) == native_members(_core)
-
-
-def test_all_lists_the_public_names():
-    assert {*kiln.__all__} - {"__version__"} == {*filter(is_public, vars(kiln))} - {"pyfr"}

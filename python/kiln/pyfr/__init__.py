@@ -1,22 +1,5 @@
 """Runs the matrix products of PyFR 3.1 on kiln. The kiln-pyfr command is the usual way in."""
 
-from typing import Any
-
-from kiln._operation import Tune
-from kiln.pyfr._versions import require_pyfr
+from kiln.pyfr._attach import attach
 
 __all__ = ["attach"]
-
-
-def attach(
-    backend: Any, *, fuse: bool = True, tune: Tune = "cached", compare: bool = False
-) -> None:
-    """Puts kiln ahead of the other providers of a PyFR backend, "cuda" or "opencl".
-
-    Call it on every rank, before the solver is made. With `fuse`, two products that add up to one
-    matrix run as one, where that is safe. With `compare`, every provider is timed on each product.
-    """
-    require_pyfr()
-    from kiln.pyfr._provider import Provider  # It imports PyFR's internals, so not before now.
-
-    Provider(backend, fuse=fuse, tune=tune, compare=compare).install()

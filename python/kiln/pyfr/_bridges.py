@@ -69,7 +69,7 @@ class OpenClBridge(Bridge):
     def __init__(self, backend: Any) -> None:
         mend_halo_copies(backend)
         cl = backend.cl
-        super().__init__(kiln.adopt("opencl", cl.ctx, int(cl.dev), owner=cl))
+        super().__init__(kiln.adopt("opencl", cl.ctx, device_id=int(cl.dev), owner=cl))
 
     def add_to_graph(self, launch: kiln.Launch | None, graph: Any, after: list[Any]) -> None:
         """On OpenCL, PyFR's graph is a loop over `run`."""
