@@ -13,6 +13,17 @@ namespace {
 
 constexpr std::array operations{&matmul_operation, &reduce_operation, &cholesky_operation};
 
+constexpr const char* backend_help = "As 'kiln backends' lists. Default: auto, the best device";
+
+constexpr const char* overview = R"(Examples:
+  kiln run matmul a.mtx b.npy -o c.npy
+  kiln bench matmul --html scores.html
+  kiln run reduce --help
+
+Exit status: 0 done, 1 failed, 2 bad usage or input, 3 backend unavailable.
+Environment: KILN_PLUGIN_PATH, KILN_CONFIG_PATH, KILN_CACHE_DIR, KILN_CACHE_LIMIT_MB, KILN_LOG.
+)";
+
 const char* tune_name(Tune tune) {
   return std::array{"model", "stored", "cached", "fresh"}.at(static_cast<std::size_t>(tune));
 }
@@ -22,22 +33,21 @@ void add_output(Parser parser, std::string& path) {
 }
 
 void add_json(Parser parser, std::string& path) {
-  parser.value("--json", path, any_text("FILE"), "Save the results; - for standard output");
+  parser.value("--json", path, file_except({".mtx", ".npy", ".csv"}),
+               "Save the results; - for standard output");
 }
 
 void add_html(Parser parser, std::string& path) {
-  parser.value("--html", path, any_text("FILE"),
+  parser.value("--html", path, file_except({".mtx", ".npy", ".csv", ".json"}),
                "Save a page of plots and tables; - for standard output");
 }
 
 void add_backend(Parser parser, std::string& backend) {
-  parser.value("-b,--backend", backend, any_text("NAME[:DEVICE]"),
-               "Default: auto, the best device present");
+  parser.value("-b,--backend", backend, any_text("NAME[:DEVICE]"), backend_help);
 }
 
 void add_backends(Parser parser, std::vector<std::string>& backends) {
-  parser.list("-b,--backend", backends, any_text("NAME[:DEVICE]"),
-              "Default: auto, the best device present");
+  parser.list("-b,--backend", backends, any_text("NAME[:DEVICE]"), backend_help);
 }
 
 void add_variant(Parser parser, std::string& variant) {
@@ -81,7 +91,8 @@ void define_run(Parser parser, const Operation& operation, Action& action) {
   command.computation = operation.add_run(parser);
   add_plan(parser, command.placement.plan, Tune::stored);
   add_backend(parser, command.placement.backend);
-  add_output(parser, command.output);
+  parser.value("-o,--output", command.output, any_text("FILE"),
+               "Write here: NumPy's format for .npy, or else Matrix Market");
 }
 
 void define_gen(Parser parser, const Operation& operation, Action& action) {
@@ -140,7 +151,9 @@ void define_report(Parser parser, Action& action) {
 
 void define_cache(Parser verb, Action& action) {
   const Parser info = verb.command("info", "Say where the cache is and what it holds");
-  info.flag("--json", attach<ShowCache>(info, action).json, "Print JSON");
+  auto& show = attach<ShowCache>(info, action);
+  info.flag("--json", show.json, "Print JSON");
+  add_output(info, show.output);
   const Parser clear = verb.command("clear", "Remove the compiled kernels");
   clear.flag("--all", attach<ClearCache>(clear, action).tuning_records,
              "Also remove the tuning records");
@@ -164,6 +177,7 @@ void define_commands(Parser root, Action& action) {
                       action);
   define_report(root.command("report", "Show or compare the results of bench"), action);
   define_cache(root.command("cache", "Inspect or clear the cache"), action);
+  root.footer(overview);  // Last, since a command inherits the footer that its parent has.
 }
 
 }  // namespace

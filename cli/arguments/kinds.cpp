@@ -7,6 +7,9 @@
 #include <bit>
 #include <charconv>
 #include <cmath>
+#include <filesystem>
+
+#include "io/input.hpp"
 
 namespace kiln::cli {
 namespace {
@@ -17,7 +20,8 @@ Kind<T> number_kind(std::string label, std::string expected, Test test) {
   return {std::move(label), std::move(expected), [test](const std::string& text) {
             T value{};
             const char* const end = text.data() + text.size();
-            const auto parsed = std::from_chars(text.data() + text.starts_with('+'), end, value);
+            const bool has_plus = text.starts_with('+') && !text.starts_with("+-");
+            const auto parsed = std::from_chars(text.data() + has_plus, end, value);
             const bool sound = parsed.ec == std::errc() && parsed.ptr == end && test(value);
             return sound ? std::optional(value) : std::nullopt;
           }};
@@ -26,7 +30,20 @@ Kind<T> number_kind(std::string label, std::string expected, Test test) {
 }  // namespace
 
 Kind<std::string> any_text(std::string label) {
-  return {std::move(label), "text", [](const std::string& text) { return std::optional(text); }};
+  return {std::move(label), "a name", [](const std::string& text) {
+            return text.empty() ? std::nullopt : std::optional(text);
+          }};
+}
+
+Kind<std::string> file_except(std::vector<std::string> extensions) {
+  std::string expected = fmt::format("a name for a file to write, which cannot end in {}",
+                                     fmt::join(extensions, ", "));
+  return {
+      "FILE", std::move(expected), [extensions = std::move(extensions)](const std::string& text) {
+        const std::string extension = lower_case(std::filesystem::path(text).extension().string());
+        const bool sound = !text.empty() && std::ranges::count(extensions, extension) == 0;
+        return sound ? std::optional(text) : std::nullopt;
+      }};
 }
 
 Kind<std::int64_t> whole_number(std::int64_t least, std::int64_t most) {

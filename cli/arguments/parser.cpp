@@ -4,12 +4,16 @@
 #include <fmt/ranges.h>
 
 #include <CLI/CLI.hpp>
+#include <sstream>
 #include <utility>
 
 #include "io/messages.hpp"
+#include "io/output.hpp"
 
 namespace kiln::cli {
 namespace {
+
+std::string long_form(const std::string& name) { return name.substr(name.find(',') + 1); }
 
 /// Follows the words that were understood, and refuses the line if more must come or for `cause`.
 void require_complete(const CLI::App& root, std::string cause) {
@@ -46,8 +50,13 @@ bool Parser::parse(int argc, const char* const* argv, const std::function<void(P
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
-    app.exit(request);
+    std::ostringstream text;
+    app.exit(request, text);
+    Output().save(text.str());
     return false;
+  } catch (const CLI::ExtrasError&) {
+    // CLI11 lists them backwards.
+    fault = fmt::format("did not expect '{}'", fmt::join(app.remaining(true), " "));
   } catch (const CLI::ParseError& error) {
     fault = error.what();
   }
@@ -72,9 +81,15 @@ Option Parser::files(const std::string& name, std::vector<std::string>& target,
   return Option(app_->add_option(name, target, help)->type_name("FILE"));
 }
 
+void Parser::require_value(const std::string& name, const std::string& text) {
+  if (name.starts_with('-') && text.starts_with('-') && text != "-") {
+    throw CLI::ValidationError(long_form(name),
+                               fmt::format("its value is missing before '{}'", text));
+  }
+}
+
 void Parser::reject(const std::string& name, const std::string& text, const std::string& expected) {
-  const std::string long_name = name.substr(name.find(',') + 1);
-  throw CLI::ValidationError(long_name, fmt::format("'{}' is not {}", text, expected));
+  throw CLI::ValidationError(long_form(name), fmt::format("'{}' is not {}", text, expected));
 }
 
 Option Parser::add_value(const std::string& name, const std::string& label, const std::string& help,
@@ -85,7 +100,8 @@ Option Parser::add_value(const std::string& name, const std::string& label, cons
 Option Parser::add_list(const std::string& name, const std::string& label, const std::string& help,
                         const std::function<void(const std::vector<std::string>&)>& take) const {
   return Option(app_->add_option_function<std::vector<std::string>>(name, take, help)
-                    ->type_name(label + "[,...]")
+                    ->type_name(label)
+                    ->option_text(label + "[,...]")
                     ->delimiter(',')
                     ->allow_extra_args(false));
 }

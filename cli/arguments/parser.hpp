@@ -2,6 +2,7 @@
 
 // As much of CLI11 as the command uses. Only parser.cpp includes it, since it is slow to compile.
 
+#include <concepts>
 #include <functional>
 #include <optional>
 #include <string>
@@ -66,9 +67,12 @@ class Parser {
 
   template <class T>
   static T read(const std::string& name, const Kind<T>& kind, const std::string& text) {
+    if constexpr (std::same_as<T, std::string>) require_value(name, text);
     if (const std::optional<T> value = kind.read(text)) return *value;
     reject(name, text, kind.expected);
   }
+  /// Where an option's value is left out, CLI11 takes the next option for it.
+  static void require_value(const std::string& name, const std::string& text);
   [[noreturn]] static void reject(const std::string& name, const std::string& text,
                                   const std::string& expected);
 

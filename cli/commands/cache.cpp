@@ -10,13 +10,14 @@ namespace kiln::cli {
 
 Exit execute(const ShowCache& command) {
   const CacheInfo cache = cache_info();
-  Output().save(command.json ? cache_json(cache)
-                             : fmt::format("folder          {}\n"
-                                           "binaries        {} ({:.1f} MB)\n"
-                                           "tuning records  {}\n",
-                                           printable(cache.folder), cache.binaries,
-                                           static_cast<double>(cache.binary_bytes) / 1e6,
-                                           cache.tuning_records));
+  Output(command.output)
+      .save(command.json
+                ? cache_json(cache)
+                : fmt::format("folder          {}\n"
+                              "binaries        {} ({:.1f} MB)\n"
+                              "tuning records  {}\n",
+                              printable(cache.folder), cache.binaries,
+                              static_cast<double>(cache.binary_bytes) / 1e6, cache.tuning_records));
   return Exit::done;
 }
 

@@ -99,6 +99,7 @@ std::string add_kernel(FileSet& set, const Case& item, const GenerateOptions& op
 }  // namespace
 
 Exit execute(const Generate& command) {
+  if (is_standard_output(command.folder)) refuse("gen writes several files: give -o a folder");
   const Workload workload = command.cases();
   FileSet set(command.folder);
   std::string listing;

@@ -84,7 +84,8 @@ void bind_devices(nb::module_& module) {
   const auto owner = "owner"_a = nb::none();
   public_class<Device>(module, "Device")
       .def_prop_ro("info", &Device::info, nb::rv_policy::copy)
-      .def("__repr__", [](const Device& self) { return fmt::format("<Device {}>", describe(self.info())); })
+      .def("__repr__",
+           [](const Device& self) { return fmt::format("<Device {}>", describe(self.info())); })
       .def("create_stream", &Device::create_stream)
       .def(
           "borrow_stream",

@@ -51,7 +51,8 @@ void bind_memory(nb::module_& module) {
       .def("slice_rows", &Matrix::slice_rows, "first"_a, "count"_a)
       .def("slice_columns", &Matrix::slice_columns, "first"_a, "count"_a)
       .def("__repr__", [](const Matrix& self) {
-        return fmt::format("<Matrix {} x {} of {}, ld {}>", self.rows(), self.columns(), name_of(self.dtype()), self.ld());
+        return fmt::format("<Matrix {} x {} of {}, ld {}>", self.rows(), self.columns(),
+                           name_of(self.dtype()), self.ld());
       });
 
   public_class<MatrixBatch>(module, "MatrixBatch")
@@ -71,7 +72,9 @@ void bind_memory(nb::module_& module) {
       .def_prop_ro("stride", &MatrixBatch::stride)
       .def("at", &MatrixBatch::at, "index"_a)
       .def("__repr__", [](const MatrixBatch& self) {
-        return fmt::format("<MatrixBatch {} x {} x {} of {}, ld {}, stride {}>", self.count(), self.rows(), self.columns(), name_of(self.dtype()), self.ld(), self.stride());
+        return fmt::format("<MatrixBatch {} x {} x {} of {}, ld {}, stride {}>", self.count(),
+                           self.rows(), self.columns(), name_of(self.dtype()), self.ld(),
+                           self.stride());
       });
 
   nb::class_<Tensor>(module, "Tensor")

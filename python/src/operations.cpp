@@ -32,8 +32,7 @@ Enum from_name(std::string_view name, Enum last, std::string_view what) {
 /// Starts the class of an operation's plans, with what all of them can do.
 template <class Plan>
 nb::class_<Plan> plan_class(nb::module_& module, const char* name) {
-  return public_class<Plan>(module, name)
-      .def("explain", &Plan::explain, nb::rv_policy::copy);
+  return public_class<Plan>(module, name).def("explain", &Plan::explain, nb::rv_policy::copy);
 }
 
 template <class Operation>

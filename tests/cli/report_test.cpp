@@ -168,11 +168,11 @@ TEST_F(Report, ABadFileIsOneErrorAndWritesNothing) {
 
 TEST_F(Report, RefusesOptionsThatCannotWork) {
   save("r.json", {result("a", 10)});
-  expect_refusal({"report", "r.json", "--html", "./r.json"}, 2, "named twice");
+  expect_refusal({"report", "r.json", "-o", "./r.json"}, 2, "named twice");
   expect_refusal({"report", "r.json", "--html", "x", "-o", "x"}, 2, "named twice");
   expect_refusal({"report", "r.json", "--html", "x", "-o", "no/x"}, 2, "cannot write");
   expect_refusal({"report", "r.json", "--max-slowdown", "5"}, 2, "--baseline");
-  expect_refusal({"report", "r.json", "--baseline", "", "--max-slowdown", "5"}, 2, "cannot read");
+  expect_refusal({"report", "r.json", "--baseline", "", "--max-slowdown", "5"}, 2, "is not a name");
   expect_refusal({"report", "r.json", "--baseline", "r.json", "--max-slowdown", "nan"}, 2, "nan");
   expect_refusal({"report", "r.json", "r.json", "--baseline", "r.json"}, 2, "one file");
   expect_refusal({"bench", "matmul", "--json", "-", "--html", "-"}, 2, "named twice");

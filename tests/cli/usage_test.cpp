@@ -11,6 +11,8 @@ using Usage = CommandTest;
 
 TEST_F(Usage, HelpAndVersionGoToStandardOutput) {
   EXPECT_THAT(output_of({"--help"}), HasSubstr("backends"));
+  EXPECT_THAT(output_of({"--help"}), HasSubstr("Exit status"));
+  EXPECT_THAT(output_of({"cache", "--help"}), testing::Not(HasSubstr("Exit status")));
   EXPECT_THAT(output_of({"bench", "matmul", "--help"}), HasSubstr("--resume"));
   EXPECT_THAT(output_of({"--version"}), testing::MatchesRegex("kiln [0-9.]+\n"));
 }
@@ -25,6 +27,8 @@ TEST_F(Usage, AnIncompleteCommandListsWhatMayFollow) {
 
 TEST_F(BadInput, Options) {
   expect_refusal({"bench", "matmul", "--fast"}, 2, "--fast");
+  expect_refusal({"bench", "launch", "--n", "5"}, 2, "did not expect '--n 5'");
+  expect_refusal({"bench", "matmul", "--beta", "+-1"}, 2, "'+-1' is not a finite number");
   expect_refusal({"bench", "matmul", "--dtype", "f16"}, 2, "f16");
   expect_refusal({"bench", "matmul", "--n", "2147483648"}, 2, "from 0 to 2147483647");
   expect_refusal({"bench", "matmul", "--n", "-1"}, 2, "from 0 to 2147483647");
@@ -37,6 +41,23 @@ TEST_F(BadInput, Options) {
   expect_refusal({"bench", "matmul", "--resume"}, 2, "--resume needs --json");
   expect_refusal({"run", "matmul", "a.mtx"}, 2, "a.mtx has no B");
   expect_refusal({"run", "matmul", "a.mtx", "b.mtx", "--beta", "1"}, 2, "--c must give");
+}
+
+TEST_F(BadInput, AValueThatIsLeftOut) {
+  expect_refusal({"bench", "matmul", "a.mtx", "--json", "--resume"}, 2,
+                 "--json: its value is missing before '--resume'");
+  expect_refusal({"run", "matmul", "a.mtx", "b.mtx", "-o", "-b"}, 2, "--output: its value is");
+  expect_refusal({"bench", "matmul", "--cases", ""}, 2, "--cases: '' is not a name");
+  expect_refusal({"bench", "matmul", "--json", ""}, 2, "--json: '' is not a name");
+}
+
+TEST_F(BadInput, AnInputIsNotTakenForTheOutputsName) {
+  write("r.json", "{}");
+  const std::string a = read("a.mtx");
+  expect_refusal({"explain", "matmul", "--json", "a.mtx", "b.mtx"}, 2, "cannot end in .mtx");
+  expect_refusal({"report", "--html", "r.json", "s.json"}, 2, "cannot end in .mtx");
+  EXPECT_EQ(read("a.mtx"), a);
+  EXPECT_EQ(read("r.json"), "{}");
 }
 
 TEST_F(BadInput, MismatchedShapes) {
@@ -64,6 +85,9 @@ TEST_F(BadInput, PlacesThatCannotBeWritten) {
   expect_refusal({"run", "matmul", "a.mtx", "b.mtx", "-o", "."}, 2, "Is a directory");
   expect_refusal({"bench", "matmul", "--json", "absent/r.json"}, 2, "cannot write absent/r.json");
   expect_refusal({"tune", "matmul", "a.mtx", "--json", "a.mtx/r.json"}, 2, "Not a directory");
+  expect_refusal({"explain", "matmul", "a.mtx", "--json", "r", "-o", "./r"}, 2, "named twice");
+  expect_refusal({"bench", "launch", "--json", "r", "-o", "r"}, 2, "named twice");
+  expect_refusal({"gen", "matmul", "a.mtx", "-b", "opencl", "-o", "-"}, 2, "give -o a folder");
 }
 
 TEST_F(BadInput, CaseLists) {

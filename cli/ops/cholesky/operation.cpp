@@ -9,7 +9,7 @@ namespace {
 Computation add_run(Parser parser) {
   const auto options = std::make_shared<RunOptions>();
   parser.value("A", options->a, any_text("FILE"), "Only its lower triangle is read").require();
-  parser.value("--rhs", options->b, any_text("FILE"), "A B: print the X of A*X = B, and not L");
+  parser.value("--rhs", options->b, any_text("FILE"), "B. Prints the X of A*X = B in place of L");
   parser.value("--min-pivot", options->min_pivot, positive_number(),
                "Raise smaller pivots to this, instead of failing");
   parser.value("--dtype", options->dtype, dtype_kind(), "Default: f64");
@@ -24,7 +24,7 @@ CaseSource add_cases(Parser parser, Purpose purpose) {
   parser.list("--nrhs", given.right_hand_sides, nrhs_kind(),
               "Right-hand sides. Default: 0, to factor only");
   parser.list("--solve", given.solves, solve_kind(),
-              "From A (the default); or from L, with both triangles or one");
+              "fused, the default, starts from A, and the others from L");
   parser.list("--dtype", given.dtypes, dtype_kind(), "Default: f64");
   parser.value("--cases", options->list, any_text("FILE"), "A JSON list of cases");
   if (purpose != Purpose::generate) parser.footer("With no order, takes the standard set.");

@@ -14,7 +14,8 @@ void add_product(Parser parser, Spec& product) {
 
 Computation add_run(Parser parser) {
   const auto options = std::make_shared<RunOptions>();
-  parser.files("files", options->files, "A B [A2 B2 ...]").require();
+  parser.files("files", options->files, "A B [A2 B2 ...]: Matrix Market, .npy or plain text")
+      .require();
   parser.value("--c", options->c, any_text("FILE"), "The C that beta scales");
   add_product(parser, options->product);
   return [options](const Placement& placement) { return compute(*options, placement); };
