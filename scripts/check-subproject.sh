@@ -19,7 +19,7 @@ cp -r "$checkout/tests/packages/fetched" project
 cp "$checkout/examples/product.c" project
 
 cmake -S project -B build "${options[@]}" "$@"
-cmake --build build --target product --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
+cmake --build build --target product
 build/product opencl
 
 say "the project's installation"

@@ -23,7 +23,7 @@ build_plugin() {
   shift 2
   say "building $source alone $*"
   cmake -S "$source" -B "$work/$name" "${options[@]}" -DCMAKE_PREFIX_PATH="$prefix" "$@"
-  cmake --build "$work/$name" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
+  cmake --build "$work/$name"
   cmake --install "$work/$name" --prefix "$prefix"
   tests/plugins/exports.sh "$work/$name/lib/kiln/libkiln_$name.so"
   "$kiln" gen matmul "$operator" -b "$name" --variant looped -o "$work/$name/kernels" >/dev/null

@@ -3,6 +3,8 @@
 
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
+export CCACHE_BASEDIR=$PWD # Builds in sibling folders then share their objects.
+export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 
 say() { printf 'kiln: %s\n' "$*" >&2; }
 
@@ -25,6 +27,15 @@ has_header() {
 
 has_library() { [[ $("${CXX:-c++}" -print-file-name="$1" 2>/dev/null) == /* ]]; }
 
+# Removing PoCL without purging it leaves its .icd file, so look for the library that this names.
+has_pocl() {
+  local library
+  while read -r library; do
+    if [[ $library == /* ]]; then [[ -e $library ]]; else has_library "$library"; fi && return
+  done < <(grep -rhs pocl "${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}")
+  return 1
+}
+
 # Whether this machine has what the named Debian package provides: by default, a command so named.
 provided() {
   case $1 in
@@ -33,6 +44,7 @@ provided() {
     ninja-build) has_command ninja ;;
     libamdhip64-dev) has_header hip/hiprtc.h || [[ -e ${ROCM_PATH:-/opt/rocm}/include/hip/hiprtc.h ]] ;;
     libboost-dev) has_header boost/dll.hpp ;;
+    libclang-rt-22-dev) CXX=clang++-22 has_library "libclang_rt.fuzzer-$(uname -m).a" ;;
     libcli11-dev) has_header CLI/CLI.hpp ;;
     libfmt-dev) has_header fmt/core.h ;;
     libgmock-dev) has_header gmock/gmock.h ;;
@@ -44,7 +56,7 @@ provided() {
     ocl-icd-opencl-dev) has_library libOpenCL.so ;;
     opencl-headers) has_header CL/cl.h ;;
     openmpi-bin) has_command mpirun ;;
-    pocl-opencl-icd) grep -rqs pocl "${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}" ;;
+    pocl-opencl-icd) has_pocl ;;
     python3-dev) [[ -e $(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h ]] ;;
     python3-venv) python3 -c 'import ensurepip' &>/dev/null ;;
     *) has_command "$1" ;;
@@ -111,16 +123,14 @@ enter_scratch_folder() {
   unset KILN_PLUGIN_PATH KILN_CONFIG_PATH
 }
 
+launcher_option() { echo "-DCMAKE_CXX_COMPILER_LAUNCHER=$(has_command ccache && echo ccache)"; }
+
 # Configures build/ with the given CMake options.
-configure() {
-  local launcher=
-  if has_command ccache; then launcher=ccache; fi
-  cmake --preset default -DCMAKE_CXX_COMPILER_LAUNCHER="$launcher" "$@" >&2
-}
+configure() { cmake --preset default "$(launcher_option)" "$@" >&2; }
 
 # Configures and builds, then repeats which plugins were left out, since that has scrolled away.
 build() {
   configure "$@"
-  cmake --build --preset default --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" >&2
+  cmake --build --preset default >&2
   cat build/left-out.txt >&2
 }

@@ -5,7 +5,7 @@
 source "$(dirname "$0")/setup.sh"
 
 needed+=(libgtest-dev libgmock-dev openmpi-bin python3-dev python3-venv)
-wanted+=(libamdhip64-dev liblapack3 libopenmpi-dev oclgrind)
+wanted+=(gfortran libamdhip64-dev liblapack3 libopenmpi-dev oclgrind pkg-config)
 install_packages
 make_venv build/venv tests/python/requirements.txt
 build -DKILN_BUILD_TESTS=ON -DKILN_WERROR=ON \

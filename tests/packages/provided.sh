@@ -1,9 +1,17 @@
 #!/usr/bin/env bash
 # The scripts must recognise each package that they name once it is installed, or they would call apt
-# on every run.
+# on every run. What a removed package leaves behind must not pass for it.
 
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/../../scripts/setup.sh"
+
+for library in libpocl-removed.so.2 /nonexistent/libpocl.so.2; do
+  (
+    enter_scratch_folder
+    echo $library >pocl.icd
+    ! OCL_ICD_VENDORS=$PWD provided pocl-opencl-icd
+  ) || die "an .icd file that names the missing $library passes for PoCL"
+done
 
 if ! has_command dpkg-query; then
   say "skipped: this machine has no dpkg"
