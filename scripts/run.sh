@@ -7,7 +7,7 @@ caller=$PWD
 source "$(dirname "$0")/setup.sh"
 
 install_packages
-build -DKILN_BUILD_TESTS=OFF -DKILN_WERROR=OFF
+build -DKILN_BUILD_TESTS=OFF -DKILN_WERROR="${KILN_WERROR:-OFF}"
 
 kiln=$PWD/build/bin/kiln
 cd "$caller"
