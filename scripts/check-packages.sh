@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-# Checks that the main job runs outside the checkout: from an installation that has been moved, and
-# from the packages. Run scripts/test.sh first: this takes what was built in build/.
+# Checks that the main job runs outside the checkout: from an installation that has been moved, from
+# pip, and from the packages. Run scripts/test.sh first: this takes what was built in build/.
 
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
 
-needed+=(pkg-config)
+needed+=(pkg-config python3-dev python3-venv)
 wanted+=(dpkg-dev file)
 install_packages
 
@@ -57,6 +57,21 @@ for language in C CXX; do
   cmake --build $language
   $language/product
 done
+
+say "pip install"
+python3 -m venv venv
+(
+  # With the compiler and flags of build/, and beside it, ccache has all but the Python module.
+  export CXX=${CXX:-c++} SKBUILD_BUILD_DIR=build-wheel PATH=$PWD/venv/bin:$PATH
+  SKBUILD_CMAKE_ARGS="--preset=default;-DKILN_WERROR=ON;$(launcher_option)"
+  export SKBUILD_CMAKE_ARGS
+  cd "$checkout"
+  pip install . --quiet --disable-pip-version-check
+  rm -r build-wheel
+)
+venv/bin/python "$checkout/tests/python/installed.py"
+venv/bin/kiln bench matmul "$checkout/examples/operators/p2-tri-m6.mtx" --n 64 --tune model
+venv/bin/kiln-pyfr --help >/dev/null
 
 say "the archives"
 cpack --config "$checkout/build/CPackConfig.cmake" -B packages -G TGZ >/dev/null

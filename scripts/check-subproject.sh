@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Checks that the main job runs in a CMake project that fetches this repository's latest commit, and
-# from its installation. That is a whole second build of core and the plugins, so .ci/run leaves it
-# out. Arguments go to CMake.
+# from its installation. That is a whole second build of core and the plugins, so .ci/run turns most
+# plugins off. Arguments go to CMake.
 
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
