@@ -32,6 +32,7 @@ add_subdirectory(c_api)
 add_subdirectory(cluster)
 add_subdirectory(packages)
 add_subdirectory(released)
+add_subdirectory(manual)
 
 foreach(example heat product tutorial)
   add_executable(kiln-${example} ${PROJECT_SOURCE_DIR}/examples/${example}.cpp)
