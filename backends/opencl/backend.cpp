@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "fail.hpp"
+#include "opencl/address_space.hpp"
 #include "opencl/device.hpp"
 #include "opencl/foreign.hpp"
 #include "opencl/target.hpp"
@@ -19,6 +20,7 @@ std::vector<Id> list_ids(auto function, auto... arguments) {
 }
 
 std::vector<cl_device_id> find_devices() {
+  require_room(room_to_start, "start");
   std::vector<cl_device_id> all;
   for (cl_platform_id platform : list_ids<cl_platform_id>(cl().clGetPlatformIDs)) {
     const auto devices = list_ids<cl_device_id>(cl().clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL);

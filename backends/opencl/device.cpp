@@ -1,8 +1,10 @@
 #include "opencl/device.hpp"
 
+#include <mutex>
 #include <string_view>
 
 #include "fail.hpp"
+#include "opencl/address_space.hpp"
 #include "opencl/foreign.hpp"
 #include "opencl/program.hpp"
 #include "opencl/queue.hpp"
@@ -48,6 +50,13 @@ void check_native(const void* object, cl_device_id device, std::string_view type
 }  // namespace
 
 backend::Binary Device::compile(const std::string& source) const {
+  // Under a limit, the room that one compile has found must not go to another.
+  static std::mutex turn;
+  std::unique_lock lock(turn, std::defer_lock);
+  if (is_cpu(device_) && address_space_is_limited()) {
+    lock.lock();
+    require_room(room_to_compile, "compile a kernel");
+  }
   return opencl::compile(context_.get(), device_, source);
 }
 
@@ -60,9 +69,15 @@ std::uint64_t Device::free_memory() const {
 }
 
 std::unique_ptr<backend::Buffer> Device::allocate(std::uint64_t bytes) {
+  cl_mem_flags flags = CL_MEM_READ_WRITE;
+  if (is_cpu(device_)) {
+    require_room(bytes + room_to_launch, "allocate a buffer and use it");
+    // PoCL would otherwise take the memory at its first use, and abort there if it has none.
+    flags |= CL_MEM_ALLOC_HOST_PTR;
+  }
   return std::make_unique<Buffer>(create(fmt::format("allocate {} bytes", bytes),
                                          cl().clReleaseMemObject, cl().clCreateBuffer,
-                                         context_.get(), CL_MEM_READ_WRITE, bytes, nullptr));
+                                         context_.get(), flags, bytes, nullptr));
 }
 
 std::unique_ptr<backend::Buffer> Device::borrow_buffer(void* native) {
@@ -102,6 +117,7 @@ std::unique_ptr<backend::Event> Device::borrow_event(void* native) {
 }
 
 std::unique_ptr<backend::Module> Device::load(std::span<const std::byte> code) {
+  if (is_cpu(device_)) require_room(room_to_launch, "load a kernel");
   return load_program(context_.get(), device_, code);
 }
 

@@ -69,15 +69,19 @@ Target target_of(cl_device_id device) {
   return target;
 }
 
+bool is_cpu(cl_device_id device) {
+  return (info<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
+}
+
 backend::DeviceDescription describe(cl_device_id device, int index) {
-  const bool is_cpu = (info<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
+  const bool cpu = is_cpu(device);
   return {.index = index,
           .name = info<std::string>(device, CL_DEVICE_NAME),
-          .architecture = is_cpu ? "cpu" : "gpu",
+          .architecture = cpu ? "cpu" : "gpu",
           .driver = fmt::format("{} ({})", info<std::string>(device, CL_DEVICE_VERSION),
                                 info<std::string>(device, CL_DRIVER_VERSION)),
-          .rank = is_cpu ? 10 : 20,
-          .is_cpu = is_cpu,
+          .rank = cpu ? 10 : 20,
+          .is_cpu = cpu,
           .has_f64 = info<cl_device_fp_config>(device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0,
           .memory_bytes = info<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE),
           .cache_bytes = info<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE)};

@@ -13,7 +13,8 @@ endif()
 
 set(backend ${root}/backends/opencl)
 kiln_add_plugin(opencl
-  SOURCES ${backend}/api.cpp ${backend}/backend.cpp ${backend}/device.cpp ${backend}/foreign.cpp
+  SOURCES ${backend}/address_space.cpp
+          ${backend}/api.cpp ${backend}/backend.cpp ${backend}/device.cpp ${backend}/foreign.cpp
           ${backend}/kernel.cpp ${backend}/program.cpp ${backend}/queue.cpp ${backend}/signature.cpp
           ${backend}/target.cpp
   CONFIGS ${root}/configs/opencl)
