@@ -47,9 +47,61 @@ TEST_F(Config, WithNoUnalignedCandidateStillGivesAFallback) {
   EXPECT_TRUE(GuardedProduct(device(), matmul_, Placement::odd(9)).check(plan));
 }
 
+TEST_F(Config, IsTheSameHoweverItWasSaved) {
+  const std::string plain = "matmul:\n- family: looped\n  parameters: {rows: 16}\n";
+  std::string utf16 = "\xff\xfe";
+  for (const char c : plain) utf16 += {c, '\0'};
+  for (const std::string& text : std::vector<std::string>{
+           plain, utf16, "\xef\xbb\xbfmatmul:\r\n- family: looped\r\n  parameters: {rows: 16}\r\n",
+           "---\nmatmul:\n- family: 'looped'\n  when:\n  parameters: {rows: 016}\n---\n",
+           R"({"matmul": [{"family": "looped", "parameters": {"rows": +16}}]})"}) {
+    folder_.write("opencl/default.yaml", text);
+    EXPECT_THAT(listed("gpu"), testing::ElementsAre("looped:rows=16")) << text;
+  }
+}
+
+TEST_F(Config, InTheWrongPlaceGivesAWarning) {
+  folder_.write("opencl/default.yml", "matmul: [{family: looped}]");
+  folder_.write("gpu.yaml", "matmul: [{family: looped}]");
+  testing::internal::CaptureStderr();
+  listed("gpu");
+  EXPECT_THAT(testing::internal::GetCapturedStderr(),
+              testing::AllOf(testing::HasSubstr("/default.yml is not read"),
+                             testing::HasSubstr("/gpu.yaml is not read")));
+}
+
 TEST_F(Config, MistakeIsNamedWithItsFileAndLine) {
   const std::vector<std::pair<std::string, std::string>> mistakes{
-      {"", "default.yaml:1: a config must be a map"},
+      {"", "default.yaml:1: the config is empty"},
+      {"# matmul:\r\n", "default.yaml:1: the config is empty"},
+      {"- family: looped", "default.yaml:1: a config must be a map"},
+      {"matmul:\n\n\nreduce: []", "default.yaml:1: 'matmul' has no value"},
+      {"reduce: []\n---\nmatmul: []", "default.yaml:3: a config is one document"},
+      {"matmul: []\nmatmul: []", "default.yaml:2: 'matmul' is given twice"},
+      {"matmul:\n- looped", "default.yaml:2: a candidate must be a map"},
+      {"matmul:\n- family: reduce-rows",
+       "default.yaml:2: family 'reduce-rows' is for reduce, but is listed under matmul"},
+      {"matmul:\n- when: {m: 2}\n  family: fastest",
+       "default.yaml:3: backend 'opencl' has no family 'fastest': choose from looped, split-k, "
+       "split-rows, stream-b, stream-c"},
+      {"matmul:\n- family: looped\n  parameters:\n    lanes: 32\n    Rows: 2",
+       "default.yaml:5: unknown parameter 'Rows': did you mean 'rows'?"},
+      {"matmul:\n- family: looped\n  parameters:\n    rows: 2\n    rows: 4",
+       "default.yaml:5: 'rows' is given twice"},
+      {"matmul:\n- family: looped\n  parameters:\n    rows:\n    lanes: 32",
+       "default.yaml:4: 'rows' has no value"},
+      {"matmul:\n- family: looped\n  when:\n    m: 2\n    term: 1",
+       "default.yaml:5: unknown feature 'term': did you mean 'terms'?"},
+      {"matmul:\n- {family: looped, when: {m: [1, 2]}}",
+       "default.yaml:2: a condition is one integer"},
+      {"matmul:\n- {family: looped, when: {m: {mx: 2}}}",
+       "default.yaml:2: unknown key 'mx': did you mean 'max'?"},
+      {"matmul:\n- {family: looped, when: {n: 9223372036854775808}}",
+       "default.yaml:2: '9223372036854775808' is not an integer of 64 bits"},
+      {"matmul:\n- &many {family: looped, parameters: {a: &x [1,2,3,4,5,6,7,8], b: *x, c: *x, d: "
+       "*x}}"
+       "\n- *many",
+       "default.yaml:2: the list makes over 4096 candidates"},
       {"matmul: [", "default.yaml:1: "},
       {"matmull: []", "default.yaml:1: unknown key 'matmull': did you mean 'matmul'?"},
       {"matmul: 3", "default.yaml:1: 'matmul' must be a list"},

@@ -1,6 +1,7 @@
 #include "tuning/catalog.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 
 #include "fail.hpp"
@@ -12,36 +13,56 @@ namespace kiln {
 namespace {
 
 /// Runs `action`, and names the config's line if it finds fault with what the config says.
-auto blaming(const std::string& place, const auto& action) {
+auto blaming(const std::shared_ptr<const Place>& place, const auto& action) {
   try {
     return action();
   } catch (const Error& error) {
-    if (error.status() != Status::invalid_argument || place.empty()) throw;
-    reject("{}: {}", place, error.what());
+    if (error.status() != Status::invalid_argument || !place) throw;
+    place->blame(error.what());
   }
+}
+
+/// A family's name starts with its operation's, unless that is matmul.
+std::string_view operation_named_in(std::string_view family) {
+  const std::string_view first_word = family.substr(0, family.find('-'));
+  return std::ranges::count(operation_names, first_word) > 0 ? first_word : "matmul";
 }
 
 }  // namespace
 
-const Generator* Catalog::portable(const std::string& family) const {
-  const std::vector<std::string>& own = plugin_.manifest().families;
-  if (std::ranges::find(own, family) != own.end()) return nullptr;
-  const auto found = portable_families().find(family);
-  if (found != portable_families().end()) return found->second.get();
+bool Catalog::is_own(const std::string& family) const {
+  return std::ranges::count(plugin_.manifest().families, family) > 0;
+}
 
+void Catalog::check_family(const std::string& family, std::string_view operation) const {
+  if (is_own(family) || portable_families().contains(family)) return;
   std::vector<std::string> known = names_in(portable_families());
-  known.insert(known.end(), own.begin(), own.end());
+  std::ranges::copy(plugin_.manifest().families, std::back_inserter(known));
+  std::erase_if(known, [&](const auto& name) { return operation_named_in(name) != operation; });
   reject("backend '{}' has no family '{}': {}", plugin_.name(), family, suggest(family, known));
+}
+
+const Generator* Catalog::portable(const std::string& family) const {
+  return is_own(family) ? nullptr : portable_families().at(family).get();
 }
 
 std::vector<Rule> Catalog::rules(const std::string& operation) const {
   std::vector<Rule> rules = load_rules(plugin_, target_, operation);
-  for (const Rule& rule : rules) blaming(rule.place, [&] { return portable(rule.variant.family); });
+  for (const Rule& rule : rules) {
+    const std::string& family = rule.variant.family;
+    blaming(rule.place, [&] { check_family(family, operation); });
+    // A plugin's own families need not follow the naming, so those are left to refuse the problem.
+    if (!is_own(family) && operation_named_in(family) != operation) {
+      rule.place->blame(fmt::format("family '{}' is for {}, but is listed under {}", family,
+                                    operation_named_in(family), operation));
+    }
+  }
   return rules;
 }
 
 Candidate Catalog::generate(const Problem& problem, const Listing& listing) const {
   return blaming(listing.place, [&] {
+    check_family(listing.variant.family, problem.operation);
     if (const Generator* generator = portable(listing.variant.family)) {
       return generator->generate(problem, target_, listing.variant.parameters);
     }

@@ -10,8 +10,8 @@ namespace kiln {
 /// A variant that a config lists for a problem.
 struct Listing {
   Variant variant;
-  std::string place{};      ///< Of its rule; empty if no config is to blame for it.
-  std::string objection{};  ///< The condition that rules it out, if any does.
+  std::shared_ptr<const Place> place{};  ///< Of its rule; null if no config is to blame for it.
+  std::string objection{};               ///< The condition that rules it out, if any does.
 };
 
 /// The kernel families of one backend, portable and its own, for one target.
@@ -26,6 +26,9 @@ class Catalog {
                const Operands& operands) const;
 
  private:
+  bool is_own(const std::string& family) const;
+  /// Rejects a family that does not exist, and suggests one of the operation's.
+  void check_family(const std::string& family, std::string_view operation) const;
   /// Null for a family of the plugin's own, which may replace a portable one.
   const Generator* portable(const std::string& family) const;
 

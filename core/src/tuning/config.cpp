@@ -3,17 +3,23 @@
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <charconv>
+#include <fstream>
 #include <set>
+#include <sstream>
+#include <system_error>
 
 #include "fail.hpp"
 #include "runtime/environment.hpp"
 #include "suggest.hpp"
-#include "tuning/files.hpp"
 
 namespace kiln {
 namespace {
 
 constexpr std::size_t max_rules = 4096;
+
+int line_of(const YAML::Mark& mark) { return std::max(mark.line, 0) + 1; }
 
 class ConfigParser {
  public:
@@ -21,52 +27,69 @@ class ConfigParser {
 
   std::vector<Rule> parse(const std::string& text, const std::string& operation) const {
     try {
-      const YAML::Node root = YAML::Load(text);
-      check_map(root, "a config", {"matmul", "reduce", "cholesky"});
-      const YAML::Node entries = root[operation];
-      if (!entries) return {};
-      if (!entries.IsSequence() || entries.size() == 0) {
-        reject("{}: '{}' must be a list of candidates", place(entries), operation);
+      const YAML::Node root = only_document(text);
+      check_map(root, "a config", {operation_names.begin(), operation_names.end()});
+      for (const auto& item : root) {
+        if (item.first.Scalar() == operation) return candidates(item.first, item.second);
       }
-      std::vector<Rule> rules;
-      for (const YAML::Node& entry : entries) {
-        for (Rule& rule : expand(entry)) rules.push_back(std::move(rule));
-      }
-      return rules;
+      return {};
     } catch (const YAML::Exception& error) {
-      reject("{}:{}: {}", origin_, error.mark.line + 1, error.msg);
+      reject("{}:{}: {}", origin_, line_of(error.mark), error.msg);
     }
   }
 
  private:
   std::string place(const YAML::Node& node) const {
-    return fmt::format("{}:{}", origin_, std::max(node.Mark().line, 0) + 1);
+    return fmt::format("{}:{}", origin_, line_of(node.Mark()));
   }
 
-  /// With no `keys`, any key is allowed, once.
+  YAML::Node only_document(const std::string& text) const {
+    std::vector<YAML::Node> documents = YAML::LoadAll(text);
+    std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
+    if (documents.empty())
+      reject("{}:1: the config is empty: list candidates, or remove it", origin_);
+    if (documents.size() > 1)
+      reject("{}: a config is one document: remove the '---' above", place(documents[1]));
+    return documents.front();
+  }
+
+  /// With no `keys`, any key is allowed, once. Nothing at all counts as an empty map.
   void check_map(const YAML::Node& node, std::string_view what,
                  const std::vector<std::string>& keys = {}) const {
+    if (!node || node.IsNull()) return;
     if (!node.IsMap()) reject("{}: {} must be a map of names to values", place(node), what);
     std::set<std::string> seen;
     for (const auto& item : node) {
-      const auto key = item.first.as<std::string>();
+      if (!item.first.IsScalar()) reject("{}: a key must be a name", place(item.first));
+      const std::string& key = item.first.Scalar();
       if (!keys.empty() && std::ranges::find(keys, key) == keys.end()) {
         reject("{}: unknown key '{}': {}", place(item.first), key, suggest(key, keys));
       }
       if (!seen.insert(key).second) reject("{}: '{}' is given twice", place(item.first), key);
+      // A value that is left out has no line of its own.
+      if (item.second.IsNull() && key != "parameters" && key != "when")
+        reject("{}: '{}' has no value", place(item.first), key);
     }
   }
 
+  /// Always decimal. yaml-cpp would take 010 for 8, and follow the process's locale.
   std::int64_t integer(const YAML::Node& node) const {
+    std::string_view text = node.Scalar();
+    if (text.starts_with('+')) text.remove_prefix(1);
     std::int64_t value = 0;
-    if (!YAML::convert<std::int64_t>::decode(node, value)) {
-      reject("{}: '{}' is not an integer", place(node), YAML::Dump(node));
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+    if (error != std::errc() || end != text.end()) {
+      reject("{}: '{}' is not an integer{}", place(node),
+             node.IsScalar() ? node.Scalar() : YAML::Dump(node),
+             error == std::errc::result_out_of_range ? " of 64 bits" : "");
     }
     return value;
   }
 
   Condition condition(const std::string& feature, const YAML::Node& bounds) const {
     if (bounds.IsScalar()) return {feature, integer(bounds), integer(bounds)};
+    if (!bounds.IsMap())
+      reject("{}: a condition is one integer, or a map with a min or a max", place(bounds));
     check_map(bounds, "a condition", {"min", "max"});
     Condition condition{feature};
     if (bounds["min"]) condition.min = integer(bounds["min"]);
@@ -82,37 +105,81 @@ class ConfigParser {
     return all;
   }
 
-  /// One rule for each combination of the entry's parameter values.
-  std::vector<Rule> expand(const YAML::Node& entry) const {
+  std::shared_ptr<const Place> locate(const YAML::Node& entry) const {
+    Place found{origin_, line_of(entry.Mark())};
+    const auto add = [&](std::string_view kind, const YAML::Node& name) {
+      found.parts[fmt::format("{} '{}'", kind, name.Scalar())] = line_of(name.Mark());
+    };
+    add("family", entry["family"]);
+    for (const auto& item : entry["parameters"]) add("parameter", item.first);
+    for (const auto& item : entry["when"]) add("feature", item.first);
+    return std::make_shared<Place>(std::move(found));
+  }
+
+  /// One rule for each combination of the entry's parameter values, if there is `room` for them.
+  std::vector<Rule> expand(const YAML::Node& entry, std::size_t room) const {
     check_map(entry, "a candidate", {"family", "parameters", "when"});
     if (!entry["family"] || !entry["family"].IsScalar()) {
-      reject("{}: a candidate needs a family", place(entry));
+      reject("{}: a candidate needs a family, which is one name", place(entry));
     }
-    Rule base{place(entry), {entry["family"].Scalar()}};
-    if (entry["when"]) check_map(entry["when"], "'when'");
+    check_map(entry["when"], "'when'");
+    check_map(entry["parameters"], "'parameters'");
+    const auto check_room = [&](std::size_t count) {
+      if (count > room) reject("{}: the list makes over {} candidates", place(entry), max_rules);
+    };
+
+    Rule base{locate(entry), {entry["family"].Scalar()}};
     for (const auto& item : entry["when"]) {
       base.conditions.push_back(condition(item.first.Scalar(), item.second));
     }
-
+    check_room(1);
     std::vector<Rule> rules{base};
-    if (entry["parameters"]) check_map(entry["parameters"], "'parameters'");
     for (const auto& item : entry["parameters"]) {
+      const std::vector<std::int64_t> choices = values(item.second);
+      check_room(rules.size() * choices.size());
       std::vector<Rule> combined;
       for (const Rule& rule : rules) {
-        for (const std::int64_t value : values(item.second)) {
+        for (const std::int64_t value : choices) {
           combined.emplace_back(rule).variant.parameters[item.first.Scalar()] = value;
         }
-      }
-      if (combined.size() > max_rules) {
-        reject("{}: the parameters make over {} combinations", place(entry), max_rules);
       }
       rules = std::move(combined);
     }
     return rules;
   }
 
+  std::vector<Rule> candidates(const YAML::Node& operation, const YAML::Node& entries) const {
+    if (!entries.IsSequence() || entries.size() == 0) {
+      reject("{}: '{}' must be a list of candidates", place(operation), operation.Scalar());
+    }
+    std::vector<Rule> rules;
+    for (const YAML::Node& entry : entries) {
+      for (Rule& rule : expand(entry, max_rules - rules.size())) rules.push_back(std::move(rule));
+    }
+    return rules;
+  }
+
   std::string origin_;
 };
+
+std::string read_config(const std::filesystem::path& path) {
+  std::error_code unknown;
+  if (is_directory(path, unknown)) reject("{} is a folder, but must be a config", path.string());
+  const std::ifstream file(path, std::ios::binary);
+  if (!file) reject("cannot read {}: {}", path.string(), std::generic_category().message(errno));
+  std::ostringstream text;
+  text << file.rdbuf();
+  return std::move(text).str();
+}
+
+/// A config that is not quite at `wanted` would have no effect, and nothing would say why.
+void warn_of_misplaced(const std::filesystem::path& wanted) {
+  for (const auto& path : {std::filesystem::path(wanted).replace_extension(".yml"),
+                           wanted.parent_path().parent_path() / wanted.filename()}) {
+    if (std::error_code unknown; exists(path, unknown))
+      warn(fmt::format("{} is not read: a config must be at {}", path.string(), wanted.string()));
+  }
+}
 
 struct ConfigText {
   std::string origin;
@@ -130,10 +197,11 @@ std::vector<ConfigText> configs_for(const Plugin& plugin, const Target& target) 
       warn(fmt::format("KILN_CONFIG_PATH names {}, which is no folder", folder.string()));
     for (const std::string& name : names) {
       const auto path = folder / plugin.name() / (name + ".yaml");
-      if (!exists(path, error)) continue;
-      const auto text = read_file(path);
-      if (!text) reject("cannot read {}", path.string());
-      configs.push_back({path.string(), *text});
+      if (exists(path, error)) {
+        configs.push_back({path.string(), read_config(path)});
+      } else {
+        warn_of_misplaced(path);
+      }
     }
   }
 
@@ -152,12 +220,19 @@ std::vector<ConfigText> configs_for(const Plugin& plugin, const Target& target) 
 
 }  // namespace
 
+void Place::blame(std::string_view message) const {
+  const auto named = std::ranges::find_if(
+      parts, [&](const auto& part) { return message.find(part.first) != std::string_view::npos; });
+  reject("{}:{}: {}", file, named != parts.end() ? named->second : line, message);
+}
+
 std::string Rule::objection(const Parameters& features) const {
   std::string first;
   for (const auto& [feature, min, max] : conditions) {
     const auto found = features.find(feature);
     if (found == features.end()) {
-      reject("{}: unknown feature '{}': {}", place, feature, suggest(feature, names_in(features)));
+      place->blame(
+          fmt::format("unknown feature '{}': {}", feature, suggest(feature, names_in(features))));
     }
     const std::int64_t value = found->second;
     if (value == any_value) continue;
