@@ -52,6 +52,7 @@ add_library(kiln_sdk STATIC
   src/runtime/backend.cpp
   src/runtime/environment.cpp
   src/runtime/vendor_library.cpp
+  src/staged_file.cpp
   src/suggest.cpp)
 add_library(kiln::sdk ALIAS kiln_sdk)
 kiln_set_defaults(kiln_sdk)

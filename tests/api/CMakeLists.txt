@@ -1,5 +1,6 @@
 set(sources bad_input_test.cpp cache_test.cpp config_test.cpp ptx_assembly_test.cpp
-  cache_faults_test.cpp cholesky_input_test.cpp reduce_test.cpp tuning_test.cpp)
+  cache_faults_test.cpp cholesky_input_test.cpp device_memory_test.cpp reduce_test.cpp
+  store_test.cpp tuning_test.cpp)
 set(libraries GTest::gtest_main)
 find_package(OpenCL 1.2 QUIET)
 if(OpenCL_FOUND)
@@ -8,4 +9,7 @@ if(OpenCL_FOUND)
 endif()
 
 kiln_add_test_program(kiln_api_tests SOURCES ${sources} LIBRARIES ${libraries})
+target_compile_definitions(kiln_api_tests PRIVATE
+  KILN_RECORDER_FOLDER="$<TARGET_FILE_DIR:kiln_recorder>")
+add_dependencies(kiln_api_tests kiln_recorder)
 kiln_discover_tests(kiln_api_tests api)

@@ -34,22 +34,6 @@ TEST_F(Cache, SparesTheSecondCompile) {
   EXPECT_THAT(run(), HasSubstr("compiling"));
 }
 
-TEST_F(Cache, DamagedEntryIsAMiss) {
-  run();
-  const std::vector<std::function<void(std::string&)>> damages{
-      [](std::string& text) { text.clear(); },
-      [](std::string& text) { text.resize(text.size() / 2); },
-      [](std::string& text) { text[text.size() / 2] ^= 1; }};
-  for (const auto& damage : damages) {
-    for (const fs::path& entry : fs::directory_iterator(cache_.path() / "binaries")) {
-      std::string text = read_text(entry);
-      damage(text);
-      cache_.write(entry, text);
-    }
-    EXPECT_THAT(run(), HasSubstr("compiling"));
-  }
-}
-
 TEST_F(Cache, NeverServesAnotherProductsKernel) {
   for (const Matmul& matmul :
        {matmul_, Matmul{.a = matmul_.a, .alpha = 2}, Matmul{.a = matmul_.a, .beta = 0.5},

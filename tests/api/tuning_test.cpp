@@ -91,17 +91,5 @@ TEST_F(Tuning, ChoiceThatIsNoLongerAcceptedIsSkippedAndKept) {
   EXPECT_THAT(read_text(only_record()), HasSubstr("retired:x=1"));
 }
 
-TEST_F(Tuning, DamagedRecordIsReplacedButANewerOneIsNot) {
-  plan(Tune::fresh);
-  cache_.write(only_record(), "version: [");
-  EXPECT_EQ(plan(Tune::cached).origin, Origin::tuned);
-  EXPECT_EQ(plan(Tune::cached).origin, Origin::stored);
-
-  const std::string newer = "version: 2\nvariants: [stream-b:default]";
-  cache_.write(only_record(), newer);
-  EXPECT_EQ(plan(Tune::cached).origin, Origin::tuned);
-  EXPECT_EQ(read_text(only_record()), newer);
-}
-
 }  // namespace
 }  // namespace kiln::test

@@ -1,6 +1,7 @@
 // Kinds of fault that other generators have shipped, each ruled out on every candidate.
 #include <cmath>
 
+#include "conformance/built.hpp"
 #include "conformance/subject.hpp"
 
 namespace kiln::test {
@@ -24,6 +25,21 @@ TEST_F(Faults, OperatorsOwnPaddingIsNotRead) {
 TEST_F(Faults, LiteralsKeepTheirValueInF32) {
   expect_exactly({.a = {from_rows({{1e-5, 2}})}, .dtype = DType::f32}, {1024, 0}, {NAN},
                  {1024 * 1e-5F});
+}
+
+TEST_F(Built, ANameThatLooksLikeALiteralStaysIntact) {
+  builder::Builder k("k_3ele", 1);
+  const builder::Pointer b = k.pointer_parameter("b", builder::Scalar::f32);
+  k.pointer_parameter("c", builder::Scalar::f32).store(1e-5 * b.load() + 2 * (b + 1).load());
+  // In f64 the product would round to the next f32.
+  static_assert(1e-5F * 7 != static_cast<float>(1e-5 * 7));
+  EXPECT_EQ(run<float>(k, 1, 1, upload<float>({7, 0})), std::vector{1e-5F * 7});
+}
+
+TEST_F(Faults, TheDeviceStillWorksAfterItRanOutOfMemory) {
+  EXPECT_TRUE(fails(Status::out_of_memory, "", [&] { device().allocate(std::size_t{1} << 50); }));
+  const Matmul matmul{.a = {from_rows({{2}})}};
+  EXPECT_TRUE(GuardedProduct(device(), matmul, Placement::aligned(5)).check(device().plan(matmul)));
 }
 
 TEST_F(Faults, TailColumnsAndUnknownAlignment) {

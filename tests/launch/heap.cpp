@@ -1,4 +1,4 @@
-// Replaces the process's allocation functions. The array and non-throwing forms call these.
+// Replaces the process's allocation functions. The array forms call these.
 #include "heap.hpp"
 
 #include <cstdlib>
@@ -16,6 +16,12 @@ void* operator new(std::size_t bytes) {
   ++allocations;
   if (void* memory = std::malloc(bytes > 0 ? bytes : 1)) return memory;
   throw std::bad_alloc();
+}
+
+// A sanitizer brings its own, whose memory `free` would refuse.
+void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
+  ++allocations;
+  return std::malloc(bytes > 0 ? bytes : 1);
 }
 
 void operator delete(void* memory) noexcept { std::free(memory); }

@@ -1,4 +1,4 @@
-add_library(kiln_test_support STATIC environment.cpp guarded_product.cpp
+add_library(kiln_test_support STATIC disks.cpp environment.cpp guarded_product.cpp
   guarded_reduction.cpp operators.cpp)
 kiln_set_defaults(kiln_test_support)
 target_include_directories(kiln_test_support PUBLIC .. PRIVATE ${PROJECT_SOURCE_DIR}/core/src)

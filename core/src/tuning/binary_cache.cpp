@@ -1,5 +1,5 @@
 // An entry is `binaries/<digest of its key>.bin`: a CRC-32, then the digest and the contents as a
-// record. Anything else under that name is a miss.
+// record. Anything else under that name is a miss, and so is what another user could have written.
 #include "tuning/binary_cache.hpp"
 
 #include <boost/crc.hpp>
@@ -26,18 +26,22 @@ std::filesystem::path file_name(const std::string& key) {
 }
 
 bool read_entry(const std::string& key, auto&... contents) {
-  const std::string entry = read_from_cache(file_name(key)).value_or("");
-  const auto bytes = std::as_bytes(std::span(entry));
+  const std::optional<CacheEntry> entry = read_from_cache(file_name(key));
+  if (!entry || !entry->is_private) return false;
+  const auto bytes = std::as_bytes(std::span(entry->contents));
   std::uint32_t expected = 0;
   if (bytes.size() <= sizeof expected) return false;
   wire::decode(bytes, expected);
   const auto record = bytes.subspan(sizeof expected);
   if (checksum(record) != expected) return false;
 
-  std::string stored_key;
-  wire::decode(record, stored_key);
-  if (stored_key == key) wire::decode(record, stored_key, contents...);
-  return stored_key == key;
+  try {
+    std::string stored_key;
+    wire::decode(record, stored_key, contents...);
+    return stored_key == key;
+  } catch (const Error&) {  // The checksum is right, but the layout is another's.
+    return false;
+  }
 }
 
 void write_entry(const std::string& key, const auto&... contents) {
@@ -54,7 +58,7 @@ backend::Binary compile_cached(const Plugin& plugin, kiln_abi_object* device, co
   const std::string key =
       digest(wire::encode(plugin.name(), target.architecture, target.compiler, source));
   backend::Binary binary;
-  if (read_entry(key, binary)) return binary;
+  if (read_entry(key, binary) && !binary.code.empty()) return binary;
 
   log(fmt::format("compiling {} bytes of source for {}", source.size(), target.architecture));
   binary = plugin.call(&kiln_abi_plugin::compile, device, abi_bytes(wire::encode(target, source)))
@@ -73,7 +77,8 @@ ReadyKernels::ReadyKernels(const Plugin& plugin, const Target& target, const Pro
 
 std::optional<ReadyKernel> ReadyKernels::find(const std::string& variant) const {
   ReadyKernel kernel;
-  if (!read_entry(digest(wire::encode(context_, variant)), kernel.candidate, kernel.binary))
+  if (!read_entry(digest(wire::encode(context_, variant)), kernel.candidate, kernel.binary) ||
+      kernel.binary.code.empty())
     return std::nullopt;
   return kernel;
 }

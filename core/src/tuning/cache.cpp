@@ -1,6 +1,7 @@
 #include "kiln/cache.hpp"
 
 #include "fail.hpp"
+#include "runtime/environment.hpp"
 #include "tuning/binary_cache.hpp"
 #include "tuning/files.hpp"
 #include "tuning/store.hpp"
@@ -31,6 +32,11 @@ CacheInfo cache_info() {
 }
 
 void clear_binaries() { remove_all(cached_binaries()); }
-void clear_tuning_records() { remove_all(tuning_records()); }
+
+void clear_tuning_records() {
+  remove_all(tuning_records());
+  if (const std::size_t newer = count_newer_records(); newer > 0)
+    warn(fmt::format("kept {} tuning record(s) of a newer kiln, which only it can clear", newer));
+}
 
 }  // namespace kiln

@@ -40,12 +40,9 @@ struct CachedFile {
   std::uint64_t bytes;
 };
 
-/// With those that a killed process left half written, whose names go on after the extension.
 std::vector<CachedFile> files_in(const std::filesystem::path& folder, std::string_view extension) {
   std::vector<CachedFile> files;
-  std::error_code absent;
-  for (const std::filesystem::path& path : std::filesystem::directory_iterator(folder, absent)) {
-    if (path.extension() != extension && path.stem().extension() != extension) continue;
+  for (const std::filesystem::path& path : list_cache(folder, extension)) {
     struct stat file{};
     if (::lstat(path.c_str(), &file) != 0) continue;  // Another process has removed it.
     files.push_back({path,
@@ -61,10 +58,10 @@ std::vector<CachedFile> files_in(const std::filesystem::path& folder, std::strin
 void keep_within_limit(const std::filesystem::path& folder, std::string_view extension,
                        std::uint64_t bytes) {
   const std::uint64_t limit = limit_bytes();
-  const std::filesystem::path root = cache_folder();
-  if (root.empty() || !is_due(bytes, limit)) return;
+  if (!is_due(bytes, limit)) return;
 
-  std::vector<CachedFile> files = files_in(root / folder, extension);
+  remove_leftovers(folder);
+  std::vector<CachedFile> files = files_in(folder, extension);
   std::ranges::sort(files, std::greater(), &CachedFile::last_use);
   std::uint64_t total = 0;
   for (const CachedFile& file : files) {

@@ -1,4 +1,5 @@
 // The files that kiln keeps for a user. They need no locks: each is replaced whole or not at all.
+// Compiled kernels are run, so a folder of the cache is used only if it is the user's own.
 #pragma once
 
 #include <filesystem>
@@ -12,16 +13,25 @@ namespace kiln {
 /// Empty if the environment names no place for it.
 std::filesystem::path cache_folder();
 
-std::optional<std::string> read_file(const std::filesystem::path& path);
-
-/// Writes `name` under the cache folder, by way of a unique name. A failure is only a warning.
+/// Writes `name`, which is a folder of the cache and a file in it. A failure is only a warning.
 void write_to_cache(const std::filesystem::path& name, std::span<const std::byte> contents);
-std::optional<std::string> read_from_cache(const std::filesystem::path& name);
+
+struct CacheEntry {
+  std::string contents;
+  bool is_private;  ///< Whether nobody but the user can have written it.
+};
+
+std::optional<CacheEntry> read_from_cache(const std::filesystem::path& name);
+
 /// The files with this extension in one of the cache's folders.
 std::vector<std::filesystem::path> list_cache(const std::filesystem::path& folder,
                                               std::string_view extension);
 
-/// A file name that stands for these bytes, and in practice for no others.
+/// Removes from one of the cache's folders what writers were killed before they could rename.
+void remove_leftovers(const std::filesystem::path& folder);
+
+/// A file name that stands for these bytes, and in practice for no others: their version 5 UUID in
+/// the nil namespace. It names tuning records, so it can never change.
 std::string digest(std::span<const std::byte> bytes);
 
 }  // namespace kiln

@@ -91,7 +91,11 @@ class Planner {
     }
     origin_ = Origin::tuned;
     Contender& winner = or_last_resort(tune(alignment));
-    remember_choice(key(), winner.trial().variant);
+    if (was_cramped_) {
+      warn("the tuned choice is not stored, since the device had too little free memory");
+    } else {
+      remember_choice(key(), winner.trial().variant);
+    }
     winner.save(ready_);
     return winner;
   }
@@ -148,6 +152,7 @@ class Planner {
     generate_all(field_, catalog_, job_.problem, alignment);
     parallel_for(field_.size(), [&](std::size_t i) { compile(field_[i]); });
     const std::scoped_lock lock(state_.quiet);
+    was_cramped_ = is_short_of_memory(device_);
     return race(device_, field_, *job_.make_scratch());
   }
 
@@ -180,6 +185,7 @@ class Planner {
   std::int64_t least_alignment_;
   std::vector<Contender> field_;
   Origin origin_ = Origin::model;
+  bool was_cramped_ = false;         ///< If so, the winner may be a poor one at full size.
   std::future<Contender> fallback_;  // Last, since its thread uses the other members.
 };
 

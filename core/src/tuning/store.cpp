@@ -4,6 +4,9 @@
 #include <fmt/format.h>
 #include <yaml-cpp/yaml.h>
 
+#include <algorithm>
+#include <charconv>
+
 #include "runtime/environment.hpp"
 #include "tuning/files.hpp"
 
@@ -15,8 +18,9 @@ constexpr const char* record_folder = "tuning";
 constexpr const char* record_extension = ".yaml";
 
 struct Record {
-  int version = format_version;
+  bool is_newer = false;  ///< If so, nothing else is read, and the file is never changed.
   std::vector<std::string> variants{};
+  std::string damage{};
 };
 
 std::filesystem::path file_name(const TuningKey& key) {
@@ -26,43 +30,84 @@ std::filesystem::path file_name(const TuningKey& key) {
          (digest(std::as_bytes(std::span(lines))) + record_extension);
 }
 
-Record read_record(const TuningKey& key) {
-  const auto text = read_from_cache(file_name(key));
-  if (!text) return {};
+/// Looks for the version's line alone, since the rest may be in a syntax that is unknown today.
+bool has_later_version(const std::string& text) {
+  constexpr std::string_view label = "\nversion:";
+  const std::string lines = '\n' + text;
+  const std::size_t line = lines.find(label);
+  if (line == std::string::npos) return false;
+  const std::size_t value = lines.find_first_not_of(" \t\"'", line + label.size());
+  double version = 0;
+  if (value != std::string::npos)
+    std::from_chars(&lines[value], lines.data() + lines.size(), version);
+  return version > format_version;
+}
+
+Record read_record(const std::filesystem::path& name) {
+  const std::optional<CacheEntry> file = read_from_cache(name);
+  if (!file) return {};
+  if (has_later_version(file->contents)) return {.is_newer = true};
   try {
-    const YAML::Node record = YAML::Load(*text);
-    const auto version = record["version"].as<int>();
-    if (version > format_version) return {version};
-    return {version, record["variants"].as<std::vector<std::string>>()};
+    const YAML::Node record = YAML::Load(file->contents);
+    if (!record.IsMap() || !record["version"]) return {.damage = "it has no version"};
+    if (record["version"].as<int>() > format_version) return {.is_newer = true};
+    if (!record["variants"]) return {.damage = "it has no variants"};
+    return {.variants = record["variants"].as<std::vector<std::string>>()};
   } catch (const YAML::Exception& error) {
-    warn(fmt::format("ignoring the damaged tuning record {}: {}",
-                     (cache_folder() / file_name(key)).string(), error.what()));
-    return {};
+    return {.damage = fmt::format("line {} cannot be read", error.mark.line + 1)};
   }
+}
+
+/// The variants come last and in brackets, so that a record that is cut short is never a valid one.
+std::string format_record(const TuningKey& key, const std::vector<std::string>& variants) {
+  YAML::Emitter out;
+  out << YAML::BeginMap << "version" << format_version << "key" << YAML::BeginMap;
+  for (const auto& [name, value] : key) out << name << value;
+  out << YAML::EndMap << "variants" << YAML::Flow << YAML::BeginSeq;
+  for (const std::string& variant : variants) out << YAML::DoubleQuoted << variant;
+  out << YAML::EndSeq << YAML::EndMap;
+  return fmt::format("{}\n", out.c_str());
+}
+
+bool is_newer_record(const std::filesystem::path& file) {
+  return read_record(record_folder / file.filename()).is_newer;
 }
 
 }  // namespace
 
-std::vector<std::string> recall_choices(const TuningKey& key) { return read_record(key).variants; }
+std::vector<std::string> recall_choices(const TuningKey& key) {
+  const std::filesystem::path name = file_name(key);
+  Record record = read_record(name);
+  if (!record.damage.empty()) {
+    warn(fmt::format("ignoring the damaged tuning record {}: {}; tuning again replaces it",
+                     (cache_folder() / name).string(), record.damage));
+  }
+  return std::move(record.variants);
+}
 
 void remember_choice(const TuningKey& key, const std::string& variant) {
-  Record record = read_record(key);
-  if (record.version > format_version) {
-    return warn("a tuning record is from a newer kiln, so this choice is not stored");
+  const std::filesystem::path name = file_name(key);
+  Record record = read_record(name);
+  if (record.is_newer) {
+    return warn(fmt::format(
+        "the choice is not stored, since {} is from a newer kiln: set another KILN_CACHE_DIR",
+        (cache_folder() / name).string()));
   }
   std::erase(record.variants, variant);
   record.variants.insert(record.variants.begin(), variant);
-
-  YAML::Node node;
-  node["version"] = format_version;
-  node["key"] = key;
-  node["variants"] = record.variants;
-  const std::string text = YAML::Dump(node) + "\n";
-  write_to_cache(file_name(key), std::as_bytes(std::span(text)));
+  const std::string text = format_record(key, record.variants);
+  write_to_cache(name, std::as_bytes(std::span(text)));
+  remove_leftovers(record_folder);
 }
 
 std::vector<std::filesystem::path> tuning_records() {
-  return list_cache(record_folder, record_extension);
+  std::vector<std::filesystem::path> files = list_cache(record_folder, record_extension);
+  std::erase_if(files, is_newer_record);
+  return files;
+}
+
+std::size_t count_newer_records() {
+  return std::ranges::count_if(list_cache(record_folder, record_extension), is_newer_record);
 }
 
 }  // namespace kiln

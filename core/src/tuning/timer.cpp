@@ -54,6 +54,11 @@ std::uint64_t standard_bytes(const Device& device) {
   return std::uint64_t{device.info().is_cpu ? 64U : 512U} << 20;
 }
 
+bool is_short_of_memory(const Device& device) {
+  // What suits a device that is small even when it is empty is still worth knowing.
+  return free_memory(device) < std::min(standard_bytes(device), device.info().memory_bytes / 8);
+}
+
 std::int64_t cold_sets(const Device& device, std::int64_t set_bytes) {
   const auto cold_bytes = static_cast<std::int64_t>(std::min(
       {4 * state_of(device)->cache_bytes, standard_bytes(device) / 2, free_memory(device) / 4}));

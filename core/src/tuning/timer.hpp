@@ -23,6 +23,9 @@ Timing time_launches(const Device& device, std::span<const Launch> rotation, Eff
 /// How much memory a measurement should pass through on this device.
 std::uint64_t standard_bytes(const Device& device);
 
+/// Whether so little memory is free that scratch data may have to be too small to be typical.
+bool is_short_of_memory(const Device& device);
+
 /// How many sets of operands, of `set_bytes` each, a rotation needs for the cache not to hold them.
 std::int64_t cold_sets(const Device& device, std::int64_t set_bytes);
 

@@ -65,7 +65,7 @@ class Event final : public Recorded<backend::Event> {
   using Recorded::Recorded;
   void synchronize() override { called(); }
   double seconds_since(const backend::Event& /*start*/) const override {
-    refuse("the recorder has no clock");
+    return 1e-3;  // Nothing runs, so all work takes equally long.
   }
 };
 
@@ -148,7 +148,7 @@ class Device final : public Recorded<backend::Device> {
 
   backend::DeviceDescription description() const override {
     called();
-    return {.name = "Recorder", .has_f64 = true};
+    return {.name = "Recorder", .has_f64 = true, .memory_bytes = std::uint64_t{80} << 30};
   }
 
   Target target() const override {
@@ -161,6 +161,8 @@ class Device final : public Recorded<backend::Device> {
   std::unique_ptr<backend::Buffer> allocate(std::uint64_t bytes) override {
     Machine& machine = called();
     count(machine.allocations);
+    if (machine.allocations.load(std::memory_order_relaxed) == machine.failing_allocation)
+      fail(Status::out_of_memory, "the recorder has no room for {} bytes", bytes);
     machine.allocated_bytes.fetch_add(bytes, std::memory_order_relaxed);
     return std::make_unique<Buffer>(machine, bytes);
   }

@@ -26,6 +26,7 @@ struct Machine {
                                     .cooperative = true};
   std::uint64_t resident_blocks = 264;
   std::uint64_t free_bytes = 1 << 30;
+  int failing_allocation = 0;  ///< Counted from 1: the one for which there is no memory.
   /// Off where a test must not see the plugin's allocations, or its lock.
   bool keeps_submissions = true;
 
