@@ -37,6 +37,8 @@ add_executable(kiln_command
   harness/results.cpp
   harness/score_table.cpp
   harness/sweep.cpp
+  io/file_set.cpp
+  io/held_signals.cpp
   io/output.cpp
   json/case_list.cpp
   json/descriptions.cpp

@@ -1,8 +1,11 @@
+#include <cerrno>
+#include <cstdio>
 #include <exception>
 #include <new>
 
 #include "arguments/grammar.hpp"
 #include "io/messages.hpp"
+#include "io/output.hpp"
 #include "kiln/error.hpp"
 
 namespace kiln::cli {
@@ -15,7 +18,12 @@ Exit exit_of(Status status) {
 
 Exit run(int argc, const char* const* argv) {
   try {
-    return parse_arguments(argc, argv)();
+    guard_streams();
+    const Exit exit = parse_arguments(argc, argv)();
+    // The parser prints help without a check.
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+      cannot_write(Status::failed, "standard output", errno);
+    return exit;
   } catch (const Error& error) {
     say(error.what());
     return exit_of(error.status());

@@ -1,14 +1,9 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <list>
-#include <set>
-#include <span>
-#include <system_error>
-#include <utility>
 #include <variant>
 
 #include "commands/commands.hpp"
+#include "io/file_set.hpp"
 #include "io/messages.hpp"
 #include "json/descriptions.hpp"
 #include "kiln/error.hpp"
@@ -17,57 +12,6 @@ namespace kiln::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Files that appear in a folder together or not at all. So does the folder, if it is new.
-class FileSet {
- public:
-  explicit FileSet(const fs::path& folder) : folder_(folder) {
-    std::error_code error;
-    for (fs::path path = folder; !path.empty() && !fs::exists(path, error);
-         path = path.parent_path()) {
-      new_folders_.push_back(path);
-    }
-    fs::create_directories(folder, error);
-    if (error) {
-      throw Error(Status::invalid_argument,
-                  fmt::format("cannot create the folder {}: {}", folder.string(), error.message()));
-    }
-  }
-  FileSet(const FileSet&) = delete;
-  FileSet& operator=(const FileSet&) = delete;
-
-  ~FileSet() {
-    files_.clear();
-    std::error_code not_empty;
-    for (const fs::path& path : new_folders_) fs::remove(path, not_empty);
-  }
-
-  /// Returns `name`.
-  std::string add(const std::string& name, std::string_view contents) {
-    if (!names_.insert(name).second) {
-      throw Error(Status::invalid_argument,
-                  fmt::format("two kernels would be saved as {}; generate cases that share a "
-                              "name into separate folders",
-                              (folder_ / name).string()));
-    }
-    files_.emplace_back(folder_ / name, contents);
-    return name;
-  }
-
-  std::string add(const std::string& name, std::span<const std::byte> bytes) {
-    return add(name, std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size()));
-  }
-
-  void commit() {
-    for (StagedFile& file : files_) file.commit();
-  }
-
- private:
-  fs::path folder_;
-  std::vector<fs::path> new_folders_;  ///< Innermost first.
-  std::set<std::string> names_;
-  std::list<StagedFile> files_;
-};
 
 /// "stream-c:columns=2,lanes=128" becomes "stream-c.columns-2.lanes-128", which any file
 /// system, shell and Makefile takes as it is.

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
+#include <concepts>
 #include <variant>
 
 #include "harness/devices.hpp"
@@ -104,12 +106,20 @@ BenchResult bench_case(const Device& device, const Case& item, const PlanOptions
 
 std::string fingerprint(const Device& device, const Case& item, const PlanOptions& options,
                         const Rates& rates) {
-  const auto* product = std::get_if<Matmul>(&item.problem);
+  // Saved results hold it, so it is made of nothing that a later release may reword or renumber.
+  constexpr std::array tune_names{"model", "stored", "cached", "fresh"};
   Hash hash;
   hash.add(fmt::format("{}|{}|{}|{}|{}|{}|{}|{}|{}|{}", label_of(device.info()), device.info().name,
-                       item.facts.name, item.summary, product != nullptr ? product->columns : 0,
-                       item.digest, static_cast<int>(options.tune), options.alignment,
+                       item.facts.op, item.facts.name, item.facts.dtype, item.digest,
+                       tune_names.at(static_cast<std::size_t>(options.tune)), options.alignment,
                        options.variant, rates.gemm_flops.value_or(0)));
+  for (const Field& field : item.facts.fields) {
+    const auto add = [&]<class T>(const T& value) {
+      if constexpr (!std::same_as<T, std::monostate>)
+        hash.add(fmt::format("|{}={}", field.name, value));
+    };
+    std::visit(add, field.value);
+  }
   return hash.hex();
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <iconv.h>
+#include <sys/stat.h>
 
 #include <array>
 #include <cerrno>
@@ -17,7 +18,9 @@ namespace kiln::cli {
 namespace {
 
 struct CloseFile {
-  void operator()(std::FILE* file) const { std::fclose(file); }
+  void operator()(std::FILE* file) const {
+    if (file != stdin) std::fclose(file);
+  }
 };
 
 [[noreturn]] void cannot_read(const std::filesystem::path& path) {
@@ -43,18 +46,24 @@ std::string utf8_of_utf16(const std::filesystem::path& name, std::string bytes) 
 
 }  // namespace
 
-std::string read_bytes(const std::filesystem::path& path) {
-  const std::unique_ptr<std::FILE, CloseFile> file(std::fopen(path.c_str(), "rb"));
+std::string read_bytes(const std::filesystem::path& path, const Preview& preview) {
+  const std::unique_ptr<std::FILE, CloseFile> file(path == "-" ? stdin
+                                                               : std::fopen(path.c_str(), "rb"));
   if (!file) cannot_read(path);
   std::string bytes;
-  std::error_code unknown;
-  if (const std::uintmax_t size = std::filesystem::file_size(path, unknown); !unknown) {
-    bytes.reserve(size);
-  }
-  std::array<char, 65536> block;
-  while (const std::size_t size = std::fread(block.data(), 1, block.size(), file.get())) {
+  const auto read_block = [&] {
+    std::array<char, 65536> block;
+    const std::size_t size = std::fread(block.data(), 1, block.size(), file.get());
     bytes.append(block.data(), size);
+    return size == block.size();
+  };
+  bool has_more = read_block();
+  if (struct stat facts{}; has_more && fstat(fileno(file.get()), &facts) == 0 &&
+                           std::cmp_greater(facts.st_size, bytes.size())) {
+    if (preview) preview(bytes, facts.st_size - bytes.size());
+    bytes.reserve(facts.st_size);
   }
+  while (has_more) has_more = read_block();
   if (std::ferror(file.get())) cannot_read(path);
   return bytes;
 }

@@ -1,13 +1,18 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 
 namespace kiln::cli {
 
-/// All of a file or a pipe.
-std::string read_bytes(const std::filesystem::path& path);
+/// Is shown the start of a file, and told how many more bytes it has.
+using Preview = std::function<void(std::string_view start, std::size_t unread)>;
+
+/// All of a file, a pipe or standard input ("-"). `preview` can refuse a large file before memory
+/// is taken for it.
+std::string read_bytes(const std::filesystem::path& path, const Preview& preview = {});
 
 /// Drops a byte-order mark, and turns UTF-16 into UTF-8.
 std::string decode_text(const std::filesystem::path& name, std::string bytes);

@@ -1,36 +1,64 @@
 #include "io/output.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include <cerrno>
-#include <random>
+#include <csignal>
+#include <list>
 #include <system_error>
+#include <utility>
 
-#include "kiln/error.hpp"
+#include "io/held_signals.hpp"
+#include "staged_file.hpp"
 
 namespace kiln::cli {
 namespace {
 
 namespace fs = std::filesystem;
 
-[[noreturn]] void cannot_write(Status status, const fs::path& path, int code) {
-  throw Error(status, fmt::format("cannot write {}: {}", path.string(),
-                                  std::generic_category().message(code)));
+/// Such as /proc/7/fd/2, to which /dev/stderr leads. The shell has opened what lies behind it.
+bool is_descriptor(const fs::path& link) {
+  return link.string().starts_with("/proc/") && link.parent_path().filename() == "fd";
 }
 
-/// The file that `path` leads to: a link stays, and what it points at is replaced.
+/// Where `path` leads, even if nothing is there yet: a link stays, and its target is replaced.
+fs::path follow_links(const fs::path& path) {
+  constexpr int most_links = 40;  // As in Linux.
+  try {
+    fs::path target = fs::absolute(path);
+    for (int link = 0; link <= most_links; ++link) {
+      target = fs::weakly_canonical(target.parent_path()) / target.filename();
+      if (is_descriptor(target) || !fs::is_symlink(target)) return target;
+      target = target.parent_path() / fs::read_symlink(target);
+    }
+  } catch (const fs::filesystem_error& error) {
+    cannot_write(Status::invalid_argument, path, error.code().value());
+  }
+  cannot_write(Status::invalid_argument, path, ELOOP);
+}
+
 fs::path writable_target(const fs::path& path) {
-  std::error_code error;
-  fs::path target = fs::absolute(path, error);
-  if (!error) target = fs::weakly_canonical(target, error);
-  if (error) cannot_write(Status::invalid_argument, path, error.value());
+  fs::path target = follow_links(path);
   if (fs::is_directory(target)) cannot_write(Status::invalid_argument, path, EISDIR);
+  if (fs::is_other(target)) {
+    throw Error(Status::invalid_argument,
+                fmt::format("cannot replace {}, which is a pipe or a device", path.string()));
+  }
   if (access((target.parent_path() / ".").c_str(), W_OK) != 0 ||
       (access(target.c_str(), W_OK) != 0 && errno != ENOENT)) {
     cannot_write(Status::invalid_argument, path, errno);
   }
   return target;
+}
+
+void while_writing(const fs::path& path, const auto& action) {
+  try {
+    action();
+  } catch (const std::system_error& error) {
+    cannot_write(Status::failed, path, error.code().value());
+  }
 }
 
 bool put(std::FILE* stream, std::string_view text) {
@@ -40,32 +68,32 @@ bool put(std::FILE* stream, std::string_view text) {
 
 }  // namespace
 
-StagedFile::StagedFile(const fs::path& path, std::string_view contents)
-    : target_(writable_target(path)),
-      staged_(target_.parent_path() /
-              fmt::format(".kiln-{}-{:08x}", getpid(), std::random_device()())) {
-  std::FILE* const file = std::fopen(staged_.c_str(), "wbx");
-  if (file == nullptr) cannot_write(Status::failed, path, errno);
-  const bool written = put(file, contents);
-  if (std::fclose(file) != 0 || !written) {
-    const int code = errno;
-    unlink(staged_.c_str());
-    cannot_write(Status::failed, path, code);
+void guard_streams() {
+  // The next file to be opened would take a closed stream's number, and be written in its place.
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0)
+      ::open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
   }
+  std::signal(SIGXFSZ, SIG_IGN);
 }
 
-StagedFile::~StagedFile() {
-  if (!staged_.empty()) unlink(staged_.c_str());
+void cannot_write(Status status, const fs::path& path, int code) {
+  throw Error(status, fmt::format("cannot write {}: {}", path.string(),
+                                  std::generic_category().message(code)));
 }
 
-void StagedFile::commit() {
-  std::error_code error;
-  if (const fs::file_status old = fs::status(target_, error); !error) {
-    fs::permissions(staged_, old.permissions(), error);
+void replace_files(const std::map<fs::path, std::string>& files) {
+  const HeldSignals held;
+  std::list<StagedFile> staged;
+  for (const auto& file : files) {
+    while_writing(file.first, [&] {
+      staged.emplace_back(writable_target(file.first), file.second, StagedFile::Access::as_before);
+    });
   }
-  fs::rename(staged_, target_, error);
-  if (error) cannot_write(Status::failed, target_, error.value());
-  staged_.clear();
+  for (const auto& file : files) {
+    while_writing(file.first, [&] { staged.front().commit(); });
+    staged.pop_front();
+  }
 }
 
 Output::Output(const fs::path& path) : path_(path) {
@@ -73,8 +101,8 @@ Output::Output(const fs::path& path) : path_(path) {
   if (is_standard_output(path)) {
     path_ = "standard output";
     stream_.reset(stdout, [](std::FILE*) {});
-  } else if (fs::is_other(path, absent)) {
-    std::FILE* const stream = std::fopen(path.c_str(), "wb");
+  } else if (fs::is_other(path, absent) || is_descriptor(follow_links(path))) {
+    std::FILE* const stream = std::fopen(path.c_str(), "ab");
     if (stream == nullptr) cannot_write(Status::invalid_argument, path, errno);
     stream_.reset(stream, [](std::FILE* file) { std::fclose(file); });
   } else {
@@ -92,8 +120,9 @@ void Output::write(std::string_view text) {
 
 void Output::commit() {
   if (!is_file()) return;
-  StagedFile(path_, pending_).commit();
-  pending_.clear();
+  std::map<fs::path, std::string> file;
+  file[path_].swap(pending_);
+  replace_files(file);
 }
 
 void Output::save(std::string_view text) {
@@ -101,7 +130,9 @@ void Output::save(std::string_view text) {
   commit();
 }
 
-bool is_standard_output(const fs::path& path) { return path == "-" || path == "/dev/stdout"; }
+bool is_standard_output(const fs::path& path) {
+  return path == "-" || path == "/dev/stdout" || path == "/dev/fd/1" || path == "/proc/self/fd/1";
+}
 
 void require_distinct(const fs::path& output, const fs::path& other) {
   if (output.empty() || other.empty() || output == "/dev/null") return;

@@ -2,30 +2,25 @@
 
 #include <cstdio>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
 
+#include "kiln/error.hpp"
+
 namespace kiln::cli {
 
-/// A file's new contents, written beside it under a hidden name. They replace it in one step on
-/// `commit`, and vanish otherwise.
-class StagedFile {
- public:
-  StagedFile(const std::filesystem::path& path, std::string_view contents);
-  StagedFile(const StagedFile&) = delete;
-  StagedFile& operator=(const StagedFile&) = delete;
-  ~StagedFile();
+/// Has a closed standard stream, or a limit on the size of files, end in an error like any other.
+void guard_streams();
 
-  void commit();
+[[noreturn]] void cannot_write(Status status, const std::filesystem::path& path, int code);
 
- private:
-  std::filesystem::path target_;
-  std::filesystem::path staged_;
-};
+/// Writes all the files before it replaces any, each in one step. An interrupt waits until then.
+void replace_files(const std::map<std::filesystem::path, std::string>& files);
 
-/// Where a command's text goes. Standard output ("-"), a pipe or a device gets it as it comes; a
-/// file gets it all at once, on `commit`.
+/// Where a command's text goes. Standard output ("-"), any other open descriptor, a pipe or a
+/// device gets it as it comes; a file gets it all at once, on `commit`.
 class Output {
  public:
   /// Fails at once if `path` cannot be written, so that no long run is wasted.

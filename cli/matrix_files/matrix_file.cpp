@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <new>
 #include <string_view>
 #include <utility>
 
 #include "io/input.hpp"
 #include "io/messages.hpp"
+#include "kiln/error.hpp"
 #include "matrix_files/matrix_market.hpp"
 #include "matrix_files/npy.hpp"
 #include "matrix_files/plain_text.hpp"
@@ -51,19 +53,41 @@ auto parse_any(const fs::path& name, std::string bytes, const Expectation& expec
   return dense(parse_plain_text(file, expected));
 }
 
+/// Calls `parse` on the file's bytes. A header is judged before the rest of a large file is read.
+auto read_any(const fs::path& path, const Expectation& expected, const auto& parse) {
+  const auto preview = [&](std::string_view start, std::size_t unread) {
+    refuse_other_formats(path, start);
+    (is_npy(start) ? preview_npy : preview_market)(path.string(), start, unread, expected);
+  };
+  try {
+    return parse(read_bytes(path, preview));
+  } catch (const std::bad_alloc&) {
+    throw Error(Status::out_of_memory,
+                fmt::format("out of host memory for {}, which takes its own size and then 8 bytes "
+                            "for each element",
+                            path.string()));
+  }
+}
+
+constexpr Expectation an_operator{.least = 1, .most = Operator::max_size, .finite = true};
+
 }  // namespace
 
-Operator read_operator(const fs::path& path) { return parse_operator(path, read_bytes(path)); }
+Operator read_operator(const fs::path& path) {
+  return read_any(path, an_operator,
+                  [&](std::string bytes) { return parse_operator(path, std::move(bytes)); });
+}
 
 HostMatrix<double> read_matrix(const fs::path& path, const Expectation& expected) {
-  return parse_matrix(path, read_bytes(path), expected);
+  return read_any(path, expected, [&](std::string bytes) {
+    return parse_matrix(path, std::move(bytes), expected);
+  });
 }
 
 Operator parse_operator(const fs::path& name, std::string bytes) {
-  constexpr Expectation expected{.least = 1, .most = Operator::max_size, .finite = true};
   return parse_any(
-      name, std::move(bytes), expected,
-      [&](TextFile& file) { return parse_market_operator(file, expected); },
+      name, std::move(bytes), an_operator,
+      [](TextFile& file) { return parse_market_operator(file, an_operator); },
       [](const HostMatrix<double>& a) {
         return Operator(a.rows, a.columns, a.values.data(), a.columns);
       });

@@ -95,7 +95,8 @@ std::int64_t array_entries(const Header& header) {
   return side * (side + 1) / 2;
 }
 
-Header read_header(TextFile& file, const Expectation& expected) {
+/// `unread` bytes follow those that `file` has.
+Header read_header(TextFile& file, const Expectation& expected, std::size_t unread = 0) {
   Header header = read_banner(file);
   if (!file.next_line()) file.fail("the file ends before the matrix's size");
   const Words words = words_on_line(file);
@@ -115,10 +116,11 @@ Header read_header(TextFile& file, const Expectation& expected) {
                                      : array_entries(header);
 
   // Each word takes a character and a separator, but for the last.
-  const std::size_t room = (file.bytes_left() + 1) / (2 * header.words_per_entry());
+  const std::size_t bytes = file.bytes_left() + unread;
+  const std::size_t room = (bytes + 1) / (2 * header.words_per_entry());
   if (std::cmp_greater(header.entries, room)) {
     file.fail(fmt::format("the size calls for {} entries, but only {} bytes follow", header.entries,
-                          file.bytes_left()));
+                          bytes));
   }
   return header;
 }
@@ -219,6 +221,15 @@ void read_entries(TextFile& file, const Header& header, bool finite, const Visit
 bool has_banner(std::string_view text) {
   TextFile file("", text);
   return find_banner(file);
+}
+
+void preview_market(const std::string& name, std::string_view start, std::size_t unread,
+                    const Expectation& expected) {
+  TextFile file(name, start);
+  // Comments may fill the start, and its last line may be cut.
+  TextFile ahead = file;
+  if (find_banner(ahead) && ahead.next_line() && ahead.bytes_left() > 0)
+    read_header(file, expected, unread);
 }
 
 Operator parse_market_operator(TextFile& file, const Expectation& expected) {

@@ -13,6 +13,10 @@ namespace kiln::cli {
 
 bool has_banner(std::string_view text);
 
+/// Refuses a bad header, given the start of any text with `unread` more bytes.
+void preview_market(const std::string& name, std::string_view start, std::size_t unread,
+                    const Expectation& expected);
+
 /// Takes memory for the non-zeros only.
 Operator parse_market_operator(TextFile& file, const Expectation& expected);
 HostMatrix<double> parse_market_matrix(TextFile& file, const Expectation& expected);

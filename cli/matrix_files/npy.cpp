@@ -8,6 +8,7 @@
 #include <cmath>
 #include <concepts>
 #include <cstdint>
+#include <optional>
 #include <utility>
 
 #include "half.hpp"
@@ -63,8 +64,9 @@ ElementType element_type(const std::string& name, std::string_view descr) {
                      excerpt(descr)));
 }
 
-/// Leaves the data in `bytes`.
-std::string_view take_header(const std::string& name, std::string_view& bytes) {
+/// Leaves the data in `bytes`. Nothing if the header goes on into the `unread` bytes after them.
+std::optional<std::string_view> take_header(const std::string& name, std::string_view& bytes,
+                                            std::size_t unread = 0) {
   const auto take = [&](std::size_t size) {
     if (size > bytes.size()) refuse(name + " is cut short, within its header");
     const std::string_view part = bytes.substr(0, size);
@@ -78,7 +80,9 @@ std::string_view take_header(const std::string& name, std::string_view& bytes) {
   const char* field = take(version == 1 ? 2 : 4).data();
   const double size = version == 1 ? load_element<std::uint16_t>(field, false)
                                    : load_element<std::uint32_t>(field, false);
-  return take(static_cast<std::size_t>(size));
+  const auto length = static_cast<std::size_t>(size);
+  if (length > bytes.size() && length <= bytes.size() + unread) return std::nullopt;
+  return take(length);
 }
 
 /// With no values yet.
@@ -97,23 +101,38 @@ HostMatrix<double> matrix_of_shape(const std::string& name, std::vector<std::int
   return {shape[0], shape[1]};
 }
 
+void check_data_size(const std::string& name, const HostMatrix<double>& matrix, ElementType type,
+                     std::size_t bytes) {
+  const std::int64_t count = matrix.rows * matrix.columns;
+  const bool is_short = std::cmp_less(bytes / type.size(), count);
+  if (is_short || bytes != count * type.size()) {
+    refuse(fmt::format("{} {}: its header calls for {} x {} elements of {} bytes, but {} follow",
+                       name, is_short ? "is cut short" : "goes on after its array", matrix.rows,
+                       matrix.columns, type.size(), bytes));
+  }
+}
+
 }  // namespace
 
 bool is_npy(std::string_view bytes) { return bytes.starts_with(npy_magic); }
 
+void preview_npy(const std::string& name, std::string_view start, std::size_t unread,
+                 const Expectation& expected) {
+  const std::optional<std::string_view> text = take_header(name, start, unread);
+  if (!text) return;
+  const NpyHeader header = parse_npy_header(name, *text);
+  const ElementType type = element_type(name, header.descr);
+  check_data_size(name, matrix_of_shape(name, header.shape, expected), type, start.size() + unread);
+}
+
 HostMatrix<double> parse_npy(const std::string& name, std::string_view bytes,
                              const Expectation& expected) {
-  const NpyHeader header = parse_npy_header(name, take_header(name, bytes));
+  const NpyHeader header = parse_npy_header(name, take_header(name, bytes).value());
   const ElementType type = element_type(name, header.descr);
   HostMatrix<double> matrix = matrix_of_shape(name, header.shape, expected);
-  const std::int64_t rows = matrix.rows, columns = matrix.columns, count = rows * columns;
-  const bool is_short = std::cmp_less(bytes.size() / type.size(), count);
-  if (is_short || bytes.size() != count * type.size()) {
-    refuse(fmt::format("{} {}: its header calls for {} x {} elements of {} bytes, but {} follow",
-                       name, is_short ? "is cut short" : "goes on after its array", rows, columns,
-                       type.size(), bytes.size()));
-  }
+  check_data_size(name, matrix, type, bytes.size());
 
+  const std::int64_t rows = matrix.rows, columns = matrix.columns, count = rows * columns;
   const bool big_endian = header.descr.starts_with('>');
   matrix.values.resize(count);
   for (std::int64_t i = 0; i < count; ++i) {

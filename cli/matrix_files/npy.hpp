@@ -16,6 +16,11 @@ bool is_npy(std::string_view bytes);
 HostMatrix<double> parse_npy(const std::string& name, std::string_view bytes,
                              const Expectation& expected);
 
+/// Refuses what `parse_npy` would for its header, given the start of a file with `unread` more
+/// bytes.
+void preview_npy(const std::string& name, std::string_view start, std::size_t unread,
+                 const Expectation& expected);
+
 template <Element T>
 std::string format_npy(const HostMatrix<T>& matrix);
 

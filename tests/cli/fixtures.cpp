@@ -1,9 +1,12 @@
 #include "fixtures.hpp"
 
+#include <fcntl.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <csignal>
 #include <cstdlib>
 #include <fstream>
 #include <sstream>
@@ -14,10 +17,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string shell_word(std::string_view text) {
-  std::string word = " '";
-  for (const char c : text) word += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return word + '\'';
+void redirect(int stream, const char* file, int flags) {
+  const int opened = ::open(file, flags | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  if (opened < 0 || dup2(opened, stream) < 0) std::_Exit(EXIT_FAILURE);
 }
 
 }  // namespace
@@ -64,14 +66,25 @@ CommandTest::CommandTest()
 }
 
 Reply CommandTest::kiln(const std::vector<std::string>& arguments) const {
-  std::string line = "cd" + shell_word(path("").string()) + " &&";
-  for (const auto& [name, value] : environment_) {
-    line += " export " + name + '=' + shell_word(value).substr(1) + " &&";
+  std::vector<const char*> words{KILN_COMMAND};
+  for (const std::string& argument : arguments) words.push_back(argument.c_str());
+  words.push_back(nullptr);
+  const pid_t child = fork();
+  if (child == 0) {
+    fs::current_path(path(""));
+    for (const auto& [name, value] : environment_) setenv(name.c_str(), value.c_str(), 1);
+    // A test runner in the background, or under nohup, ignores these.
+    for (const int signal : {SIGINT, SIGHUP}) std::signal(signal, SIG_DFL);
+    redirect(STDIN_FILENO, "/dev/null", O_RDONLY);
+    redirect(STDOUT_FILENO, "../out", O_WRONLY | O_CREAT | O_TRUNC);
+    redirect(STDERR_FILENO, "../err", O_WRONLY | O_CREAT | O_TRUNC);
+    before_start_();
+    execv(words[0], const_cast<char* const*>(words.data()));
+    std::_Exit(EXIT_FAILURE);
   }
-  line += " exec" + shell_word(KILN_COMMAND);
-  for (const std::string& argument : arguments) line += shell_word(argument);
-  // NOLINTNEXTLINE(bugprone-command-processor): the tests use the command as a shell does.
-  const int status = std::system((line + " </dev/null >../out 2>../err").c_str());
+  int status = 0;
+  if (child < 0 || waitpid(child, &status, 0) < 0)
+    throw std::system_error(errno, std::generic_category());
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), read("../out"),
           read("../err")};
 }

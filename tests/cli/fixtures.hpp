@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
@@ -48,6 +49,8 @@ class CommandTest : public FolderTest {
                       const std::string& cause) const;
 
   std::map<std::string, std::string> environment_;
+  /// Runs in the command's process, once its folder and its streams are set.
+  std::function<void()> before_start_ = [] {};
 };
 
 /// Skipped where the opencl backend has no device.

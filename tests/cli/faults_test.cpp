@@ -1,0 +1,291 @@
+// What the command survives: interrupts, disks that fail it, and too little memory.
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <nlohmann/json.hpp>
+
+#include "fixtures.hpp"
+#include "support/disks.hpp"
+
+namespace kiln::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using Words = std::vector<std::string>;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+void set_limit(int resource, rlim_t most) {
+  const rlimit limit{most, most};
+  setrlimit(resource, &limit);
+}
+
+/// On the example backend, which has no driver to get in the way, and runs `c++` from the PATH.
+class Faults : public CommandTest {
+ protected:
+  Faults() {
+    write("../configs/example/default.yaml",
+          "matmul: [{family: stream-c, parameters: {lanes: 1}}]");
+    environment_["KILN_CONFIG_PATH"] = path("../configs");
+    environment_["KILN_PLUGIN_PATH"] = KILN_EXAMPLE_PLUGIN_FOLDER;
+    environment_["TMPDIR"] = path("..");
+  }
+
+  static Words matmul(const std::string& verb, const Words& more) {
+    Words words{verb, "matmul", "a.mtx", "-b", "example"};
+    if (verb == "run") words.emplace_back("b.mtx");
+    if (verb == "tune" || verb == "explain" || verb == "bench") words.emplace_back("--n=64");
+    words.insert(words.end(), more.begin(), more.end());
+    return words;
+  }
+
+  /// A command for each way to write a file.
+  std::vector<Words> writers_of(const std::string& file) const {
+    output_of(matmul("bench", {"--json", "../saved.json"}));
+    return {matmul("run", {"-o", file}),       matmul("tune", {"--json", file}),
+            matmul("explain", {"-o", file}),   matmul("bench", {"--json", file}),
+            matmul("bench", {"--html", file}), {"report", "../saved.json", "--html", file}};
+  }
+
+  /// Expects a failure that changes no file.
+  void expect_failure(const Words& command, int status, const std::string& cause) const {
+    SCOPED_TRACE(testing::PrintToString(command));
+    const auto snapshot = [&] {
+      std::map<std::string, std::string> all;
+      for (const std::string& name : files()) all[name] = read(name);
+      return all;
+    };
+    const auto before = snapshot();
+    const Reply reply = kiln(command);
+    EXPECT_EQ(reply.status, status);
+    EXPECT_THAT(reply.err, HasSubstr(cause));
+    EXPECT_TRUE(snapshot() == before) << testing::PrintToString(files());
+  }
+
+  const std::string product_ = array(2, 2, "7 15 10 18");
+};
+
+class Interrupt : public Faults {
+ protected:
+  /// From now on, the command gets `signal` as soon as it needs a kernel that is not in the cache.
+  void send_on_compile(int signal) {
+    const std::string script = "#!/bin/sh\nkill -" + std::to_string(signal) + " $PPID\n";
+    fs::permissions(write("../bin/c++", script), fs::perms::owner_all);
+    environment_["PATH"] = path("../bin");
+  }
+
+  /// From now on, Linux sends it `signal` from within its first call that causes `event` in the
+  /// test's folder. False if it cannot.
+  bool send_on(int event, int signal) {
+    const auto watch = [=, folder = path("")] {
+      const int file = ::open(folder.c_str(), O_RDONLY);
+      return std::pair(file,
+                       fcntl(file, F_SETSIG, signal) == 0 && fcntl(file, F_NOTIFY, event) == 0);
+    };
+    before_start_ = watch;
+    const auto [file, works] = watch();
+    close(file);
+    return works;
+  }
+};
+
+TEST_F(Interrupt, KeepsTheRecordsAndResultsOfTheCasesThatFinished) {
+  output_of(matmul("gen", {"--compile", "-o", "../kernels"}));
+  write("tuned.json", "old");
+  for (const int signal : {SIGINT, SIGTERM, SIGKILL}) {
+    send_on_compile(signal);
+    fs::remove_all(path("../cache/tuning"));
+    expect_failure(matmul("tune", {"b.mtx", "--json", "tuned.json", "-o", "new.txt"}), 128 + signal,
+                   "");
+    EXPECT_THAT(output_of(matmul("explain", {})), HasSubstr("(stored)"));
+
+    fs::remove(path("timed.json"));
+    EXPECT_EQ(kiln(matmul("bench", {"b.mtx", "--json", "timed.json"})).status, 128 + signal);
+    const auto results = nlohmann::json::parse(read("timed.json")).at("results");
+    ASSERT_EQ(results.size(), 1);
+    EXPECT_EQ(results[0].at("status"), "ok");
+    EXPECT_THAT(files(), ElementsAre("a.mtx", "b.mtx", "timed.json", "tuned.json"));
+  }
+}
+
+TEST_F(Interrupt, BeforeTheEndLeavesOlderRecordsAndFilesAsTheyWere) {
+  output_of(matmul("tune", {}));
+  const fs::path record = *fs::directory_iterator(path("../cache/tuning"));
+  const std::string text = read(record);
+  output_of({"cache", "clear"});
+  output_of(matmul("gen", {"--compile", "-o", "../kernels"}));
+  for (const int signal : {SIGINT, SIGTERM, SIGKILL}) {
+    send_on_compile(signal);
+    // Its first case is in the cache, and its second is not.
+    expect_failure(matmul("gen", {"b.mtx", "--compile", "-o", "new/kernels"}), 128 + signal, "");
+  }
+  output_of({"cache", "clear"});
+  for (const int signal : {SIGINT, SIGTERM, SIGKILL}) {
+    send_on_compile(signal);
+    expect_failure(matmul("tune", {}), 128 + signal, "");
+    expect_failure(matmul("run", {"-o", "b.mtx"}), 128 + signal, "");
+    EXPECT_EQ(read(record), text);
+  }
+}
+
+TEST_F(Interrupt, WaitsWhileFilesArePutInPlace) {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    write("c.mtx", "old");
+    if (!send_on(DN_CREATE, signal)) GTEST_SKIP() << "this system has no F_NOTIFY";
+    EXPECT_EQ(kiln(matmul("run", {"-o", "c.mtx"})).status, 128 + signal);
+    EXPECT_EQ(read("c.mtx"), product_);
+
+    EXPECT_EQ(kiln(matmul("gen", {"-o", "k"})).status, 128 + signal);
+    EXPECT_THAT(files(), ElementsAre("a.mtx", "b.mtx", "c.mtx", "k", "k/a.stream-c.lanes-1.cpp",
+                                     "k/a.stream-c.lanes-1.json"));
+    fs::remove_all(path("k"));
+  }
+}
+
+TEST_F(Interrupt, ThatKillsInTheMiddleOfAWriteLeavesNothing) {
+  write("c.mtx", "old");
+  if (!test::has_unnamed_files(path("")) || !send_on(DN_MODIFY, SIGKILL))
+    GTEST_SKIP() << "this system has no O_TMPFILE or no F_NOTIFY";
+  expect_failure(matmul("run", {"-o", "c.mtx"}), 128 + SIGKILL, "");
+}
+
+TEST_F(Faults, AFullOrReadOnlyDiskKeepsEveryOldFile) {
+  fs::create_directory(path("disk"));
+  const test::SmallDisk disk(path("disk"));
+  if (!disk.is_mounted()) GTEST_SKIP() << test::SmallDisk::why_not;
+  write("disk/old", "old");
+  std::vector<Words> writers = writers_of("disk/old");
+  writers.push_back(matmul("gen", {"-o", "disk/new/kernels"}));
+  writers.push_back(matmul("gen", {"-o", "disk"}));
+
+  disk.fill(getpagesize());  // Room for the first of gen's files alone.
+  expect_failure(writers.back(), 1, "No space left on device");
+  write("disk/last-page", "x");
+  for (const Words& writer : writers) expect_failure(writer, 1, "No space left on device");
+  disk.make_read_only();
+  for (const Words& writer : writers) expect_failure(writer, 2, "Read-only file system");
+}
+
+TEST_F(Faults, ALimitOnTheSizeOfFilesIsAnError) {
+  write("wide.mtx", "%%MatrixMarket matrix coordinate real general\n3 100000 0\n");
+  const Words command{"run", "matmul", "a.mtx", "wide.mtx", "-b", "example", "-o", "b.mtx"};
+  before_start_ = [] { set_limit(RLIMIT_FSIZE, 200'000); };
+  expect_failure(command, 1, "cannot write b.mtx: File too large");
+}
+
+TEST_F(Faults, StandardOutputThatCannotBeWrittenIsAFailure) {
+  const std::vector<Words> commands{
+      matmul("run", {}), matmul("explain", {}), {"cache", "info"}, {"--help"}};
+  before_start_ = [] { dup2(::open("/dev/full", O_WRONLY), STDOUT_FILENO); };
+  for (const Words& command : commands)
+    expect_failure(command, 1, "standard output: No space left");
+  before_start_ = [] { close(STDOUT_FILENO); };
+  for (const Words& command : commands) expect_failure(command, 1, "standard output: Bad file");
+
+  const auto lose_the_reader = [](void (*on_signal)(int)) {
+    std::array<int, 2> ends{};
+    if (pipe(ends.data()) == 0 && close(ends[0]) == 0) dup2(ends[1], STDOUT_FILENO);
+    std::signal(SIGPIPE, on_signal);
+  };
+  before_start_ = [=] { lose_the_reader(SIG_DFL); };
+  expect_failure(matmul("run", {}), 128 + SIGPIPE, "");
+  before_start_ = [=] { lose_the_reader(SIG_IGN); };
+  expect_failure(matmul("run", {}), 1, "standard output: Broken pipe");
+}
+
+TEST_F(Faults, LinksPipesAndOpenDescriptorsAreWrittenThrough) {
+  fs::create_symlink("not-yet.mtx", path("link"));
+  output_of(matmul("run", {"-o", "link"}));
+  EXPECT_TRUE(fs::is_symlink(path("link")));
+  EXPECT_EQ(read("not-yet.mtx"), product_);
+
+  ASSERT_EQ(mkfifo(path("pipe").c_str(), S_IRWXU), 0);
+  const int reader = ::open(path("pipe").c_str(), O_RDONLY | O_NONBLOCK);
+  output_of(matmul("run", {"-o", "pipe"}));
+  std::string received(product_.size(), '\0');
+  EXPECT_EQ(::read(reader, received.data(), received.size()), product_.size());
+  close(reader);
+  EXPECT_EQ(received, product_);
+
+  before_start_ = [log = write("log", "old\n")] {
+    dup2(::open(log.c_str(), O_WRONLY | O_APPEND), 9);
+  };
+  output_of(matmul("run", {"-o", "/dev/fd/9"}));
+  EXPECT_EQ(read("log"), "old\n" + product_);
+}
+
+TEST_F(Faults, WhatIsNoFileIsNeverReplaced) {
+  fs::create_symlink("loop", path("loop"));
+  EXPECT_THAT(kiln(matmul("run", {"-o", "loop"})).err,
+              HasSubstr("Too many levels of symbolic links"));
+
+  ASSERT_EQ(mkfifo(path("a.stream-c.lanes-1.json").c_str(), S_IRWXU), 0);
+  expect_refusal(matmul("gen", {"-o", "."}), 2, "which is a pipe or a device");
+}
+
+TEST_F(Faults, AMatrixMayComeFromStandardInput) {
+  before_start_ = [] { dup2(::open("b.mtx", O_RDONLY), STDIN_FILENO); };
+  EXPECT_EQ(output_of({"run", "matmul", "a.mtx", "-", "-b", "example"}), product_);
+}
+
+std::string npy_header(const std::string& shape) {
+  std::string text = "{'descr': '<f8', 'fortran_order': False, 'shape': (" + shape + ")}";
+  text.resize(117, ' ');
+  return std::string("\x93NUMPY\1\0\x76\0", 10) + text + '\n';
+}
+
+void cap_memory() { set_limit(RLIMIT_AS, 1 << 30); }
+
+class MemoryCap : public CommandTest {
+ protected:
+  MemoryCap() { before_start_ = cap_memory; }
+
+  /// The file is `start` and then a hole, up to `size` bytes.
+  void expect_refused(const std::string& name, const std::string& start, std::uintmax_t size,
+                      int status, const std::string& cause, bool as_operator = false) const {
+    fs::resize_file(write(name, start), std::max<std::uintmax_t>(size, start.size()));
+    expect_refusal(
+        as_operator ? Words{"run", "matmul", name, "b.mtx"} : Words{"run", "reduce", name}, status,
+        cause);
+  }
+
+  const std::string dense_ = "%%MatrixMarket matrix array real general\n";
+  const std::string sparse_ = "%%MatrixMarket matrix coordinate real general\n";
+};
+
+TEST_F(MemoryCap, AHeaderThatClaimsTooMuchIsRefusedHoweverLargeItsFile) {
+  for (const std::uintmax_t size : {0ULL, 1ULL << 31}) {
+    expect_refused("x.npy", npy_header("16384, 16384"), size, 2, "from 1 to 4096", true);
+    expect_refused("x.mtx", dense_ + "4097 4097\n1\n", size, 2, "4096", true);
+    expect_refused("x.mtx", sparse_ + "1 2000000000 1\n1 1 1\n", size, 2, "4096", true);
+    expect_refused("x.npy", npy_header("1000000, 1000000"), size, 2, "is cut short");
+    expect_refused("x.mtx", dense_ + "1000000 1000000\n1\n", size, 2, "bytes follow");
+    expect_refused("x.mtx", sparse_ + "9 9 9000000000\n1 1 1\n", size, 2, "bytes follow");
+  }
+  expect_refused("x.mtx", sparse_ + "1000000 1000000 1\n1 1 1\n", 0, 2, "leaves out");
+}
+
+TEST_F(MemoryCap, ASoundFileThatDoesNotFitIsNamed) {
+  expect_refused("x.npy", npy_header("16384, 16384"), (1ULL << 31) + 128, 1,
+                 "out of host memory for x.npy");
+}
+
+class MemoryCapOnPocl : public DeviceTest {};
+
+TEST_F(MemoryCapOnPocl, IsAnErrorAndNoCrash) {
+  if (!testing::Value(output_of({"backends"}), testing::ContainsRegex("opencl:0  (pthread|cpu)-")))
+    GTEST_SKIP() << "the first OpenCL device is not PoCL's";
+  environment_["POCL_MAX_PTHREAD_COUNT"] = "2";  // Each takes address space.
+  before_start_ = cap_memory;
+  for (const std::string size : {"6000 6000", "8192 8192"}) {
+    write("x.mtx", "%%MatrixMarket matrix coordinate real general\n" + size + " 0\n");
+    expect_refusal({"run", "reduce", "x.mtx", "-b", "opencl"}, 1, "out of host memory");
+  }
+}
+
+}  // namespace
+}  // namespace kiln::cli
