@@ -36,6 +36,10 @@ add_test(NAME example.conformance COMMAND kiln-conformance --backend=example
 set_tests_properties(example.conformance PROPERTIES TIMEOUT 900
   ENVIRONMENT "KILN_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache;KILN_PLUGIN_PATH=$<TARGET_FILE_DIR:kiln_example>")
 
+add_test(NAME example.bench-launch COMMAND kiln_command bench launch -b example)
+set_tests_properties(example.bench-launch PROPERTIES
+  ENVIRONMENT "KILN_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache;KILN_PLUGIN_PATH=$<TARGET_FILE_DIR:kiln_example>")
+
 if(TARGET kiln_opencl)
   find_library(KILN_OCLGRIND_LIBRARY oclgrind-rt PATH_SUFFIXES oclgrind)
   add_test(NAME oclgrind.conformance COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/oclgrind.sh

@@ -15,7 +15,6 @@
 namespace kiln::detail {
 namespace {
 
-constexpr std::uint32_t threads = 32;
 /// Too few to fill a driver's queue, which would have the host wait for the device.
 constexpr int sample_kernels = 4 * LaunchCost::graph_kernels;
 
@@ -23,7 +22,7 @@ using Samples = std::vector<double>;
 /// Queues `sample_kernels` kernels, and returns the host's seconds.
 using Sampler = std::function<double()>;
 
-Kernel empty_kernel(const Device& device) {
+Kernel empty_kernel(const Device& device, int threads) {
   codegen::Builder builder("empty", threads);
   builder.pointer_parameter("data", codegen::Scalar::f32);
   builder.parameter("count", codegen::Scalar::u32);
@@ -70,7 +69,8 @@ LaunchCost::Time summarise(Samples samples, const Samples* driver) {
 
 LaunchCost measure_launch_cost(const Device& device) {
   DeviceState& state = *state_of(device);
-  const Kernel kernel = empty_kernel(device);
+  const std::uint32_t threads = std::min(32, state.target.max_threads);
+  const Kernel kernel = empty_kernel(device, static_cast<int>(threads));
   const Stream stream = device.create_stream();
   const Buffer data = device.allocate(sizeof(float));
   const std::uint64_t offset = 0;
