@@ -1,28 +1,12 @@
 """The stub of the native module is written by hand, so it is compared with the module."""
 
 import ast
-import re
 from pathlib import Path
 
 from kiln import _core
+from signatures import is_public, native_parameters, parameters
 
 STUB = ast.parse(Path(_core.__file__).with_name("_core.pyi").read_text())
-
-
-def parameters(function):
-    """Those that can be passed by name."""
-    names = [argument.arg for argument in function.args.args + function.args.kwonlyargs]
-    return tuple(name for name in names if name != "self" and not re.fullmatch(r"arg\d*", name))
-
-
-def native_parameters(signature):
-    # What nanobind writes for an array's constraints and for a default is not Python.
-    plain = re.sub(r"ndarray\[[^]]*\]|\\=?\d+", "_", signature)
-    return parameters(ast.parse(f"{plain}: ...").body[0])
-
-
-def is_public(name):
-    return not name.startswith("_")
 
 
 def stub_members(node):
@@ -49,7 +33,7 @@ def native_members(scope):
         elif isinstance(item, property):
             members[name] = "property"
         elif hasattr(item, "__nb_signature__") and (is_public(name) or name == "__init__"):
-            members[name] = {native_parameters(text) for text, *_ in item.__nb_signature__}
+            members[name] = native_parameters(item)
     return members
 
 

@@ -1,0 +1,293 @@
+/* kiln's C API, in C99. A program that is built against it runs with every later libkiln.
+ *
+ * Plan once, bind once, run often:
+ *
+ *   kiln_open("ptx:0", KILN_F64, &device);      (the GPU that your stream and memory are on)
+ *   kiln_borrow_stream(device, my_cuda_stream, &stream);
+ *   kiln_plan_matmul(device, &matmul, alpha, beta, NULL, &plan);
+ *   kiln_bind_matmul(plan, 1, &b, &c, &launch);
+ *   kiln_run(stream, launch);
+ *
+ * - Every call that can fail returns a status. One that fails sets the handle that it would have
+ * made to NULL.
+ * - A struct starts with its own size, so that it can grow. Set that, and zero what you leave out,
+ *   as `kiln_matrix b = {sizeof b, KILN_F64, .rows = 3, ...}` does. No struct, string or host array
+ *   is needed after the call that takes it.
+ * - Threads can share handles. Each keeps alive what it needs, so release them in any order. */
+#ifndef KILN_KILN_H
+#define KILN_KILN_H
+
+/* NOLINTBEGIN(modernize-*): this header is C. */
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#ifdef __GNUC__
+#pragma GCC visibility push(default)
+#endif
+
+/* Of the library that is loaded, such as "1.0.0". */
+const char* kiln_version(void);
+
+/* Statuses and handles */
+
+typedef int32_t kiln_status;
+enum {
+  KILN_OK = 0,
+  KILN_INVALID_ARGUMENT = 1, /* Bad input. Nothing was run or written. */
+  KILN_UNSUPPORTED = 2,      /* The input is sound, but this device or variant does not suit it. */
+  KILN_UNAVAILABLE = 3,      /* The backend, its vendor's library or its device is absent. */
+  KILN_OUT_OF_MEMORY = 4,
+  KILN_FAILED = 5 /* A compiler or device error, or a wrong result. */
+};
+
+/* Why this thread's latest failed call failed. The text lasts until its next failure. */
+const char* kiln_last_error(void);
+
+typedef struct kiln_device kiln_device;
+typedef struct kiln_stream kiln_stream;
+typedef struct kiln_buffer kiln_buffer;
+typedef struct kiln_plan kiln_plan;
+typedef struct kiln_module kiln_module;
+typedef struct kiln_launch kiln_launch;
+
+/* Gives up a handle of any kind, once. NULL is ignored. */
+kiln_status kiln_release(void* handle);
+
+/* The type of a matrix's elements. f16 and bf16 are only stored, and i32 holds status codes. */
+typedef int32_t kiln_dtype;
+enum { KILN_F64 = 0, KILN_F32 = 1, KILN_F16 = 2, KILN_BF16 = 3, KILN_I32 = 4 };
+
+/* Devices and streams */
+
+/* Opens "<backend>:<index>", or the best device that has `dtype` of "<backend>" or of "auto". The
+ * MPI ranks of a node take its best devices in turn. On NVIDIA, kiln works in the primary context,
+ * as the CUDA runtime, OpenACC and OpenMP do. To use a stream or memory of your own, name its
+ * backend and index: "auto" may take another API or GPU. */
+kiln_status kiln_open(const char* name, kiln_dtype dtype, kiln_device** device);
+
+/* Works in your CUcontext or cl_context, which must outlive all that is made from the result.
+ * `device_id` is the cl_device_id in an OpenCL context of several devices, and otherwise NULL. */
+kiln_status kiln_adopt(const char* backend, void* context, void* device_id, kiln_device** device);
+
+typedef struct kiln_device_info {
+  uint32_t struct_size;
+  int32_t index;
+  const char* backend;
+  const char* name;
+  const char* architecture;
+} kiln_device_info;
+
+/* Fills in all but `struct_size`. The texts last as long as the handle. */
+kiln_status kiln_describe_device(const kiln_device* device, kiln_device_info* info);
+
+/* Wraps your CUstream, cudaStream_t, hipStream_t or cl_command_queue, which must outlive the
+ * result. NULL is the default stream, which OpenCL lacks. */
+kiln_status kiln_borrow_stream(const kiln_device* device, void* native, kiln_stream** stream);
+kiln_status kiln_create_stream(const kiln_device* device, kiln_stream** stream);
+
+/* Queues the work and returns at once. It takes no lock and allocates nothing. */
+kiln_status kiln_run(const kiln_stream* stream, const kiln_launch* launch);
+kiln_status kiln_synchronize(const kiln_stream* stream);
+
+/* Device memory */
+
+/* A row-major matrix in device memory or, for Cholesky, a batch of them. Memory of your own must
+ * last until the launches that use it have run. */
+typedef struct kiln_matrix {
+  uint32_t struct_size;
+  kiln_dtype dtype;
+  void* memory;  /* A device pointer or a cl_mem. */
+  size_t offset; /* From there to the first element, in bytes. */
+  int64_t rows;
+  int64_t columns;
+  int64_t ld;         /* From one row to the next, in elements. */
+  int64_t count;      /* The number of matrices; 0 for 1. No batch is empty. */
+  int64_t stride;     /* From one matrix of a batch to the next, in elements; 0 for rows * ld. */
+  kiln_buffer* owner; /* NULL unless the memory is from kiln_allocate. */
+} kiln_matrix;
+
+/* The stride of a batch that is only read, and in which one matrix serves for all. */
+enum { KILN_BROADCAST = -1 };
+
+/* For a program with no device memory of its own. Sets `memory` and `offset`, and `owner`, which
+ * you release. An `ld` of 0 becomes one that pads rows to multiples of 128 bytes. For several
+ * matrices it becomes `columns`. A failure leaves `memory`
+ * and `owner` NULL, unless `struct_size` is wrong: then nothing is written. */
+kiln_status kiln_allocate(const kiln_device* device, kiln_matrix* matrix);
+
+/* These copy between a matrix or batch and a densely packed host array of `bytes`, after the
+ * stream's earlier work, and return when the copy is complete. */
+kiln_status kiln_upload(const kiln_stream* stream, const kiln_matrix* to, const void* from,
+                        size_t bytes);
+kiln_status kiln_download(const kiln_stream* stream, void* to, size_t bytes,
+                          const kiln_matrix* from);
+
+/* Plans
+ *
+ * Planning chooses, compiles and loads kernels, for any size and alignment. Binding checks the
+ * operands and compiles nothing. A launch may have a workspace: run it on one stream at a time. */
+
+typedef int32_t kiln_tune;
+enum {
+  KILN_TUNE_STORED = 0, /* The tuning store's choice, or else as KILN_TUNE_MODEL. */
+  KILN_TUNE_MODEL = 1,  /* The first candidate that suits. Nothing is timed or looked up. */
+  KILN_TUNE_CACHED = 2, /* The tuning store's choice, or else as KILN_TUNE_FRESH. */
+  KILN_TUNE_FRESH = 3   /* Check and time every candidate, and store the fastest. */
+};
+
+/* NULL in place of the options is as if all were 0. */
+typedef struct kiln_plan_options {
+  uint32_t struct_size;
+  kiln_tune tune;
+  size_t alignment;    /* Expected of addresses and row strides, in bytes; 0 for 128. */
+  const char* variant; /* Pins another plan's choice, or a family of kernels; or NULL. */
+} kiln_plan_options;
+
+/* Where a plan's choice came from. */
+typedef int32_t kiln_origin;
+enum {
+  KILN_ORIGIN_PINNED = 0,
+  KILN_ORIGIN_STORED = 1,
+  KILN_ORIGIN_TUNED = 2,
+  KILN_ORIGIN_MODEL = 3
+};
+
+typedef struct kiln_plan_info {
+  uint32_t struct_size;
+  kiln_origin origin;
+  const char* variant;     /* The choice, as kiln_plan_options takes it. */
+  const char* explanation; /* For people: what was chosen, what lost, and why. */
+} kiln_plan_info;
+
+/* Fills in all but `struct_size`. The texts last as long as the handle. */
+kiln_status kiln_describe_plan(const kiln_plan* plan, kiln_plan_info* info);
+
+/* Matmul: C = alpha * (a[0]*b[0] + a[1]*b[1] + ...) + beta * C, with up to 8 terms */
+
+/* A small constant matrix on the host. Its zeros cost nothing. */
+typedef struct kiln_operator {
+  uint32_t struct_size;
+  kiln_dtype dtype; /* Of `values`: f64 or f32, whatever the product's. */
+  const void* values;
+  int64_t rows;
+  int64_t columns;
+  int64_t ld;           /* From one row to the next, or one column, in elements. */
+  int64_t column_major; /* 1 for a Fortran array. */
+} kiln_operator;
+
+typedef struct kiln_matmul {
+  uint32_t struct_size;
+  kiln_dtype dtype;
+  size_t terms;
+  const kiln_operator* a; /* One for each term. */
+  int64_t columns;        /* The n to choose for; 0 for one that fills the device. */
+} kiln_matmul;
+
+kiln_status kiln_plan_matmul(const kiln_device* device, const kiln_matmul* matmul, double alpha,
+                             double beta, const kiln_plan_options* options, kiln_plan** plan);
+kiln_status kiln_bind_matmul(const kiln_plan* plan, size_t terms, const kiln_matrix* b,
+                             const kiln_matrix* c, kiln_launch** launch);
+
+/* Reductions of each row of a matrix to one value, or of all its elements */
+
+typedef int32_t kiln_reduction;
+enum {
+  KILN_REDUCE_SUM = 0,
+  KILN_REDUCE_MIN = 1,
+  KILN_REDUCE_MAX = 2,
+  KILN_REDUCE_MAX_ABS = 3,
+  KILN_REDUCE_SUM_SQUARES = 4,
+  KILN_REDUCE_DOT = 5,       /* sum(x * y) */
+  KILN_REDUCE_ERROR_NORM = 6 /* sum((x / (atol + rtol * |y|))^2) */
+};
+
+typedef struct kiln_reduce {
+  uint32_t struct_size;
+  kiln_dtype dtype; /* Of the inputs. The result is f64 for f64, and otherwise f32. */
+  kiln_reduction op;
+  int32_t all;  /* 1 for one value in all, and not one for each row. */
+  int64_t rows; /* The shape to choose for; 0 for a size that fills the device. */
+  int64_t columns;
+} kiln_reduce;
+
+kiln_status kiln_plan_reduce(const kiln_device* device, const kiln_reduce* reduce,
+                             const kiln_plan_options* options, kiln_plan** plan);
+/* `result` is one row or one column. `y` is NULL but for a dot product or an error norm, and
+ * `tolerances`, which holds atol and rtol, is NULL but for an error norm. */
+kiln_status kiln_bind_reduce(const kiln_plan* plan, const kiln_matrix* x, const kiln_matrix* y,
+                             const double* tolerances, const kiln_matrix* result,
+                             kiln_launch** launch);
+
+/* Cholesky factors, A = L * L^T, and solves, for each matrix of a batch */
+
+typedef int64_t kiln_cholesky_step;
+enum {
+  KILN_CHOLESKY_FACTOR = 0,       /* From a to l and status. */
+  KILN_CHOLESKY_SOLVE = 1,        /* From l and b to the x of L * L^T * X = B. */
+  KILN_CHOLESKY_FACTOR_SOLVE = 2, /* Both, in one kernel. */
+  KILN_CHOLESKY_SOLVE_LOWER = 3,  /* From l and b to the x of L * X = B. */
+  KILN_CHOLESKY_SOLVE_UPPER = 4   /* From l and b to the x of L^T * X = B. */
+};
+
+typedef struct kiln_cholesky {
+  uint32_t struct_size;
+  kiln_dtype dtype;
+  int64_t order;
+  kiln_cholesky_step step;
+  int64_t right_hand_sides; /* The columns of B and X; 0 for 1. */
+  int64_t batch;            /* The number of matrices to choose for; 0 to fill the device. */
+  double min_pivot;         /* Unless it is 0, a smaller pivot is raised to it. */
+} kiln_cholesky;
+
+kiln_status kiln_plan_cholesky(const kiln_device* device, const kiln_cholesky* cholesky,
+                               const kiln_plan_options* options, kiln_plan** plan);
+/* An operand that the step does not use is NULL. Of A and L only the lower triangle is touched. To
+ * work in place, pass one batch as `a` and `l`, or as `b` and `x`. `status` is one row of i32: for
+ * each matrix 0, or the position, from 1, of the first pivot that is not positive. */
+kiln_status kiln_bind_cholesky(const kiln_plan* plan, const kiln_matrix* a, const kiln_matrix* l,
+                               const kiln_matrix* b, const kiln_matrix* x,
+                               const kiln_matrix* status, kiln_launch** launch);
+
+/* Your own kernels */
+
+/* Compiles source in the backend's language, through the cache. A fault's message has the log. */
+kiln_status kiln_compile(const kiln_device* device, const char* source, kiln_module** module);
+/* Loads a binary for this device or, on NVIDIA, PTX. */
+kiln_status kiln_load(const kiln_device* device, const void* code, size_t bytes,
+                      kiln_module** module);
+
+typedef struct kiln_launch_config {
+  uint32_t struct_size;
+  uint32_t grid[3];         /* In blocks. Give all three sides: {8, 1, 1}. */
+  uint32_t block[3];        /* In threads. */
+  uint32_t cluster[3];      /* In blocks; all 0 for no clusters. */
+  uint32_t shared_bytes;    /* Dynamic shared memory for each block. */
+  int32_t cooperative;      /* 1 to have all blocks run at once. */
+  int32_t dependent_launch; /* 1 to let it start early; it must then run griddepcontrol.wait. */
+} kiln_launch_config;
+
+/* Fills one parameter of a kernel: with a value, which is not converted, or with a pointer. */
+typedef struct kiln_argument {
+  uint32_t struct_size;
+  uint32_t size; /* Of the value, in bytes. */
+  const void* value;
+  const kiln_matrix* matrix;
+} kiln_argument;
+
+/* `name` is the kernel's in the binary: declare a CUDA or HIP kernel extern "C". */
+kiln_status kiln_bind_kernel(const kiln_module* module, const char* name,
+                             const kiln_launch_config* config, size_t count,
+                             const kiln_argument* arguments, kiln_launch** launch);
+
+#ifdef __GNUC__
+#pragma GCC visibility pop
+#endif
+#ifdef __cplusplus
+}
+#endif
+/* NOLINTEND(modernize-*) */
+
+#endif
