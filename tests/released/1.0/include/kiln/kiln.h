@@ -8,8 +8,7 @@
  *   kiln_bind_matmul(plan, 1, &b, &c, &launch);
  *   kiln_run(stream, launch);
  *
- * - Every call that can fail returns a status. One that fails sets the handle that it would have
- * made to NULL.
+ * - A call that can fail returns a status. On failure, the handle that it would have made is NULL.
  * - A struct starts with its own size, so that it can grow. Set that, and zero what you leave out,
  *   as `kiln_matrix b = {sizeof b, KILN_F64, .rows = 3, ...}` does. No struct, string or host array
  *   is needed after the call that takes it.
@@ -114,8 +113,8 @@ enum { KILN_BROADCAST = -1 };
 
 /* For a program with no device memory of its own. Sets `memory` and `offset`, and `owner`, which
  * you release. An `ld` of 0 becomes one that pads rows to multiples of 128 bytes. For several
- * matrices it becomes `columns`. A failure leaves `memory`
- * and `owner` NULL, unless `struct_size` is wrong: then nothing is written. */
+ * matrices it becomes `columns`. A failure leaves `memory` and `owner` NULL, unless `struct_size`
+ * is wrong: then nothing is written. */
 kiln_status kiln_allocate(const kiln_device* device, kiln_matrix* matrix);
 
 /* These copy between a matrix or batch and a densely packed host array of `bytes`, after the
