@@ -53,6 +53,7 @@ TEST_F(Config, IsTheSameHoweverItWasSaved) {
   for (const char c : plain) utf16 += {c, '\0'};
   for (const std::string& text : std::vector<std::string>{
            plain, utf16, "\xef\xbb\xbfmatmul:\r\n- family: looped\r\n  parameters: {rows: 16}\r\n",
+           "# Note\rmatmul:\r- family: looped\r  parameters: {rows: 16}\r",
            "---\nmatmul:\n- family: 'looped'\n  when:\n  parameters: {rows: 016}\n---\n",
            R"({"matmul": [{"family": "looped", "parameters": {"rows": +16}}]})"}) {
     folder_.write("opencl/default.yaml", text);
@@ -78,6 +79,9 @@ TEST_F(Config, MistakeIsNamedWithItsFileAndLine) {
       {"matmul:\n\n\nreduce: []", "default.yaml:1: 'matmul' has no value"},
       {"reduce: []\n---\nmatmul: []", "default.yaml:3: a config is one document"},
       {"matmul: []\nmatmul: []", "default.yaml:2: 'matmul' is given twice"},
+      {"matmul:\n\t- family: looped", "indent with spaces, not tabs"},
+      {"matmul: [{family: looped}]\nreduce: [{famly: reduce-rows}]",
+       "default.yaml:2: unknown key 'famly': did you mean 'family'?"},
       {"matmul:\n- looped", "default.yaml:2: a candidate must be a map"},
       {"matmul:\n- family: reduce-rows",
        "default.yaml:2: family 'reduce-rows' is for reduce, but is listed under matmul"},

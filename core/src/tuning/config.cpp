@@ -21,20 +21,32 @@ constexpr std::size_t max_rules = 4096;
 
 int line_of(const YAML::Mark& mark) { return std::max(mark.line, 0) + 1; }
 
+/// The causes of bad syntax that an editor does not show.
+std::string_view hint_for(std::string_view text) {
+  if (text.find("\n\t") != std::string_view::npos) return "; indent with spaces, not tabs";
+  if (text.find("\xc2\xa0") != std::string_view::npos) return "; replace its no-break spaces";
+  return "";
+}
+
 class ConfigParser {
  public:
   explicit ConfigParser(std::string origin) : origin_(std::move(origin)) {}
 
-  std::vector<Rule> parse(const std::string& text, const std::string& operation) const {
+  /// With `checks_all`, a mistake in another operation's list is an error too.
+  std::vector<Rule> parse(std::string text, const std::string& operation, bool checks_all) const {
+    // YAML allows a line to end in CR alone, but yaml-cpp does not.
+    if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
     try {
       const YAML::Node root = only_document(text);
       check_map(root, "a config", {operation_names.begin(), operation_names.end()});
+      std::map<std::string, std::vector<Rule>> lists;
       for (const auto& item : root) {
-        if (item.first.Scalar() == operation) return candidates(item.first, item.second);
+        const std::string& name = item.first.Scalar();
+        if (checks_all || name == operation) lists[name] = candidates(item.first, item.second);
       }
-      return {};
+      return std::move(lists[operation]);
     } catch (const YAML::Exception& error) {
-      reject("{}:{}: {}", origin_, line_of(error.mark), error.msg);
+      reject("{}:{}: {}{}", origin_, line_of(error.mark), error.msg, hint_for(text));
     }
   }
 
@@ -184,6 +196,7 @@ void warn_of_misplaced(const std::filesystem::path& wanted) {
 struct ConfigText {
   std::string origin;
   std::string text;
+  bool is_users = false;
 };
 
 std::vector<ConfigText> configs_for(const Plugin& plugin, const Target& target) {
@@ -198,7 +211,7 @@ std::vector<ConfigText> configs_for(const Plugin& plugin, const Target& target) 
     for (const std::string& name : names) {
       const auto path = folder / plugin.name() / (name + ".yaml");
       if (exists(path, error)) {
-        configs.push_back({path.string(), read_config(path)});
+        configs.push_back({path.string(), read_config(path), true});
       } else {
         warn_of_misplaced(path);
       }
@@ -246,8 +259,8 @@ std::string Rule::objection(const Parameters& features) const {
 
 std::vector<Rule> load_rules(const Plugin& plugin, const Target& target,
                              const std::string& operation) {
-  for (const auto& [origin, text] : configs_for(plugin, target)) {
-    std::vector<Rule> rules = ConfigParser(origin).parse(text, operation);
+  for (const auto& [origin, text, is_users] : configs_for(plugin, target)) {
+    std::vector<Rule> rules = ConfigParser(origin).parse(text, operation, is_users);
     if (rules.empty()) continue;
     log(fmt::format("candidates for {} come from {}", operation, origin));
     return rules;
