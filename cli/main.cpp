@@ -1,3 +1,6 @@
+#include <malloc.h>
+#include <sys/resource.h>
+
 #include <cerrno>
 #include <cstdio>
 #include <exception>
@@ -16,9 +19,19 @@ Exit exit_of(Status status) {
   return status == Status::unavailable ? Exit::unavailable : Exit::failed;
 }
 
+/// glibc reserves 64 MB of address space for each thread's heap, which a tight limit has no room
+/// for.
+void share_one_heap_if_limited() {
+  rlimit limit{};
+  // Under a larger one, threads that compile are better off with heaps of their own.
+  constexpr rlim_t tight = rlim_t{8} << 30;
+  if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < tight) mallopt(M_ARENA_MAX, 1);
+}
+
 Exit run(int argc, const char* const* argv) {
   try {
     guard_streams();
+    share_one_heap_if_limited();
     const Exit exit = parse_arguments(argc, argv)();
     // The parser prints help without a check.
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)

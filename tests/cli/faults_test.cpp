@@ -281,10 +281,15 @@ TEST_F(MemoryCapOnPocl, IsAnErrorAndNoCrash) {
     GTEST_SKIP() << "the first OpenCL device is not PoCL's";
   environment_["POCL_MAX_PTHREAD_COUNT"] = "2";  // Each takes address space.
   before_start_ = cap_memory;
-  for (const std::string size : {"6000 6000", "8192 8192"}) {
-    write("x.mtx", "%%MatrixMarket matrix coordinate real general\n" + size + " 0\n");
-    expect_refusal({"run", "reduce", "x.mtx", "-b", "opencl"}, 1, "out of host memory");
-  }
+  const auto zeros = [&](const std::string& name, const std::string& size) {
+    return write(name, "%%MatrixMarket matrix coordinate real general\n" + size + " 0\n").string();
+  };
+  // No room for the compiler, and then none for the result.
+  expect_refusal({"run", "reduce", zeros("x.mtx", "8192 8192"), "-b", "opencl"}, 1,
+                 "out of host memory");
+  expect_refusal(
+      {"run", "matmul", zeros("tall.mtx", "4096 1"), zeros("wide.mtx", "1 32000"), "-b", "opencl"},
+      1, "out of host memory");
 }
 
 }  // namespace
