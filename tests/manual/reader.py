@@ -1,5 +1,6 @@
 """A reader's machine: a checkout that has been built, and a home with kiln installed in ~/kiln."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -28,7 +29,7 @@ SETTINGS = {
 
 class Reader:
     def __init__(self, home: Path, build: Path) -> None:
-        self._home, self._build = home, build
+        self._home, self.build = home, build
         path = [home / "bin", home / "kiln/bin", Path(sys.executable).parent, os.environ["PATH"]]
         self._environment = os.environ | SETTINGS
         self._environment |= {
@@ -47,6 +48,10 @@ class Reader:
         launcher.write_text('#!/bin/sh\nexec python3 -m kiln.pyfr "$@"\n')
         launcher.chmod(0o755)
 
+        listing = subprocess.check_output(["kiln", "backends", "--json"], env=self._environment)
+        backends = json.loads(listing)["backends"]
+        self.has_opencl = any(each["name"] == "opencl" and each["devices"] for each in backends)
+
     def _hide_opencl_gpus(self) -> None:
         """PyFR takes the first platform, which must have a device for each rank."""
         vendors = Path(os.environ.get("OCL_ICD_VENDORS", "/etc/OpenCL/vendors"))
@@ -62,7 +67,7 @@ class Reader:
             shutil.copytree(HERE / "inputs", folder)
             for name in ("bench", "examples", "plugins/example"):
                 shutil.copytree(ROOT / name, folder / name)
-            (folder / "build").symlink_to(self._build)
+            (folder / "build").symlink_to(self.build)
             (folder / "OPERATORS").mkdir()
             shutil.copy(ROOT / "examples/operators/p2-tri-m6.mtx", folder / "OPERATORS")
         return folder

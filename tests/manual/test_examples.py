@@ -52,11 +52,15 @@ OPTIONAL_MODULES = {
 }
 
 
-def skip_if_lacking(text):
+def skip_if_lacking(text, reader):
     absent = [name for name in OPTIONAL_COMMANDS if name in text and not shutil.which(name)]
     for sign, modules in OPTIONAL_MODULES.items():
         if re.search(sign, text):
             absent += [name for name in modules if not importlib.util.find_spec(name)]
+    if "kiln-mpi" in text and not (reader.build / "bin/kiln-mpi").exists():
+        absent.append("MPI's headers")
+    if not reader.has_opencl:
+        absent.append("an OpenCL device")
     if absent:
         pytest.skip(f"needs {', '.join(absent)}")
 
@@ -79,7 +83,7 @@ def check_listing(block, _):
 
 def check_commands(block, reader):
     """They succeed as written."""
-    skip_if_lacking(block.text)
+    skip_if_lacking(block.text, reader)
     lines = []
     for line in block.text.splitlines(keepends=True):
         command = line.partition("#")[0].strip()
@@ -92,7 +96,7 @@ def check_commands(block, reader):
 
 def check_session(block, reader):
     """The lines with a prompt succeed, and print at least the others. Dots stand for any text."""
-    skip_if_lacking(block.text)
+    skip_if_lacking(block.text, reader)
     commands = re.findall(r"(?m)^\$ (.*\n)", block.text)
     assert commands, "no line starts with '$ '"
     output = reader.shell(block.page, "".join(commands))
@@ -106,7 +110,7 @@ def check_session(block, reader):
 
 def check_python(block, reader):
     """It is a whole program, which asserts its results."""
-    skip_if_lacking(block.text)
+    skip_if_lacking(block.text, reader)
     reader.run(block.page, "python3", "-c", block.text)
 
 
