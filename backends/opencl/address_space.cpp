@@ -18,19 +18,21 @@ rlim_t address_space_limit() {
 
 }  // namespace
 
-bool address_space_is_limited() { return address_space_limit() != RLIM_INFINITY; }
-
-void require_room(std::uint64_t bytes, std::string_view doing) {
+std::uint64_t room_left() {
   const std::uint64_t limit = address_space_limit();
-  if (limit == RLIM_INFINITY) return;
+  if (limit == RLIM_INFINITY) return limit;
   std::uint64_t pages = 0;
   std::ifstream("/proc/self/statm") >> pages;
-  const std::uint64_t left = limit - std::min<std::uint64_t>(limit, pages * getpagesize());
+  return limit - std::min<std::uint64_t>(limit, pages * getpagesize());
+}
+
+void require_room(std::uint64_t bytes, std::string_view doing) {
+  const std::uint64_t left = room_left();
   if (bytes <= left) return;
   fail(Status::out_of_memory,
        "out of host memory: OpenCL needs {} MB to {}, but {} MB are left of the {} MB that "
        "`ulimit -v` allows",
-       bytes >> 20, doing, left >> 20, limit >> 20);
+       bytes >> 20, doing, left >> 20, address_space_limit() >> 20);
 }
 
 }  // namespace kiln::opencl

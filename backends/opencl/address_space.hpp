@@ -12,9 +12,10 @@ constexpr std::uint64_t room_to_compile = 400 << 20;
 /// A kernel's first launch runs the last stage of the compiler.
 constexpr std::uint64_t room_to_launch = 128 << 20;
 
-bool address_space_is_limited();
+/// By how much the limit, if any, lets the process grow.
+std::uint64_t room_left();
 
-/// Fails with `Status::out_of_memory` unless the limit, if any, lets the process grow by `bytes`.
+/// Fails with `Status::out_of_memory` unless there is room for `bytes`.
 void require_room(std::uint64_t bytes, std::string_view doing);
 
 }  // namespace kiln::opencl

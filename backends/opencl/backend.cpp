@@ -4,6 +4,7 @@
 #include "opencl/address_space.hpp"
 #include "opencl/device.hpp"
 #include "opencl/foreign.hpp"
+#include "opencl/pocl_cache.hpp"
 #include "opencl/target.hpp"
 
 namespace kiln::opencl {
@@ -21,6 +22,7 @@ std::vector<Id> list_ids(auto function, auto... arguments) {
 
 std::vector<cl_device_id> find_devices() {
   require_room(room_to_start, "start");
+  give_pocl_room();
   std::vector<cl_device_id> all;
   for (cl_platform_id platform : list_ids<cl_platform_id>(cl().clGetPlatformIDs)) {
     const auto devices = list_ids<cl_device_id>(cl().clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL);

@@ -2,6 +2,7 @@
 
 #include <mutex>
 #include <string_view>
+#include <thread>
 
 #include "fail.hpp"
 #include "opencl/address_space.hpp"
@@ -50,10 +51,10 @@ void check_native(const void* object, cl_device_id device, std::string_view type
 }  // namespace
 
 backend::Binary Device::compile(const std::string& source) const {
-  // Under a limit, the room that one compile has found must not go to another.
+  // Under a tight limit, the room that one compile has found must not go to another.
   static std::mutex turn;
   std::unique_lock lock(turn, std::defer_lock);
-  if (is_cpu(device_) && address_space_is_limited()) {
+  if (is_cpu(device_) && room_left() < std::thread::hardware_concurrency() * room_to_compile) {
     lock.lock();
     require_room(room_to_compile, "compile a kernel");
   }
@@ -69,6 +70,12 @@ std::uint64_t Device::free_memory() const {
 }
 
 std::unique_ptr<backend::Buffer> Device::allocate(std::uint64_t bytes) {
+  // NVIDIA's driver grants any size until it is used.
+  if (const auto all = query<cl_ulong>(cl().clGetDeviceInfo, device_, CL_DEVICE_GLOBAL_MEM_SIZE);
+      bytes > all) {
+    fail(Status::out_of_memory,
+         "cannot allocate {} bytes: out of memory, of which the device has {}", bytes, all);
+  }
   cl_mem_flags flags = CL_MEM_READ_WRITE;
   if (is_cpu(device_)) {
     require_room(bytes + room_to_launch, "allocate a buffer and use it");

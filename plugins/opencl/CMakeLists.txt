@@ -15,8 +15,8 @@ set(backend ${root}/backends/opencl)
 kiln_add_plugin(opencl
   SOURCES ${backend}/address_space.cpp
           ${backend}/api.cpp ${backend}/backend.cpp ${backend}/device.cpp ${backend}/foreign.cpp
-          ${backend}/kernel.cpp ${backend}/program.cpp ${backend}/queue.cpp ${backend}/signature.cpp
-          ${backend}/target.cpp
+          ${backend}/kernel.cpp ${backend}/pocl_cache.cpp ${backend}/program.cpp
+          ${backend}/queue.cpp ${backend}/signature.cpp ${backend}/target.cpp
   CONFIGS ${root}/configs/opencl)
 target_include_directories(kiln_opencl PRIVATE ${backend}/..)
 target_include_directories(kiln_opencl SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})

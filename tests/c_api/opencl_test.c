@@ -39,7 +39,7 @@ static void other_apis_handles_are_rejected(bench on) {
 }
 
 int main(void) {
-  kiln_device* other = open_or_skip("opencl");
+  kiln_device* other = open_or_skip("opencl:0");
   cl_platform_id platform = NULL;
   cl_device_id id = NULL;
   CHECK(clGetPlatformIDs(1, &platform, NULL) == CL_SUCCESS);
@@ -82,12 +82,8 @@ int main(void) {
   c.offset += 8;
   REJECTS("needs 16 bytes, but its buffer has 8", kiln_bind_matmul(plan, 1, &b, &c, &refused));
 
-  cl_device_type type = 0;
-  clGetDeviceInfo(id, CL_DEVICE_TYPE, sizeof type, &type, NULL);
-  if (type == CL_DEVICE_TYPE_CPU) { /* NVIDIA's driver grants any size until it is used. */
-    kiln_matrix huge = {sizeof huge, .rows = 1 << 24, .columns = 1 << 24};
-    FAILS(KILN_OUT_OF_MEMORY, "allocate", kiln_allocate(device, &huge));
-  }
+  kiln_matrix huge = {sizeof huge, .rows = 1 << 24, .columns = 1 << 24};
+  FAILS(KILN_OUT_OF_MEMORY, "allocate", kiln_allocate(device, &huge));
 
   release_all((void*[]){other, device, stream, plan, product, module, negate, elsewhere}, 8);
   clReleaseMemObject(memory);

@@ -1,4 +1,4 @@
-// What the command survives: interrupts, disks that fail it, and too little memory.
+// What the command survives: interrupts, and disks that fail it.
 #include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -18,11 +18,6 @@ namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
 using testing::ElementsAre;
 using testing::HasSubstr;
-
-void set_limit(int resource, rlim_t most) {
-  const rlimit limit{most, most};
-  setrlimit(resource, &limit);
-}
 
 /// On the example backend, which has no driver to get in the way, and runs `c++` from the PATH.
 class Faults : public CommandTest {
@@ -232,64 +227,28 @@ TEST_F(Faults, AMatrixMayComeFromStandardInput) {
   EXPECT_EQ(output_of({"run", "matmul", "a.mtx", "-", "-b", "example"}), product_);
 }
 
-std::string npy_header(const std::string& shape) {
-  std::string text = "{'descr': '<f8', 'fortran_order': False, 'shape': (" + shape + ")}";
-  text.resize(117, ' ');
-  return std::string("\x93NUMPY\1\0\x76\0", 10) + text + '\n';
-}
+using PoclFaults = DeviceTest;
 
-void cap_memory() { set_limit(RLIMIT_AS, 1 << 30); }
-
-class MemoryCap : public CommandTest {
- protected:
-  MemoryCap() { before_start_ = cap_memory; }
-
-  /// The file is `start` and then a hole, up to `size` bytes.
-  void expect_refused(const std::string& name, const std::string& start, std::uintmax_t size,
-                      int status, const std::string& cause, bool as_operator = false) const {
-    fs::resize_file(write(name, start), std::max<std::uintmax_t>(size, start.size()));
-    expect_refusal(
-        as_operator ? Words{"run", "matmul", name, "b.mtx"} : Words{"run", "reduce", name}, status,
-        cause);
-  }
-
-  const std::string dense_ = "%%MatrixMarket matrix array real general\n";
-  const std::string sparse_ = "%%MatrixMarket matrix coordinate real general\n";
-};
-
-TEST_F(MemoryCap, AHeaderThatClaimsTooMuchIsRefusedHoweverLargeItsFile) {
-  for (const std::uintmax_t size : {0ULL, 1ULL << 31}) {
-    expect_refused("x.npy", npy_header("16384, 16384"), size, 2, "from 1 to 4096", true);
-    expect_refused("x.mtx", dense_ + "4097 4097\n1\n", size, 2, "4096", true);
-    expect_refused("x.mtx", sparse_ + "1 2000000000 1\n1 1 1\n", size, 2, "4096", true);
-    expect_refused("x.npy", npy_header("1000000, 1000000"), size, 2, "is cut short");
-    expect_refused("x.mtx", dense_ + "1000000 1000000\n1\n", size, 2, "bytes follow");
-    expect_refused("x.mtx", sparse_ + "9 9 9000000000\n1 1 1\n", size, 2, "bytes follow");
-  }
-  expect_refused("x.mtx", sparse_ + "1000000 1000000 1\n1 1 1\n", 0, 2, "leaves out");
-}
-
-TEST_F(MemoryCap, ASoundFileThatDoesNotFitIsNamed) {
-  expect_refused("x.npy", npy_header("16384, 16384"), (1ULL << 31) + 128, 1,
-                 "out of host memory for x.npy");
-}
-
-class MemoryCapOnPocl : public DeviceTest {};
-
-TEST_F(MemoryCapOnPocl, IsAnErrorAndNoCrash) {
-  if (!testing::Value(output_of({"backends"}), testing::ContainsRegex("opencl:0  (pthread|cpu)-")))
-    GTEST_SKIP() << "the first OpenCL device is not PoCL's";
-  environment_["POCL_MAX_PTHREAD_COUNT"] = "2";  // Each takes address space.
-  before_start_ = cap_memory;
-  const auto zeros = [&](const std::string& name, const std::string& size) {
-    return write(name, "%%MatrixMarket matrix coordinate real general\n" + size + " 0\n").string();
+TEST_F(PoclFaults, AFullOrReadOnlyHomeLeavesTheDeviceWorking) {
+  if (!is_on_pocl()) GTEST_SKIP() << "needs PoCL";
+  fs::create_directory(path("../home"));
+  fs::create_directory(path("tmp"));
+  environment_["POCL_CACHE_DIR"] = "";
+  environment_["TMPDIR"] = path("tmp");
+  const auto expect_product = [&](const fs::path& cache_home) {
+    environment_["XDG_CACHE_HOME"] = cache_home;
+    EXPECT_EQ(output_of({"run", "matmul", "a.mtx", "b.mtx", "-b", "opencl"}),
+              array(2, 2, "7 15 10 18"));
+    EXPECT_THAT(files(), ElementsAre("a.mtx", "b.mtx", "tmp"));
   };
-  // No room for the compiler, and then none for the result.
-  expect_refusal({"run", "reduce", zeros("x.mtx", "8192 8192"), "-b", "opencl"}, 1,
-                 "out of host memory");
-  expect_refusal(
-      {"run", "matmul", zeros("tall.mtx", "4096 1"), zeros("wide.mtx", "1 32000"), "-b", "opencl"},
-      1, "out of host memory");
+  expect_product(path("a.mtx/no-folder"));
+
+  const test::SmallDisk disk(path("../home"));
+  if (!disk.is_mounted()) GTEST_SKIP() << test::SmallDisk::why_not;
+  disk.fill();
+  expect_product(path("../home"));
+  disk.make_read_only();
+  expect_product(path("../home"));
 }
 
 }  // namespace

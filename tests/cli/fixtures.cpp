@@ -1,6 +1,7 @@
 #include "fixtures.hpp"
 
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -109,15 +110,31 @@ void CommandTest::expect_refusal(const std::vector<std::string>& arguments, int 
 }
 
 void DeviceTest::SetUp() {
+  const char* vendors = std::getenv("OCL_ICD_VENDORS");
+  std::error_code none;
+  for (const fs::path& icd :
+       fs::directory_iterator(vendors != nullptr ? vendors : "/etc/OpenCL/vendors", none)) {
+    if (const std::string driver = read(icd); driver.find("pocl") != std::string::npos)
+      environment_["OCL_ICD_VENDORS"] = write("../vendors/pocl.icd", driver).parent_path();
+  }
   if (output_of({"backends"}).find("\n  opencl:0 ") == std::string::npos) {
     GTEST_SKIP() << "the opencl backend has no device";
   }
 }
 
-bool DeviceTest::run_only_the_first_block() {
-  environment_["POCL_EXTRA_BUILD_FLAGS"] = "-Dget_group_id=get_global_offset";
+bool DeviceTest::is_on_pocl() const {
   return testing::Value(output_of({"backends"}),
                         testing::ContainsRegex("opencl:0  (pthread|cpu)-"));
+}
+
+bool DeviceTest::run_only_the_first_block() {
+  environment_["POCL_EXTRA_BUILD_FLAGS"] = "-Dget_group_id=get_global_offset";
+  return is_on_pocl();
+}
+
+void set_limit(int resource, std::uint64_t most) {
+  const rlimit limit{most, most};
+  setrlimit(resource, &limit);
 }
 
 std::string array(int rows, int columns, std::string values) {

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <map>
@@ -53,15 +54,19 @@ class CommandTest : public FolderTest {
   std::function<void()> before_start_ = [] {};
 };
 
-/// Skipped where the opencl backend has no device.
+/// Skipped where the opencl backend has no device. If PoCL is there, the command sees no other
+/// driver.
 class DeviceTest : public CommandTest {
  protected:
   void SetUp() override;
 
+  bool is_on_pocl() const;
   /// Has the compiler spoil every kernel, so that all blocks do the first one's work. False unless
   /// the device is PoCL's.
   bool run_only_the_first_block();
 };
+
+void set_limit(int resource, std::uint64_t most);
 
 /// A Matrix Market array whose values are given column by column, with spaces between.
 std::string array(int rows, int columns, std::string values);
