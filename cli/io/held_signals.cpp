@@ -26,7 +26,11 @@ HeldSignals::HeldSignals() : turn_(turns) {
   struct sigaction hold{};
   hold.sa_handler = note_signal;
   hold.sa_flags = SA_RESTART;
-  for (std::size_t i = 0; i < signals.size(); ++i) sigaction(signals[i], &hold, &before_[i]);
+  for (std::size_t i = 0; i < signals.size(); ++i) {
+    sigaction(signals[i], nullptr, &before_[i]);
+    // One that is ignored, as under nohup, must not take the place of one that waits.
+    if (before_[i].sa_handler != SIG_IGN) sigaction(signals[i], &hold, nullptr);
+  }
 }
 
 HeldSignals::~HeldSignals() {

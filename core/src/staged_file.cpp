@@ -22,7 +22,7 @@ void check_call(bool succeeded) {
 }
 
 struct Rights {
-  mode_t mode;
+  mode_t mode = 0;
   uid_t user = -1;  // To `fchown`, -1 is no change.
   gid_t group = -1;
 };
@@ -36,7 +36,8 @@ std::optional<Rights> rights_for(const std::filesystem::path& target, StagedFile
 
 void fill(const Descriptor& file, std::string_view contents, const std::optional<Rights>& rights) {
   if (rights) {  // As far as the user may, and the file system can.
-    std::ignore = ::fchown(file.get(), rights->user, rights->group);
+    if (::fchown(file.get(), rights->user, rights->group) != 0)
+      std::ignore = ::fchown(file.get(), Rights().user, rights->group);
     ::fchmod(file.get(), rights->mode);
   }
   while (!contents.empty()) {

@@ -53,6 +53,14 @@ TEST_F(Store, HasTheSameNamesAndTextInAnyLocale) {
   }
 }
 
+// A loop of links stands for any failure to read, which permissions cannot cause for root.
+TEST_F(Store, ARecordThatCannotBeReadIsNotReplaced) {
+  fs::create_directory(record_.parent_path());
+  fs::create_symlink(record_, record_);
+  EXPECT_THAT(said_during([&] { plan(Tune::fresh); }), HasSubstr("cannot be read: Too many"));
+  EXPECT_TRUE(fs::is_symlink(record_));
+}
+
 TEST_F(Store, ARecordThatIsCutAnywhereIsDamaged) {
   for (std::size_t size = 0; size < text_.size() - 1; ++size) {
     cache_.write(record_, text_.substr(0, size));

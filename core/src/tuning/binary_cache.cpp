@@ -27,7 +27,12 @@ std::filesystem::path file_name(const std::string& key) {
 
 bool read_entry(const std::string& key, auto&... contents) {
   const std::optional<CacheEntry> entry = read_from_cache(file_name(key));
-  if (!entry || !entry->is_private) return false;
+  if (!entry || entry->error) return false;
+  if (!entry->is_private) {
+    warn(fmt::format("compiling again, since other users can write files in {}",
+                     (cache_folder() / folder).string()));
+    return false;
+  }
   const auto bytes = std::as_bytes(std::span(entry->contents));
   std::uint32_t expected = 0;
   if (bytes.size() <= sizeof expected) return false;

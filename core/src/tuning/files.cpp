@@ -43,8 +43,10 @@ std::optional<fs::path> own_folder(const fs::path& name) {
   if (root.empty() || ::lstat(folder.c_str(), &link) != 0 || ::stat(folder.c_str(), &target) != 0)
     return std::nullopt;
   if (!is_ours(link) || !is_ours(target)) {
-    warn(fmt::format("not using {}, which is another user's: set KILN_CACHE_DIR to your own folder",
-                     folder.string()));
+    warn(
+        fmt::format("not using {}, which is another user's: set KILN_CACHE_DIR to a folder that "
+                    "belongs to user {}",
+                    folder.string(), ::geteuid()));
     return std::nullopt;
   }
   if (S_ISDIR(target.st_mode) && (target.st_mode & (S_IRWXG | S_IRWXO)) != 0)
@@ -94,6 +96,8 @@ std::optional<CacheEntry> read_from_cache(const fs::path& name) {
   // Opening a pipe would wait for a writer.
   const Descriptor file(
       ::open((*folder / name.filename()).c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  const auto unreadable = [] { return CacheEntry{.error = {errno, std::generic_category()}}; };
+  if (!file.is_open() && errno != ENOENT && errno != ENOTDIR) return unreadable();
   struct stat facts{};
   if (!file.is_open() || ::fstat(file.get(), &facts) != 0 || !S_ISREG(facts.st_mode))
     return std::nullopt;
@@ -101,7 +105,8 @@ std::optional<CacheEntry> read_from_cache(const fs::path& name) {
   std::string contents(facts.st_size, '\0');
   for (std::span unread(contents); !unread.empty();) {
     const ssize_t count = ::read(file.get(), unread.data(), unread.size());
-    if (count == 0 || (count < 0 && errno != EINTR)) return std::nullopt;
+    if (count == 0) return std::nullopt;
+    if (count < 0 && errno != EINTR) return unreadable();
     if (count > 0) unread = unread.subspan(count);
   }
   return CacheEntry{std::move(contents), is_ours(facts) && !others_can_write(facts)};

@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <system_error>
 #include <vector>
 
 namespace kiln {
@@ -18,7 +19,8 @@ void write_to_cache(const std::filesystem::path& name, std::span<const std::byte
 
 struct CacheEntry {
   std::string contents;
-  bool is_private;  ///< Whether nobody but the user can have written it.
+  bool is_private = false;  ///< Whether nobody but the user can have written it.
+  std::error_code error{};  ///< Why a file that may be sound could not be read.
 };
 
 std::optional<CacheEntry> read_from_cache(const std::filesystem::path& name);

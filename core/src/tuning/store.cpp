@@ -21,6 +21,7 @@ struct Record {
   bool is_newer = false;  ///< If so, nothing else is read, and the file is never changed.
   std::vector<std::string> variants{};
   std::string damage{};
+  std::error_code error{};  ///< If it could not be read, it may be sound, and is left alone too.
 };
 
 std::filesystem::path file_name(const TuningKey& key) {
@@ -46,6 +47,7 @@ bool has_later_version(const std::string& text) {
 Record read_record(const std::filesystem::path& name) {
   const std::optional<CacheEntry> file = read_from_cache(name);
   if (!file) return {};
+  if (file->error) return {.error = file->error};
   if (has_later_version(file->contents)) return {.is_newer = true};
   try {
     const YAML::Node record = YAML::Load(file->contents);
@@ -92,6 +94,10 @@ void remember_choice(const TuningKey& key, const std::string& variant) {
     return warn(fmt::format(
         "the choice is not stored, since {} is from a newer kiln: set another KILN_CACHE_DIR",
         (cache_folder() / name).string()));
+  }
+  if (record.error) {
+    return warn(fmt::format("the choice is not stored, since {} cannot be read: {}",
+                            (cache_folder() / name).string(), record.error.message()));
   }
   std::erase(record.variants, variant);
   record.variants.insert(record.variants.begin(), variant);
