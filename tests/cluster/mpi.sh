@@ -7,7 +7,7 @@ skip() {
   exit 77
 }
 (($# == 2)) || skip "MPI was not found"
-icd=$(grep -rls pocl "${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}" | head -n 1) || skip "PoCL was not found"
+icd=$(grep -Rls pocl "${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}" | head -n 1) || skip "PoCL was not found"
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

@@ -18,6 +18,6 @@ kiln_discover_tests(kiln-conformance opencl --backend=opencl --also-config=gpu $
 # A second discovery of one program would overwrite the first's list.
 foreach(backend IN ITEMS ptx cuda hip)
   add_test(NAME ${backend}.conformance COMMAND kiln-conformance --backend=${backend} ${examples})
-  set_tests_properties(${backend}.conformance PROPERTIES SKIP_RETURN_CODE 77
+  set_tests_properties(${backend}.conformance PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1800
     ENVIRONMENT KILN_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache)
 endforeach()

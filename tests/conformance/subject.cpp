@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <sched.h>
 
+#include <algorithm>
 #include <atomic>
 #include <future>
 #include <set>
@@ -37,7 +38,7 @@ Subject& subject() {
 
 void in_parallel(std::size_t count, const std::function<void(std::size_t)>& task) {
   std::atomic<std::size_t> next = 0;
-  std::vector<std::future<void>> workers(usable_cores());
+  std::vector<std::future<void>> workers(std::min(count, usable_cores()));
   for (auto& worker : workers) {
     worker = std::async(std::launch::async, [&] {
       for (std::size_t i = next++; i < count; i = next++) task(i);

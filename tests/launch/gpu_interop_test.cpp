@@ -151,14 +151,11 @@ TEST_F(GpuContext, TheCurrentOneIsLeftAsItWas) {
   use_kiln();
 }
 
-// `kiln bench launch` has no context current, so there each launch also pushes and pops one.
 TEST_F(GpuContext, LaunchesAreMeasuredWithTheContextCurrent) {
   const nvidia::CurrentContext scope(context_of(device().create_stream()));
   const detail::LaunchCost cost = detail::measure_launch_cost(device());
   ASSERT_EQ(cost.driver_function, "cuLaunchKernelEx");
-  std::cout << "Over the driver's " << 1e6 * cost.driver->seconds << " us: bound "
-            << *cost.bound.ratio << ", fresh config " << *cost.fresh_config.ratio << ", graph "
-            << *cost.graph.ratio << '\n';
+  for (const auto& time : {cost.bound, cost.fresh_config, cost.graph}) EXPECT_GT(time.ratio, 0);
 }
 
 using GpuEvents = HopperTest;
