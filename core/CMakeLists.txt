@@ -108,7 +108,8 @@ add_library(kiln SHARED
   src/tuning/store.cpp
   src/tuning/timer.cpp
   src/tuning/tuner.cpp
-  src/tuning/variant.cpp)
+  src/tuning/variant.cpp
+  src/tuning/yaml_documents.cpp)
 add_library(kiln::kiln ALIAS kiln)
 kiln_set_defaults(kiln)
 kiln_embed_configs(${PROJECT_SOURCE_DIR}/configs/portable

@@ -78,6 +78,7 @@ TEST_F(Config, MistakeIsNamedWithItsFileAndLine) {
       {"- family: looped", "default.yaml:1: a config must be a map"},
       {"matmul:\n\n\nreduce: []", "default.yaml:1: 'matmul' has no value"},
       {"reduce: []\n---\nmatmul: []", "default.yaml:3: a config is one document"},
+      {"{matmul: [{family: looped}]}\n,", "default.yaml:2: a comma or other mark stands outside"},
       {"matmul: []\nmatmul: []", "default.yaml:2: 'matmul' is given twice"},
       {"matmul:\n\t- family: looped", "indent with spaces, not tabs"},
       {"matmul: [{family: looped}]\nreduce: [{famly: reduce-rows}]",

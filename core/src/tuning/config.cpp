@@ -13,6 +13,7 @@
 #include "fail.hpp"
 #include "runtime/environment.hpp"
 #include "suggest.hpp"
+#include "tuning/yaml_documents.hpp"
 
 namespace kiln {
 namespace {
@@ -56,7 +57,7 @@ class ConfigParser {
   }
 
   YAML::Node only_document(const std::string& text) const {
-    std::vector<YAML::Node> documents = YAML::LoadAll(text);
+    std::vector<YAML::Node> documents = load_documents(text);
     std::erase_if(documents, [](const YAML::Node& document) { return document.IsNull(); });
     if (documents.empty())
       reject("{}:1: the config is empty: list candidates, or remove it", origin_);
