@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/environment.hpp"
+
 namespace kiln::nvidia {
 namespace {
 
@@ -11,8 +13,8 @@ std::optional<std::int64_t> most_before(const std::string& log, std::string_view
   for (std::size_t end = log.find(label, 1); end != std::string::npos;
        end = log.find(label, end + 1)) {
     const std::size_t start = log.find_last_not_of("0123456789", end - 1) + 1;
-    if (start == end) continue;
-    most = std::max<std::int64_t>(most.value_or(0), std::stoll(log.substr(start, end - start)));
+    if (const auto count = parse_count(log.substr(start, end - start)))
+      most = std::max<std::int64_t>(most.value_or(0), *count);
   }
   return most;
 }

@@ -32,9 +32,10 @@ std::vector<std::filesystem::path> search_path(const char* name) {
 }
 
 std::optional<int> parse_count(std::string_view text) {
-  int count = -1;
+  int count = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
-  if (error != std::errc() || end != text.data() + text.size() || count < 0) return std::nullopt;
+  if (error != std::errc() || end != text.data() + text.size() || text.starts_with('-'))
+    return std::nullopt;
   return count;
 }
 

@@ -17,9 +17,12 @@ inline std::uint64_t least_elf_size(std::span<const std::byte> start) {
   Elf64_Ehdr header{};
   std::memcpy(&header, start.data(), std::min(start.size(), sizeof header));
   if (header.e_ident[EI_CLASS] == ELFCLASS32) return sizeof(Elf32_Ehdr);
-  return std::max<std::uint64_t>(
-      {sizeof header, header.e_shoff + std::uint64_t{header.e_shnum} * header.e_shentsize,
-       header.e_phoff + std::uint64_t{header.e_phnum} * header.e_phentsize});
+  const auto table_end = [](std::uint64_t offset, std::uint64_t count, std::uint64_t entry_size) {
+    return std::max(offset, offset + count * entry_size);  // The sum wraps if the offset is wild.
+  };
+  return std::max<std::uint64_t>({sizeof header,
+                                  table_end(header.e_shoff, header.e_shnum, header.e_shentsize),
+                                  table_end(header.e_phoff, header.e_phnum, header.e_phentsize)});
 }
 
 inline void check_whole_elf(std::span<const std::byte> code, std::string_view kind) {
