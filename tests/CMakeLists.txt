@@ -33,6 +33,7 @@ add_subdirectory(cluster)
 add_subdirectory(packages)
 add_subdirectory(released)
 add_subdirectory(manual)
+add_subdirectory(fuzz)
 
 foreach(example heat product tutorial)
   add_executable(kiln-${example} ${PROJECT_SOURCE_DIR}/examples/${example}.cpp)

@@ -1,25 +1,44 @@
-# libFuzzer targets for the parsers that kiln has of its own. A project apart, since it needs Clang:
-#   cmake -S tests/fuzz -B build/fuzz -DCMAKE_CXX_COMPILER=clang++-19 && cmake --build build/fuzz
-#   mkdir found && build/fuzz/fuzz-matrix_file -max_total_time=60 found tests/fuzz/seeds/matrix_file
-cmake_minimum_required(VERSION 3.22)
-project(kiln_fuzz LANGUAGES CXX)
+# kiln-fuzz holds every fuzz target. With KILN_FUZZ it is a libFuzzer program, which scripts/fuzz.sh
+# builds and runs. Otherwise it only replays the seeds, as a test.
+option(KILN_FUZZ "Link kiln-fuzz with libFuzzer, which needs Clang" OFF)
+if(NOT TARGET kiln_command)
+  return()
+endif()
+find_package(Boost REQUIRED CONFIG)
+find_package(Threads REQUIRED)
+find_package(yaml-cpp REQUIRED)
 
-find_package(fmt 9 REQUIRED)
-cmake_path(SET root NORMALIZE ${CMAKE_CURRENT_SOURCE_DIR}/../..)
+# libkiln hides its parsers and the command is no library, so this takes their objects.
+add_library(kiln_internals STATIC $<TARGET_OBJECTS:kiln> $<TARGET_OBJECTS:kiln_command>
+  $<TARGET_OBJECTS:kiln_matrix_files> $<TARGET_OBJECTS:kiln_test_support>)
+set_target_properties(kiln_internals PROPERTIES LINKER_LANGUAGE CXX)
+target_include_directories(kiln_internals INTERFACE .. ${PROJECT_SOURCE_DIR}/cli)
+target_link_libraries(kiln_internals INTERFACE kiln::sdk Boost::headers Threads::Threads GTest::gmock
+  $<TARGET_NAME_IF_EXISTS:yaml-cpp> $<TARGET_NAME_IF_EXISTS:yaml-cpp::yaml-cpp>)
 
-function(add_fuzzer name)
-  set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
-  add_executable(fuzz-${name} ${name}.cpp ${ARGN})
-  set_target_properties(fuzz-${name} PROPERTIES CXX_STANDARD 20 UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-  target_include_directories(fuzz-${name} PRIVATE ${root}/cli ${root}/core/include ${root}/core/src)
-  target_compile_definitions(fuzz-${name} PRIVATE _GLIBCXX_ASSERTIONS)
-  target_compile_options(fuzz-${name} PRIVATE -gline-tables-only ${sanitizers})
-  target_link_options(fuzz-${name} PRIVATE ${sanitizers})
-  target_link_libraries(fuzz-${name} PRIVATE fmt::fmt)
-endfunction()
+set(targets cache_entry case_list compiler_output config device_name matrix_file results
+  tuning_record variant_name wire_record)
+list(TRANSFORM targets APPEND .cpp OUTPUT_VARIABLE sources)
+set(backends ${PROJECT_SOURCE_DIR}/backends)
+add_executable(kiln-fuzz ${sources} target.cpp
+  ${backends}/nvidia/architecture.cpp ${backends}/nvidia/ptxas_report.cpp)
+kiln_set_defaults(kiln-fuzz)
+target_include_directories(kiln-fuzz PRIVATE ${backends})
+target_compile_definitions(kiln-fuzz PRIVATE KILN_RECORDER_FOLDER="$<TARGET_FILE_DIR:kiln_recorder>")
+target_link_libraries(kiln-fuzz PRIVATE kiln_internals)
+add_dependencies(kiln-fuzz kiln_recorder)
 
-file(GLOB readers ${root}/cli/matrix_files/*.cpp)
-add_fuzzer(matrix_file ${readers} ${root}/cli/io/input.cpp ${root}/cli/io/messages.cpp
-  ${root}/core/src/plans/operator.cpp)
-add_fuzzer(variant_name ${root}/core/src/tuning/variant.cpp)
-add_fuzzer(wire_record)
+if(KILN_FUZZ)
+  target_link_options(kiln-fuzz PRIVATE -fsanitize=fuzzer)
+  foreach(library IN ITEMS kiln kiln_recorder)  # Clang puts its runtimes only in programs.
+    target_link_options(${library} PRIVATE LINKER:-z,undefs)
+  endforeach()
+  return()
+endif()
+
+target_sources(kiln-fuzz PRIVATE replay.cpp)
+target_compile_options(kiln-fuzz PRIVATE -O0 -U_FORTIFY_SOURCE)
+foreach(name IN LISTS targets)
+  add_test(NAME seeds.${name} COMMAND kiln-fuzz ${CMAKE_CURRENT_SOURCE_DIR}/seeds/${name})
+  set_tests_properties(seeds.${name} PROPERTIES TIMEOUT 300)
+endforeach()

@@ -1,34 +1,35 @@
 // Any bytes are refused, or are a record that encodes to the same bytes each time round.
+#include "fuzz/target.hpp"
+#include "kiln/sdk/backend.hpp"
 
-#include <cstddef>
-#include <cstdint>
-#include <cstdlib>
-#include <span>
-
-#include "kiln/sdk/generator.hpp"
-
+namespace kiln::fuzz {
 namespace {
 
 template <class Record>
-void try_as(std::span<const std::byte> bytes) {
+bool reads_as(std::span<const std::byte> bytes) {
   Record record, again;
   try {
-    kiln::wire::decode(bytes, record);
-  } catch (const kiln::Error&) {
-    return;
+    wire::decode(bytes, record);
+  } catch (const Error&) {
+    return false;
   }
-  const kiln::Bytes encoded = kiln::wire::encode(record);
-  kiln::wire::decode(encoded, again);
-  if (kiln::wire::encode(again) != encoded) std::abort();
+  const Bytes encoded = wire::encode(record);
+  wire::decode(encoded, again);
+  require(wire::encode(again) == encoded);
+  return true;
+}
+
+template <class... Records>
+int count_readings(std::span<const std::byte> bytes) {
+  return (int{reads_as<Records>(bytes)} + ...);
 }
 
 }  // namespace
 
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  const auto bytes = std::as_bytes(std::span(data, size));
-  try_as<kiln::Candidate>(bytes);
-  try_as<kiln::Operands>(bytes);
-  try_as<kiln::Binding>(bytes);
-  try_as<kiln::Resources>(bytes);
-  return 0;
+bool wire_record(const std::string& bytes) {
+  using namespace backend;
+  return count_readings<Binary, Binding, Candidate, DeviceDescription, KernelDescription, Manifest,
+                        Operands, Target>(std::as_bytes(std::span(bytes))) > 0;
 }
+
+}  // namespace kiln::fuzz

@@ -1,0 +1,2 @@
+matmul:
+  - {family: looped, parameters: {rows: &self [1, *self]}}

@@ -1,0 +1,2 @@
+matmul:
+  - {family: looped, paramters: {rows: 4}}

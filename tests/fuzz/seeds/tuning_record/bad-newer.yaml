@@ -1,0 +1,2 @@
+version: 2
+variants: {looped: [4, 2]}
