@@ -55,7 +55,7 @@ class Reader:
     def _hide_opencl_gpus(self) -> None:
         """PyFR takes the first platform, which must have a device for each rank."""
         vendors = Path(os.environ.get("OCL_ICD_VENDORS", "/etc/OpenCL/vendors"))
-        for driver in vendors.glob("*pocl*.icd"):
+        for driver in [each for each in vendors.glob("*.icd") if "pocl" in each.read_text()]:
             (self._home / "vendors").mkdir(exist_ok=True)
             shutil.copy(driver, self._home / "vendors")
             self._environment["OCL_ICD_VENDORS"] = str(self._home / "vendors")
