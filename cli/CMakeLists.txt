@@ -7,12 +7,15 @@ add_library(kiln_matrix_files STATIC
   io/input.cpp
   io/messages.cpp
   matrix_files/cells.cpp
+  matrix_files/comments.cpp
   matrix_files/matrix_file.cpp
   matrix_files/matrix_market.cpp
   matrix_files/npy.cpp
   matrix_files/npy_header.cpp
   matrix_files/numbers.cpp
+  matrix_files/octave.cpp
   matrix_files/plain_text.cpp
+  matrix_files/size_line.cpp
   matrix_files/text_file.cpp)
 kiln_set_defaults(kiln_matrix_files)
 target_include_directories(kiln_matrix_files PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})

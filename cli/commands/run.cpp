@@ -1,6 +1,10 @@
+#include <filesystem>
+#include <string>
 #include <variant>
 
 #include "commands/commands.hpp"
+#include "io/input.hpp"
+#include "io/messages.hpp"
 #include "matrix_files/matrix_file.hpp"
 
 namespace kiln::cli {
@@ -10,6 +14,11 @@ Exit execute(const Compute& command) {
   const Answer answer = command.computation(command.placement);
   output.save(std::visit([&](const auto& matrix) { return format_matrix(matrix, command.output); },
                          answer));
+  const std::filesystem::path name = command.output;
+  const std::string extension = lower_case(name.extension().string());
+  if (extension == ".csv" || extension == ".tsv" || extension == ".txt") {
+    say(name.string() + " is in Matrix Market format: a value a line, column by column");
+  }
   return Exit::done;
 }
 

@@ -50,6 +50,10 @@ auto parse_any(const fs::path& name, std::string bytes, const Expectation& expec
   TextFile file(name.string(), text);
   if (has_banner(text) || has_extension(name, ".mtx")) return sparse(file);
   if (has_extension(name, ".npy")) refuse(name.string() + " does not start as a .npy file does");
+  if (text.find('\0') < 1024) {
+    refuse(name.string() +
+           " is binary, or UTF-16 with no byte-order mark; save it as text or .npy");
+  }
   return dense(parse_plain_text(file, expected));
 }
 

@@ -74,10 +74,10 @@ Header read_banner(TextFile& file) {
   const std::string field =
       keyword(file, 3, "field", {"real", "double", "integer", "unsigned-integer", "pattern"});
   const std::string symmetry =
-      keyword(file, 4, "symmetry", {"general", "symmetric", "skew-symmetric"});
+      keyword(file, 4, "symmetry", {"general", "symmetric", "skew-symmetric", "hermitian"});
 
   Header header{.coordinate = format == "coordinate", .pattern = field == "pattern"};
-  if (symmetry == "symmetric") header.symmetry = Symmetry::symmetric;
+  if (symmetry == "symmetric" || symmetry == "hermitian") header.symmetry = Symmetry::symmetric;
   if (symmetry == "skew-symmetric") header.symmetry = Symmetry::skew;
   if (header.pattern && !header.coordinate) file.fail("a pattern must be in coordinate format");
   return header;

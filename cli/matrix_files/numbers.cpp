@@ -68,6 +68,17 @@ bool is_real(std::string_view word) {
   return parse_real(word, value) != std::errc::invalid_argument;
 }
 
+std::int64_t count_in(std::string_view word) {
+  std::int32_t count = 0;
+  return parse_word(word, count) == std::errc() ? std::max(count, 0) : 0;
+}
+
+Repeat repeat_in(std::string_view word) {
+  const std::size_t star = word.find('*');
+  if (star == std::string_view::npos || !is_real(word.substr(star + 1))) return {};
+  return {count_in(word.substr(0, star)), word.substr(star + 1)};
+}
+
 std::int64_t read_whole(const TextFile& file, std::string_view word, std::string_view what,
                         std::int64_t least, std::int64_t most) {
   std::int64_t value = 0;
@@ -92,6 +103,11 @@ double RealReader::read(std::string_view word) {
   }
   if (error != std::errc()) {
     if (looks_complex(word)) file_.fail(excerpt(word) + " is complex, but must be real");
+    if (repeat_in(word).count > 0) {
+      file_.fail(fmt::format(
+          "{} has a repeat count, which is read only in plain text, and up to {} values a line",
+          excerpt(word), Repeat::max_line_length));
+    }
     file_.fail(excerpt(word) + " is not a real number");
   }
   if (finite_ && !std::isfinite(value)) {

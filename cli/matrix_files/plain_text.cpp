@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -15,6 +16,8 @@
 #include "io/messages.hpp"
 #include "matrix_files/cells.hpp"
 #include "matrix_files/numbers.hpp"
+#include "matrix_files/octave.hpp"
+#include "matrix_files/size_line.hpp"
 
 namespace kiln::cli {
 namespace {
@@ -29,19 +32,15 @@ bool stands_for_value(std::string_view word) {
   return std::ranges::any_of(word, is_digit) && (lower[0] < 'a' || lower[0] > 'z');
 }
 
-std::vector<std::string_view> words_of(std::string_view line) {
-  std::vector<std::string_view> words;
-  split_words(line, words, [](char c) { return is_blank(c) || c == ',' || c == ';' || c == '"'; });
-  return words;
-}
-
-/// Moves to the first line of values.
-void skip_titles(TextFile& file) {
+/// Moves to the first line of values, and returns the line before it.
+std::string_view skip_titles(TextFile& file) {
+  std::string_view last;
   std::string complaint;  // About the first line that is partly numbers.
   while (file.next_line()) {
     const std::vector<std::string_view> words = words_of(file.line());
     const auto text = std::ranges::find_if_not(words, stands_for_value);
-    if (text == words.end() && !words.empty()) return;
+    if (text == words.end() && !words.empty()) return last;
+    last = file.line();
     if (complaint.empty() && text != words.end() && std::ranges::any_of(words, is_real)) {
       complaint =
           file.locate(excerpt(*text) + " is not a real number, and no line is only numbers");
@@ -84,15 +83,34 @@ void check_titles(TextFile title, std::int64_t end, char separator, std::span<co
   }
 }
 
-/// Whether the line gives the size of the rows below, and is too short or long to be one of them.
-bool is_size_line(TextFile file, const TextLayout& layout) {
-  const std::vector<std::string_view> size = words_of(file.line());
-  if (size.size() > 2 || !file.next_line()) return false;
-  std::vector<TextCell> row;
-  split_cells(file.line(), layout.separator, row);
-  return !row.empty() && row.size() != size.size() &&
-         size.front() == std::to_string(layout.lines - 1) &&
-         size.back() == std::to_string(row.size());
+/// pandas saves a missing value so if there is one column, lest it pass for a blank line.
+void refuse_lone_empty_cells(TextFile file) {
+  while (file.next_line()) {
+    if (trimmed(file.line()) == R"("")") file.fail("cell 1 is empty");
+  }
+}
+
+/// Such as "1 234" and "-12 000,5".
+bool is_grouped_by_spaces(std::string_view cell) {
+  if (cell.starts_with('-')) cell.remove_prefix(1);
+  const std::size_t mark = std::min(cell.find_first_of(".,"), cell.size());
+  if (mark < 5 || cell.find(' ', mark) != std::string_view::npos) return false;
+  for (std::size_t i = 0; i < mark; ++i) {
+    if ((mark - i) % 4 == 0 ? cell[i] != ' ' : !is_digit(cell[i])) return false;
+  }
+  return true;
+}
+
+void refuse_grouping_between_tabs(const TextFile& file) {
+  const std::string_view line = trimmed(file.line());
+  if (line.find('\t') == std::string_view::npos) return;
+  std::vector<std::string_view> cells;
+  split_words(line, cells, [](char c) { return c == '\t'; });
+  const auto grouped = std::ranges::find_if(cells, is_grouped_by_spaces, trimmed);
+  if (grouped == cells.end()) return;
+  file.fail(
+      fmt::format("the space in {} could group thousands or divide values; remove it, or put a tab",
+                  excerpt(trimmed(*grouped))));
 }
 
 /// Walks the rows, and holds each to the shape of the first.
@@ -105,15 +123,10 @@ class Rows {
 
   std::span<const TextCell> cells() const { return cells_; }
 
-  bool next() {
-    do {
-      if (!file_.next_line()) return false;
-      split_cells(file_.line(), separator_, cells_);
-    } while (cells_.empty());
-    return true;
-  }
+  bool next() { return next_cells(file_, separator_, cells_); }
 
   void check_shape() const {
+    if (separator_ == '\t' && !is_spaceless(file_)) refuse_grouping_between_tabs(file_);
     const std::size_t shared = std::min(cells_.size(), first_.size());
     // Tabs among spaces only line the values up.
     const bool has_slots = separator_ != '\t' || (is_spaceless(file_) && first_is_spaceless_);
@@ -126,8 +139,10 @@ class Rows {
       line.fail(fmt::format("cell {} is empty", std::min(cells_[i].slot, first_[i].slot) + 1));
     }
     if (cells_.size() != first_.size()) {
-      file_.fail(fmt::format("this row has {} value(s), but the one on line {} has {}",
-                             cells_.size(), first_line_.line_number(), first_.size()));
+      file_.fail(
+          fmt::format("this row has {} value(s), but the one on line {} has {}; if rows are "
+                      "wrapped, write each on one line, or start with a line that gives the size",
+                      cells_.size(), first_line_.line_number(), first_.size()));
     }
   }
 
@@ -144,37 +159,65 @@ class Rows {
   std::vector<TextCell> cells_;
 };
 
+/// Reads the values of a matrix of about `size`, from the line that `file` is at.
+HostMatrix<double> read_rows(TextFile& file, char separator, StatedSize size,
+                             const Expectation& expected) {
+  const std::int64_t most_values = std::ssize(file.line()) +
+                                   static_cast<std::int64_t>(file.bytes_left()) +
+                                   Expectation::max_implied_zeros;
+  HostMatrix<double> matrix{0, size.columns};
+  Rows rows(file, separator);
+  RealReader reals(file, expected.finite);
+  do {
+    const std::int64_t rows_so_far = size.wrapped ? size.rows : matrix.rows + 1;
+    if (std::max(rows_so_far, size.columns) > expected.most) {
+      file.fail(fmt::format("the matrix is {} x {}, but each size must be from {} to {}",
+                            std::max(size.rows, rows_so_far), size.columns, expected.least,
+                            expected.most));
+    }
+    if (std::ssize(matrix.values) + std::ssize(rows.cells()) > most_values) {
+      file.fail(fmt::format("repeat counts may stand for {} values in a file; write them out",
+                            Expectation::max_implied_zeros));
+    }
+    for (const TextCell& cell : rows.cells()) matrix.values.push_back(reals.read(cell.text));
+    if (!size.wrapped) rows.check_shape();
+    matrix.rows = std::ssize(matrix.values) / matrix.columns;
+  } while (rows.next());
+
+  // Those who separate with semicolons do so because their commas are decimal.
+  if (separator != ';') reals.require_clear_commas();
+  return matrix;
+}
+
 }  // namespace
 
 HostMatrix<double> parse_plain_text(TextFile& file, const Expectation& expected) {
   const TextFile start = file;
-  skip_titles(file);
-  const TextLayout layout = survey_layout(file);
-  const bool has_size_line = is_size_line(file, layout);
-  if (has_size_line) file.next_line();
+  const std::string_view heading = skip_titles(file);
   const TextFile first_line = file;
+  const TextLayout layout = survey_layout(file, heading);
+  std::vector<TextCell> row;
+  split_cells(file.line(), layout.separator, row);
+  if (row.empty()) file.fail("the row has only empty cells");
+  check_octave_header(start, layout.lines, std::ssize(row));
 
-  Rows rows(file, layout.separator);
-  check_titles(start, file.line_number(), layout.separator, rows.cells());
-  HostMatrix<double> matrix{layout.lines - (has_size_line ? 1 : 0), std::ssize(rows.cells())};
-  if (std::max(matrix.rows, matrix.columns) > expected.most) {
-    file.fail(fmt::format("the matrix is {} x {}, but each size must be from {} to {}", matrix.rows,
-                          matrix.columns, expected.least, expected.most));
+  const std::optional<StatedSize> stated = read_size_line(file, layout.separator);
+  if (stated) next_cells(file, layout.separator, row);
+  const StatedSize size = stated.value_or(StatedSize{layout.lines, std::ssize(row)});
+  check_titles(start, first_line.line_number(), layout.separator, row);
+  if (size.columns == 1) refuse_lone_empty_cells(start);
+
+  HostMatrix<double> matrix = read_rows(file, layout.separator, size, expected);
+  if (stated && matrix.rows != stated->rows) {
+    first_line.fail(fmt::format("as a size, this line calls for {} row(s), but the file has {}",
+                                stated->rows, matrix.rows));
   }
-
-  RealReader reals(file, expected.finite);
-  matrix.rows = 0;
-  do {
-    for (const TextCell& cell : rows.cells()) matrix.values.push_back(reals.read(cell.text));
-    rows.check_shape();
-    ++matrix.rows;
-  } while (rows.next());
-
-  // Those who separate with semicolons do so because their commas are decimal.
-  if (layout.separator != ';') reals.require_clear_commas();
-  if (layout.could_be_one_column) {
-    say(first_line.locate(fmt::format("reading {} as two values; if it is one, use decimal points",
-                                      excerpt(trimmed(first_line.line())))));
+  if (layout.commas_are_in_doubt) {
+    say(first_line.locate(
+        fmt::format("reading {} as {}", excerpt(trimmed(first_line.line())),
+                    layout.separator == ','
+                        ? "two values; if it is one, use decimal points"
+                        : "one value, under one heading; if it is two, put # before the heading")));
   }
   return matrix;
 }

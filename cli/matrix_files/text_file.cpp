@@ -3,34 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "io/messages.hpp"
+#include "matrix_files/comments.hpp"
 
 namespace kiln::cli {
-namespace {
-
-/// A spreadsheet writes these in place of a number, so skipping one would lose a value or a row.
-bool starts_with_cell_error(std::string_view text) {
-  constexpr std::array errors{"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"};
-  return std::ranges::any_of(errors, [&](const char* error) { return text.starts_with(error); });
-}
-
-std::string_view without_comment(std::string_view line) {
-  for (std::size_t i = 0; i < line.size(); ++i) {
-    const char c = line[i];
-    if (c > '/' || (i > 0 && !is_blank(line[i - 1]))) continue;
-    const std::string_view rest = line.substr(i);
-    if (c == '%' || c == '!' || rest.starts_with("//") ||
-        (c == '#' && !starts_with_cell_error(rest))) {
-      return line.substr(0, i);
-    }
-  }
-  return line;
-}
-
-}  // namespace
 
 std::string_view trimmed(std::string_view text) {
   while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
@@ -45,6 +23,13 @@ void split_words(std::string_view text, std::vector<std::string_view>& words,
   while ((next = std::find_if_not(next, text.end(), divides)) != text.end()) {
     next = words.emplace_back(next, std::find_if(next, text.end(), divides)).end();
   }
+}
+
+std::vector<std::string_view> words_of(std::string_view text) {
+  std::vector<std::string_view> words;
+  split_words(text, words,
+              [](char c) { return is_blank(c) || c == ',' || c == ';' || c == '"' || c == '%'; });
+  return words;
 }
 
 TextFile::TextFile(std::string name, std::string_view text) : name_(std::move(name)), rest_(text) {}

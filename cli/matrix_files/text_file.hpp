@@ -19,6 +19,9 @@ std::string_view trimmed(std::string_view text);
 /// Replaces `words` with the parts of `text` between the characters that pass `divides`.
 void split_words(std::string_view text, std::vector<std::string_view>& words,
                  bool (*divides)(char) = is_blank);
+/// The words between blanks, separators, quotes and percent signs: a look at text of unknown
+/// layout.
+std::vector<std::string_view> words_of(std::string_view text);
 
 /// A place in a file's text, which moves a line at a time and knows where it is when something is
 /// wrong. Lines end in LF, CRLF or CR. A copy can look ahead, or remember a line.
@@ -29,8 +32,7 @@ class TextFile {
 
   /// Moves to the very next line, whatever it holds. False at the end of the file.
   bool next_whole_line();
-  /// Moves to the next line that has more than blanks and a comment, and drops the comment. One
-  /// begins with `#`, `%`, `!` or `//` at the start of a word.
+  /// Moves to the next line that has more than blanks and a comment, and drops the comment.
   bool next_line();
 
   std::string_view line() const { return line_; }

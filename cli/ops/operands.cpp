@@ -22,7 +22,25 @@ T element_of(double value) {
   }
 }
 
+bool overflows(DType dtype, double value) {
+  return std::isfinite(value) && std::isinf(rounded_to(dtype, value));
+}
+
+[[noreturn]] void refuse_overflow(const std::string& file, DType dtype, double value,
+                                  std::int64_t row, std::int64_t column) {
+  refuse(fmt::format("{}: {}, in row {} and column {}, is outside the range of {}; use --dtype f64",
+                     file, value, row + 1, column + 1, name_of(dtype)));
+}
+
 }  // namespace
+
+void require_in_range(const Operator& a, double alpha, DType dtype, const std::string& file) {
+  for (const auto& [row, column, value] : a.entries()) {
+    if (overflows(dtype, value) && overflows(dtype, alpha * value)) {
+      refuse_overflow(file, dtype, value, row, column);
+    }
+  }
+}
 
 HostMatrix<double> read_operand(const std::string& file, std::string_view role, std::int64_t rows,
                                 std::optional<std::int64_t> columns) {
@@ -43,11 +61,9 @@ HostMatrix<T> narrow(HostMatrix<double> matrix, const std::string& file) {
     HostMatrix<T> rounded{matrix.rows, matrix.columns};
     rounded.values.reserve(matrix.values.size());
     for (const double value : matrix.values) {
-      if (std::isfinite(value) && std::isinf(rounded_to(dtype_of<T>, value))) {
+      if (overflows(dtype_of<T>, value)) {
         const std::int64_t place = std::ssize(rounded.values);
-        refuse(fmt::format(
-            "{}: {}, in row {} and column {}, is outside the range of {}; use --dtype f64", file,
-            value, place / matrix.columns + 1, place % matrix.columns + 1, name_of(dtype_of<T>)));
+        refuse_overflow(file, dtype_of<T>, value, place / matrix.columns, place % matrix.columns);
       }
       rounded.values.push_back(element_of<T>(value));
     }

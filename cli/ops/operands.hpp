@@ -16,6 +16,9 @@ namespace kiln::cli {
 HostMatrix<double> read_operand(const std::string& file, std::string_view role, std::int64_t rows,
                                 std::optional<std::int64_t> columns);
 
+/// Refuses the operator of `file` if an entry overflows `dtype`, whether or not `alpha` scales it.
+void require_in_range(const Operator& a, double alpha, DType dtype, const std::string& file);
+
 /// Rounds the matrix of `file` to `T`, and refuses a finite value that would overflow.
 template <Element T>
 HostMatrix<T> narrow(HostMatrix<double> matrix, const std::string& file);

@@ -52,6 +52,94 @@ TEST(PlainText, ACommaBetweenWholeNumbersSeparatesThemUnlessThatMakesNoSense) {
   EXPECT_THAT(parse_matrix("m", "1,250;2,500\n"), FieldsAre(1, 2, ElementsAre(1.25, 2.5)));
 }
 
+TEST(PlainText, DecimalCommasAreKnownByTheirForm) {
+  for (const char* text :
+       {"   1,5000000000000000\n   2,2500000000000000\n", " 1,50000000\n 2,25000000\n",
+        "1,50E+00\n2,25E+00\n", "Wert\n1,5\n2,25\n"}) {
+    EXPECT_THAT(parse_matrix("m", text), FieldsAre(2, 1, ElementsAre(1.5, 2.25))) << text;
+  }
+  EXPECT_THAT(parse_matrix("m", "  ,500  ,125\n"), FieldsAre(1, 2, ElementsAre(0.5, 0.125)));
+  EXPECT_THAT(parse_matrix("m", ",500 1,500\n"), FieldsAre(1, 2, ElementsAre(0.5, 1.5)));
+  EXPECT_THAT(parse_matrix("m", "  ,500\n 1,250\n"), FieldsAre(2, 1, ElementsAre(0.5, 1.25)));
+  for (const char* text : {"1,2e3\n", "1,2e+03\n", "1,2000.0\n", " 1,2000\n", "1 ,2000\n",
+                           ",1,2000\n", "x,y\n1,2000\n", "A title\n1,2000\n", "\t1\t 2000\n"}) {
+    EXPECT_THAT(parse_matrix("m", text), FieldsAre(1, 2, ElementsAre(1, 2000))) << text;
+  }
+}
+
+TEST(PlainText, ASpreadsheetsCellsAreNoComments) {
+  for (const std::string cell :
+       {"#ZAHL!", "#NV", "#WERT!", "#VALEUR!", "#N/D", "#YOK", "########"}) {
+    const std::string cause = "'" + cell + "' is not a real number";
+    expect_refused("1;2\n" + cell + ";4\n", "m:2: " + cause);
+    expect_refused(cell + ",2\n3,4\n", "m:1: " + cause);
+    expect_refused("1\t" + cell + "\n", "m:1: " + cause);
+  }
+  expect_refused("1 2\n######## 4\n", "m:2: '########' is not a real number");
+  expect_refused("1;2\n####;####\n", "m:2: '####' is not a real number");
+  for (const char* text : {"1.5 %\t2.5 %\n", "50 %;20 %\n1;2\n", "50 % 20 %\n", "50 %\n"}) {
+    expect_refused(text, "m:1: '%' is not a real number");
+  }
+}
+
+TEST(PlainText, CommentsThatResembleCellsAreSkipped) {
+  for (const std::string comment :
+       {"#comment", "# x;y", "# note", "% note", "% 5", "%% 2", "########", "#### 2 ####",
+        "#### 2 x 2", "# 1;2", "#1,2", "#ROWS 2", "#XX,YY"}) {
+    std::string text;
+    for (const char* before : {"", "\n1 2 ", "\n\t"}) text += before + comment;
+    EXPECT_THAT(parse_matrix("m", text + "\n3 4\n"), FieldsAre(2, 2, ElementsAre(1, 2, 3, 4)))
+        << comment;
+  }
+}
+
+TEST(PlainText, OctavesHeaderIsHeldTo) {
+  const auto saved = [](const std::string& type, const std::string& body) {
+    return "# Created by Octave\n# name: A\n# type: " + type + '\n' + body + "\n\n";
+  };
+  const std::string full = saved("matrix", "# rows: 2\n# columns: 2\n 1 2\n 3 4\n");
+  EXPECT_THAT(parse_matrix("m", full), FieldsAre(2, 2, ElementsAre(1, 2, 3, 4)));
+  EXPECT_THAT(parse_matrix("m", saved("scalar", "5\n")), FieldsAre(1, 1, ElementsAre(5)));
+  expect_refused(full + full, "m:11: a second variable starts here");
+  expect_refused(saved("matrix", "# rows: 3\n# columns: 2\n 1 2\n 3 4\n"),
+                 "m:4: the header says '# rows: 3', but the file has 2");
+  expect_refused(saved("sparse matrix", "# nnz: 1\n# rows: 1\n# columns: 3\n1 1 5\n"),
+                 "m:3: after '# type: sparse matrix', Octave lists no rows");
+  expect_refused(saved("diagonal matrix", "# rows: 2\n# columns: 2\n1\n2\n"), "m:3: after");
+  expect_refused(saved("matrix", "# ndims: 3\n 1 1 2\n 5\n 6\n"), "m:4: after '# ndims: 3'");
+}
+
+TEST(PlainText, RepeatCountsAreExpanded) {
+  for (const char* text : {" 3*0.0\n 1.5 2*-2.0\n", "3*0.\n1.5,  2*-2.\n"}) {
+    EXPECT_THAT(parse_matrix("m", text), FieldsAre(2, 3, ElementsAre(0, 0, 0, 1.5, -2, -2)))
+        << text;
+  }
+  expect_refused("2000000000*0.0\n", "m:1: '2000000000*0.0' has a repeat count");
+  expect_refused("0*1.0 2\n", "m:1: '0*1.0' is not a real number");
+}
+
+TEST(PlainText, ASizeLineUnwrapsRowsWhoseOrderIsClear) {
+  EXPECT_THAT(parse_matrix("m", "2 4\n1 2 3\n4\n5 6 7\n8\n"),
+              FieldsAre(2, 4, ElementsAre(1, 2, 3, 4, 5, 6, 7, 8)));
+  EXPECT_THAT(parse_matrix("m", "4 1\n1 2 3\n4\n"), FieldsAre(4, 1, ElementsAre(1, 2, 3, 4)));
+  expect_refused("2 3\n1 2 3 4 5 6\n",
+                 "m:1: the 2 x 3 values that follow could be listed by rows or");
+  expect_refused("2 3\n1 2 3 4\n5 6\n", "m:1: the 2 x 3 values");
+  expect_refused("3 3\n1 2 3\n4 5 6\n",
+                 "m:1: as a size, this line calls for 3 row(s), but the file has 2");
+  expect_refused("1 2 3\n4\n5 6 7\n8\n",
+                 "m:2: this row has 1 value(s), but the one on line 1 has 3; if rows are wrapped");
+}
+
+TEST(PlainText, ASizeAsWideAsTheRowsIsNotTakenForOneInSilence) {
+  expect_refused("2 3\n1.0 2.0\n3.0 4.0\n5.0 6.0\n", "m:1: '2 3' could be a row or the size");
+  testing::internal::CaptureStderr();
+  EXPECT_THAT(parse_matrix("m", "1 2\n3 4\n"), FieldsAre(2, 2, ElementsAre(1, 2, 3, 4)));
+  EXPECT_THAT(parse_matrix("m", "2 2\n3 4\n5 6\n"), FieldsAre(3, 2, ElementsAre(2, 2, 3, 4, 5, 6)));
+  EXPECT_THAT(testing::internal::GetCapturedStderr(),
+              StartsWith("kiln: m:1: reading a row, but '2 2'"));
+}
+
 TEST(PlainText, AFirstRowThatIsNotFiniteIsNoHeader) {
   constexpr double inf = std::numeric_limits<double>::infinity();
   EXPECT_THAT(parse_matrix("m", "NaN -INF\nInfinity 1\n").values,
@@ -66,6 +154,8 @@ TEST(PlainText, WhatIsAmbiguousIsRefused) {
   expect_refused("1 two 3\n4 5 6\n", "m:1: 'two' is not a real number; if this line is a title");
   expect_refused("x,y\n1,about 2\n3,4.5\n", "m:2: 'about' is not a real number");
   expect_refused(",a,b\n0,1.5,2\n1,3,4\n", "m:1: the first column has no heading");
+  expect_refused("1 234\t2 000\n", "m:1: the space in '1 234' could group thousands");
+  expect_refused("5\t6\n7\t-1 234 000,5\n", "m:2: the space in '-1 234 000,5'");
   expect_refused("1 000,2 000\n1, 2\n", "m:1: expected ',' before '000'");
 }
 
@@ -73,7 +163,8 @@ TEST(PlainText, NoValueOrRowIsLostInSilence) {
   expect_refused("", "m:1: the file is empty");
   expect_refused("x y\n# none\n", "m:2: the file holds no numbers");
   expect_refused("1 2 3\n\n4 5", "m:3: this row has 2 value(s), but the one on line 1 has 3");
-  expect_refused("3 3\n1 2 3\n4 5 6\n", "m:2: this row has 3 value(s)");
+  expect_refused("1.5\n\"\"\n2\n", "m:2: cell 1 is empty");
+  expect_refused("x\n\"\"\n2\n", "m:2: cell 1 is empty");
   expect_refused("1,2,3\n4,,6\n", "m:2: cell 2 is empty");
   expect_refused("1\t\t3\n4\t5\t\n", "m:1: cell 2 is empty");
   expect_refused("NA NA\n1 2\n", "m:1: 'NA' is not a real number");
@@ -90,13 +181,24 @@ TEST(PlainText, AnOperatorPastTheLimitIsRefused) {
   std::string column;
   for (int i = 0; i < 4096; ++i) column += "1\n";
   EXPECT_EQ(parse_operator("m", column).rows(), 4096);
-  expect_no_operator(column + "1\n", "m:1: the matrix is 4097 x 1, but each size must be from 1");
+  expect_no_operator(column + "1\n",
+                     "m:4097: the matrix is 4097 x 1, but each size must be from 1");
 }
 
 TEST(OtherFormats, AreNamed) {
   expect_refused("\x1f\x8b\x08", "m is compressed");
   expect_refused("PK\x03\x04", "m is a zip archive");
   expect_refused("MATLAB 5.0 MAT-file, Platform: GLNXA64\n1", "m is a MAT-file");
+  expect_refused({"`\0\0\0\xf8?", 6}, "m is binary");
+}
+
+using MatrixCommand = DeviceTest;
+
+TEST_F(MatrixCommand, ANameThatSuggestsATableGetsANote) {
+  const Reply reply = kiln({"run", "matmul", "a.mtx", "b.mtx", "-o", "c.CSV"});
+  EXPECT_EQ(reply.status, 0);
+  EXPECT_THAT(reply.err, testing::HasSubstr("c.CSV is in Matrix Market format"));
+  EXPECT_EQ(read("c.CSV"), array(2, 2, "7 15 10 18"));
 }
 
 std::string npy(const std::string& descr, const std::string& shape, const std::string& data,

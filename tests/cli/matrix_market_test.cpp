@@ -63,6 +63,7 @@ TEST_F(MatrixMarket, ReadsEveryFieldAndSymmetry) {
               ElementsAre(0, -5, 5, 0));
   EXPECT_THAT(values(market("array real symmetric", "3 3\n1\n2\n3\n4\n5\n6\n")),
               ElementsAre(1, 2, 3, 2, 4, 5, 3, 5, 6));
+  EXPECT_THAT(values(market("array real hermitian", "2 2\n1\n2\n3\n")), ElementsAre(1, 2, 2, 3));
   EXPECT_THAT(values(market("array integer skew-symmetric", "3 3\n1\n2\n3\n")),
               ElementsAre(0, -1, -2, 1, 0, -3, 2, 3, 0));
 }
@@ -106,7 +107,7 @@ TEST_F(MatrixMarket, BadHeadersAreNamed) {
   expect_bad_operator("", "1: the file is empty");
   expect_bad_operator("1 2\n3 4\n", "1: expected a Matrix Market banner");
   expect_bad_operator(market("array complex general", "1 1\n1 2\n"), "1: the field is 'complex'");
-  expect_bad_operator(market("array real hermitian", "1 1\n1\n"), "1: the symmetry is 'hermitian'");
+  expect_bad_operator(market("array real upper", "1 1\n1\n"), "1: the symmetry is 'upper'");
   expect_bad_operator(market("array pattern general", "1 1\n"), "1: a pattern must be");
   expect_bad_operator(market("array real symmetric", "1 2\n1\n2\n"), "2: a matrix with a symmetry");
   expect_bad_operator(sparse("% no more\n"), "2: the file ends before the matrix's size");

@@ -77,6 +77,8 @@ TEST_F(BadInput, Files) {
   expect_refusal({"run", "matmul", "a.mtx", "bad.mtx", "-o", "c.mtx"}, 2, "bad.mtx:4: 'two'");
   expect_refusal({"bench", "matmul", "a.mtx", "bad.mtx", "--json", "r.json"}, 2, "bad.mtx:4");
   expect_refusal({"run", "matmul", "a.mtx", "huge.mtx", "--dtype", "f32"}, 2, "range of f32");
+  expect_refusal({"run", "matmul", "huge.mtx", "b.mtx", "--dtype", "f32"}, 2,
+                 "huge.mtx: 1e+300, in row 2 and column 1, is outside the range of f32");
   expect_refusal({"run", "matmul", "a.mtx", "."}, 2, "cannot read .: Is a directory");
   expect_refusal({"run", "matmul", "a.mtx", "\x1b[2J"}, 2, "cannot read \\x1b[2J: No such file");
 }

@@ -8,6 +8,7 @@
 #include "json/case_list.hpp"
 #include "matrix_files/matrix_file.hpp"
 #include "ops/matmul/matmul.hpp"
+#include "ops/operands.hpp"
 
 namespace kiln::cli::matmul {
 namespace {
@@ -78,6 +79,7 @@ Matmul load_product(const Spec& spec) {
   std::vector<Operator>& terms = product.a;
   for (const std::string& file : spec.operators) {
     terms.push_back(read_operator(file));
+    require_in_range(terms.back(), product.alpha, product.dtype, file);
     if (terms.back().rows() != terms.front().rows()) {
       refuse(
           fmt::format("{} has {} rows and {} has {}, but a sum's operators must have as many rows "
