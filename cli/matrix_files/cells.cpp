@@ -28,12 +28,6 @@ bool is_surely_decimal(std::string_view line, bool indented) {
          digits.size() >= (indented ? 7 : 16);
 }
 
-/// Whether the line is one word, as a column's name is and a title seldom is.
-bool names_one_column(std::string_view heading) {
-  heading = trimmed(heading);
-  return !heading.empty() && heading.find_first_of(" \t,;:=") == std::string_view::npos;
-}
-
 struct Clues {
   bool semicolon = false;
   bool blank = false;
@@ -116,7 +110,7 @@ bool next_cells(TextFile& file, char separator, std::vector<TextCell>& cells) {
   return true;
 }
 
-TextLayout survey_layout(TextFile file, std::string_view heading) {
+TextLayout survey_layout(TextFile file) {
   TextLayout layout;
   Clues clues;
   do {
@@ -133,7 +127,7 @@ TextLayout survey_layout(TextFile file, std::string_view heading) {
     const bool decimal = clues.blank || clues.all_indented || clues.only_decimal;
     if (!clues.all_fractions || !decimal) layout.separator = ',';
   } else if (clues.comma && !clues.blank && !(clues.all_pairs && clues.only_decimal)) {
-    if (!clues.all_pairs || !names_one_column(heading)) layout.separator = ',';
+    layout.separator = ',';
     layout.commas_are_in_doubt = clues.all_pairs;
   }
   return layout;

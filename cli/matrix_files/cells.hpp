@@ -31,7 +31,7 @@ struct TextLayout {
   bool commas_are_in_doubt = false;
 };
 
-/// `file` is at the first line of values, and `heading` is the line before, if there is one.
-TextLayout survey_layout(TextFile file, std::string_view heading);
+/// `file` is at the first line of values.
+TextLayout survey_layout(TextFile file);
 
 }  // namespace kiln::cli

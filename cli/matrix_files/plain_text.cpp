@@ -189,13 +189,32 @@ HostMatrix<double> read_rows(TextFile& file, char separator, StatedSize size,
   return matrix;
 }
 
+/// Whether the line is one word, as a column's name is and a title seldom is.
+bool names_one_column(std::string_view heading) {
+  heading = trimmed(heading);
+  return !heading.empty() && heading.find_first_of(" \t,;:=") == std::string_view::npos;
+}
+
+/// Every line is like `1,5`. That is CSV, unless its heading could be that of a single column.
+void doubt_commas(const TextFile& first_line, std::string_view heading) {
+  const std::string row = excerpt(trimmed(first_line.line()));
+  if (names_one_column(heading)) {
+    first_line.fail(
+        fmt::format("under one heading, {} could be one value or two; use decimal points for one, "
+                    "or put # before the heading for two",
+                    row));
+  }
+  say(first_line.locate(
+      fmt::format("reading {} as two values; if it is one, use decimal points", row)));
+}
+
 }  // namespace
 
 HostMatrix<double> parse_plain_text(TextFile& file, const Expectation& expected) {
   const TextFile start = file;
   const std::string_view heading = skip_titles(file);
   const TextFile first_line = file;
-  const TextLayout layout = survey_layout(file, heading);
+  const TextLayout layout = survey_layout(file);
   std::vector<TextCell> row;
   split_cells(file.line(), layout.separator, row);
   if (row.empty()) file.fail("the row has only empty cells");
@@ -212,13 +231,7 @@ HostMatrix<double> parse_plain_text(TextFile& file, const Expectation& expected)
     first_line.fail(fmt::format("as a size, this line calls for {} row(s), but the file has {}",
                                 stated->rows, matrix.rows));
   }
-  if (layout.commas_are_in_doubt) {
-    say(first_line.locate(
-        fmt::format("reading {} as {}", excerpt(trimmed(first_line.line())),
-                    layout.separator == ','
-                        ? "two values; if it is one, use decimal points"
-                        : "one value, under one heading; if it is two, put # before the heading")));
-  }
+  if (layout.commas_are_in_doubt) doubt_commas(first_line, heading);
   return matrix;
 }
 

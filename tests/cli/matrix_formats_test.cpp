@@ -50,12 +50,12 @@ TEST(PlainText, ACommaBetweenWholeNumbersSeparatesThemUnlessThatMakesNoSense) {
               StartsWith("kiln: m:1: reading '1,2' as two"));
   EXPECT_THAT(parse_matrix("m", "1,5\n2\n3,05\n"), FieldsAre(3, 1, ElementsAre(1.5, 2, 3.05)));
   EXPECT_THAT(parse_matrix("m", "1,250;2,500\n"), FieldsAre(1, 2, ElementsAre(1.25, 2.5)));
+  expect_refused("Wert\n1,5\n2,25\n", "m:2: under one heading, '1,5' could be one value or two");
 }
 
 TEST(PlainText, DecimalCommasAreKnownByTheirForm) {
-  for (const char* text :
-       {"   1,5000000000000000\n   2,2500000000000000\n", " 1,50000000\n 2,25000000\n",
-        "1,50E+00\n2,25E+00\n", "Wert\n1,5\n2,25\n"}) {
+  for (const char* text : {"   1,5000000000000000\n   2,2500000000000000\n",
+                           " 1,50000000\n 2,25000000\n", "1,50E+00\n2,25E+00\n"}) {
     EXPECT_THAT(parse_matrix("m", text), FieldsAre(2, 1, ElementsAre(1.5, 2.25))) << text;
   }
   EXPECT_THAT(parse_matrix("m", "  ,500  ,125\n"), FieldsAre(1, 2, ElementsAre(0.5, 0.125)));
