@@ -114,8 +114,10 @@ void DeviceTest::SetUp() {
   std::error_code none;
   for (const fs::path& icd :
        fs::directory_iterator(vendors != nullptr ? vendors : "/etc/OpenCL/vendors", none)) {
-    if (const std::string driver = read(icd); driver.find("pocl") != std::string::npos)
-      environment_["OCL_ICD_VENDORS"] = write("../vendors/pocl.icd", driver).parent_path();
+    const std::string driver = read(icd);
+    if (driver.find("pocl") == std::string::npos) continue;
+    environment_["OCL_ICD_VENDORS"] = write("../vendors/pocl.icd", driver).parent_path();
+    environment_["OCL_ICD_FILENAMES"] = "";
   }
   if (output_of({"backends"}).find("\n  opencl:0 ") == std::string::npos) {
     GTEST_SKIP() << "the opencl backend has no device";

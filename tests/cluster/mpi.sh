@@ -14,6 +14,7 @@ trap 'rm -rf "$work"' EXIT
 mkdir "$work/vendors" "$work/opencl"
 cp "$icd" "$work/vendors"
 echo 'matmul: [{family: stream-c}, {family: stream-b}]' >"$work/opencl/default.yaml"
+unset OCL_ICD_FILENAMES
 export OCL_ICD_VENDORS=$work/vendors POCL_DEVICES='pthread pthread'
 export KILN_CACHE_DIR=$work/cache KILN_CONFIG_PATH=$work KILN_LOG=1
 

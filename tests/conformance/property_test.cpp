@@ -33,6 +33,8 @@ class Property : public Conformance {
 
   auto plans_for(const auto& operation, Draw& draw) const {
     std::set<std::string> variants = candidates(operation);
+    // Where no candidate suits, this is the last resort.
+    variants.insert(device().plan(operation, {Tune::model}).explain().variant);
     std::set<std::string> families;
     for (const std::string& variant : variants)
       families.insert(variant.substr(0, variant.find(':')));

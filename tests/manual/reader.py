@@ -59,6 +59,11 @@ class Reader:
             (self._home / "vendors").mkdir(exist_ok=True)
             shutil.copy(driver, self._home / "vendors")
             self._environment["OCL_ICD_VENDORS"] = str(self._home / "vendors")
+            self._environment.pop("OCL_ICD_FILENAMES", None)
+
+    def can_run_pyfr(self) -> bool:
+        probe = [sys.executable, ROOT / "tests/python/pyfr_platform.py"]
+        return bool(subprocess.check_output(probe, env=self._environment))
 
     def folder_for(self, page: Path) -> Path:
         """Each page has a copy of the checkout to write in, which its examples share."""

@@ -23,12 +23,22 @@ OPEN_MPI = {
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl": "self,vader",
 }
+PLATFORM = subprocess.check_output(
+    [sys.executable, Path(__file__).with_name("pyfr_platform.py")], text=True
+).strip()
+# PoCL gives each rank a device of its own, and they share a GPU.
+ON_POCL = PLATFORM == "Portable Computing Language"
 # Compiling takes most of the time, so GiMMiK tries one kernel.
 SETTINGS = {
     "backend-cuda": {"device-id": 0, "gimmik-nkerns": 1, "cublas-nkerns": 1},
-    "backend-opencl": {"platform-id": "Portable Computing Language", "gimmik-nkerns": 1},
+    "backend-opencl": {
+        "platform-id": PLATFORM,
+        "device-id": "local-rank" if ON_POCL else 0,
+        "gimmik-nkerns": 1,
+    },
 }
 
+needs_opencl = pytest.mark.skipif(not PLATFORM, reason="no OpenCL driver takes PyFR's options")
 needs_cuda = pytest.mark.skipif(
     not any(backend.name == "ptx" and backend.devices for backend in kiln.backends()),
     reason="needs an NVIDIA GPU",
@@ -92,7 +102,10 @@ def caches(tmp_path_factory):
     return {name: str(folder / name) for name in names} | {"POCL_DEVICES": "pthread pthread"}
 
 
-@pytest.fixture(scope="module", params=["opencl", pytest.param("cuda", marks=needs_cuda)])
+@pytest.fixture(
+    scope="module",
+    params=[pytest.param("opencl", marks=needs_opencl), pytest.param("cuda", marks=needs_cuda)],
+)
 def vortex(request, tmp_path_factory, caches):
     return Simulation(Case(order=1), request.param, tmp_path_factory.mktemp("vortex"), caches)
 
@@ -113,7 +126,7 @@ def test_two_ranks_keep_their_overlap(vortex):
         f"{DIVERGENCE} for steps: the first overlaps an MPI exchange",
         f"{GRADIENT} for plugins: the first overlaps an MPI exchange",
     }
-    assert len(run.lines("using")) == (2 if vortex.backend == "opencl" else 1)  # By local rank.
+    assert len(run.lines("using")) == (2 if vortex.backend == "opencl" and ON_POCL else 1)
 
 
 @pytest.mark.parametrize("ranks", [1, 2])
@@ -150,7 +163,8 @@ def test_each_kind_of_case_agrees(name, tmp_path, caches):
 
 
 @pytest.mark.parametrize(
-    "backend", [pytest.param("opencl", marks=slow), pytest.param("cuda", marks=needs_cuda)]
+    "backend",
+    [pytest.param("opencl", marks=[slow, needs_opencl]), pytest.param("cuda", marks=needs_cuda)],
 )
 def test_euler_fuses_on_two_ranks(backend, tmp_path, caches):
     simulation = Simulation(Case(order=1, settings={"solver": EULER}), backend, tmp_path, caches)
