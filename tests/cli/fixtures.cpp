@@ -116,7 +116,8 @@ void DeviceTest::SetUp() {
        fs::directory_iterator(vendors != nullptr ? vendors : "/etc/OpenCL/vendors", none)) {
     const std::string driver = read(icd);
     if (driver.find("pocl") == std::string::npos) continue;
-    environment_["OCL_ICD_VENDORS"] = write("../vendors/pocl.icd", driver).parent_path();
+    write("../vendors/pocl.icd", driver);
+    environment_["OCL_ICD_VENDORS"] = path("../vendors/");  // CUDA's loader needs the last slash.
     environment_["OCL_ICD_FILENAMES"] = "";
   }
   if (output_of({"backends"}).find("\n  opencl:0 ") == std::string::npos) {

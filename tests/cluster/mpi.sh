@@ -15,7 +15,7 @@ mkdir "$work/vendors" "$work/opencl"
 cp "$icd" "$work/vendors"
 echo 'matmul: [{family: stream-c}, {family: stream-b}]' >"$work/opencl/default.yaml"
 unset OCL_ICD_FILENAMES
-export OCL_ICD_VENDORS=$work/vendors POCL_DEVICES='pthread pthread'
+export OCL_ICD_VENDORS=$work/vendors/ POCL_DEVICES='pthread pthread'
 export KILN_CACHE_DIR=$work/cache KILN_CONFIG_PATH=$work KILN_LOG=1
 
 # Open MPI's settings: run as root, on any number of cores, and by shared memory and loopback alone.

@@ -58,7 +58,7 @@ class Reader:
         for driver in [each for each in vendors.glob("*.icd") if "pocl" in each.read_text()]:
             (self._home / "vendors").mkdir(exist_ok=True)
             shutil.copy(driver, self._home / "vendors")
-            self._environment["OCL_ICD_VENDORS"] = str(self._home / "vendors")
+            self._environment["OCL_ICD_VENDORS"] = f"{self._home}/vendors/"
             self._environment.pop("OCL_ICD_FILENAMES", None)
 
     def can_run_pyfr(self) -> bool:
