@@ -59,7 +59,7 @@ def skip_if_lacking(text, reader):
             absent += [name for name in modules if not importlib.util.find_spec(name)]
     if "kiln-mpi" in text and not (reader.build / "bin/kiln-mpi").exists():
         absent.append("MPI's headers")
-    if "kiln-pyfr run" in text and not absent and not reader.can_run_pyfr():
+    if "vortex/case.ini" in text and not absent and not reader.can_run_pyfr():
         absent.append("an OpenCL driver that takes PyFR's options")
     if not reader.has_opencl:
         absent.append("an OpenCL device")
