@@ -11,7 +11,7 @@ install_packages
 
 options=(-G Ninja -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=
   -DKILN_URL="file://$PWD" -DKILN_COMMIT="$(git rev-parse HEAD)")
-if has_command ccache; then options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
+options+=("$(launcher_option)")
 
 checkout=$PWD
 enter_scratch_folder

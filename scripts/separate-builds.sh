@@ -15,7 +15,7 @@ rm -rf "$work"
 
 # Unoptimised, since this checks the build and not the code.
 options=(-G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=None -DKILN_WERROR=ON)
-if has_command ccache; then options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
+options+=("$(launcher_option)")
 
 # build_plugin NAME SOURCE [OPTION...]
 build_plugin() {

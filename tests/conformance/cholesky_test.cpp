@@ -31,8 +31,6 @@ class CholeskySteps : public Conformance {
     Conformance::SetUp();
   }
 
-  bool on_cpu() const { return device().info().is_cpu; }
-
   /// A plan for each of the config's candidates, and for each of `also` that the device can run.
   std::vector<CholeskyPlan> plans_for(const Cholesky& cholesky, Names also = {}) const {
     const DeviceInfo& info = device().info();
@@ -52,7 +50,7 @@ class CholeskySteps : public Conformance {
 
   /// A batch that leaves the last block of small matrices part empty.
   std::int64_t count_for(const Cholesky& cholesky) const {
-    return on_cpu() || cholesky.order > 64 ? 5 : 5 + 2048 / cholesky.order;
+    return is_cpu() || cholesky.order > 64 ? 5 : 5 + 2048 / cholesky.order;
   }
 
   void expect_solved(const Cholesky& cholesky, const Names& also,
@@ -106,7 +104,7 @@ TEST_P(CholeskyOrder, KeepsTheContract) {
   for (const DType dtype : {DType::f64, DType::f32}) {
     steps.push_back({GetParam(), dtype, Step::factor_solve});
     // Only in a lone tile does a config tell the factor from the fused step.
-    if (!on_cpu() && GetParam() <= 32) steps.push_back({GetParam(), dtype, Step::factor});
+    if (!is_cpu() && GetParam() <= 32) steps.push_back({GetParam(), dtype, Step::factor});
   }
   expect_all_solved(steps, {}, {Packing::in_place});
 }
@@ -118,8 +116,8 @@ INSTANTIATE_TEST_SUITE_P(, CholeskyOrder,
 struct CholeskyStep : CholeskySteps, testing::WithParamInterface<Cholesky::Step> {};
 
 TEST_P(CholeskyStep, InEveryPacking) {
-  expect_solved({7, DType::f64, GetParam(), 3}, on_cpu() ? Names{} : every_path, every_packing);
-  if (on_cpu()) return;
+  expect_solved({7, DType::f64, GetParam(), 3}, is_cpu() ? Names{} : every_path, every_packing);
+  if (is_cpu()) return;
   expect_all_solved({{32, DType::f64, GetParam(), 32}, {70, DType::f32, GetParam(), 37}}, {},
                     every_packing);
 }
@@ -141,7 +139,7 @@ TEST_F(CholeskySteps, TiledSolvesWithManyRightHandSides) {
 
 TEST_F(CholeskySteps, ReportTheFirstPivotThatFails) {
   auto cases = small_cases();
-  if (!on_cpu()) {
+  if (!is_cpu()) {
     cases.push_back({{32, DType::f32, Step::factor}, lone_tile});
     cases.push_back({{92, DType::f64, Step::factor_solve}, panels_in_a_block});
   }

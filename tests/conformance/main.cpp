@@ -1,20 +1,10 @@
 // kiln-conformance --backend=NAME[:DEVICE] [--cases=FILE] [--also-config=ARCH]...
 //                  [--seed=N] [--draws=N] [GoogleTest flags]
-#include <charconv>
 #include <iostream>
 #include <string_view>
 
 #include "conformance/subject.hpp"
-
-namespace {
-
-bool is_count(std::string_view text) {
-  int count = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
-  return error == std::errc() && end == text.end() && count > 0;
-}
-
-}  // namespace
+#include "runtime/environment.hpp"
 
 int main(int argc, char** argv) {
   constexpr int bad_usage = 2;
@@ -24,16 +14,17 @@ int main(int argc, char** argv) {
   kiln::test::Subject& subject = kiln::test::subject();
   for (const std::string_view argument : std::span(argv, argc).subspan(1)) {
     const std::string value(argument.substr(argument.find('=') + 1));
+    const int count = kiln::parse_count(value).value_or(0);
     if (argument.starts_with("--backend=")) {
       subject.backend = value;
     } else if (argument.starts_with("--cases=")) {
       subject.cases = value;
     } else if (argument.starts_with("--also-config=")) {
       subject.also_configs.push_back(value);
-    } else if (argument.starts_with("--seed=") && is_count(value)) {
-      subject.seed = std::stoi(value);
-    } else if (argument.starts_with("--draws=") && is_count(value)) {
-      subject.draws = std::stoi(value);
+    } else if (argument.starts_with("--seed=") && count > 0) {
+      subject.seed = count;
+    } else if (argument.starts_with("--draws=") && count > 0) {
+      subject.draws = count;
     } else {
       std::cerr << "cannot read the argument " << argument << "\n";
       return bad_usage;

@@ -15,8 +15,6 @@ namespace {
 
 class Property : public Conformance {
  protected:
-  bool is_cpu() const { return device().info().is_cpu; }
-
   /// `check` returns how many plans it checked. A CPU compiles slowly, so it gets few draws.
   void for_each_draw(int on_cpu, const std::function<std::size_t(Draw&)>& check) const {
     const int draws = subject().draws.value_or(is_cpu() ? on_cpu : 16);

@@ -19,8 +19,6 @@ class ReduceConformance : public Conformance {
   static constexpr Reduce short_sum{.dtype = DType::f32, .columns = 32};
   static constexpr Reduce long_sum{.dtype = DType::f32, .columns = 1 << 20};
 
-  bool is_cpu() const { return device().info().is_cpu; }
-
   /// A plan for each variant that the configs would try for this reduction, at any alignment.
   std::vector<ReducePlan> every_plan(const Reduce& reduce) const;
   /// Of both `short_sum` and `long_sum`.

@@ -30,6 +30,8 @@ class Conformance : public DeviceTest {
  protected:
   Conformance() : DeviceTest(subject().backend) {}
 
+  bool is_cpu() const { return device().info().is_cpu; }
+
   /// A plan for each of the variants that accepts the operation.
   template <class Operation>
   auto plans_among(const Operation& operation, const std::set<std::string>& names) const {
