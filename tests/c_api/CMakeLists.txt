@@ -12,6 +12,8 @@ function(kiln_add_c_test name)
     ENVIRONMENT KILN_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache)
 endfunction()
 
+add_test(NAME libkiln.exports COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/exports.sh $<TARGET_FILE:kiln>)
+
 kiln_add_c_program(kiln-product-c ${PROJECT_SOURCE_DIR}/examples/product.c)
 kiln_add_c_test(example.product-c kiln-product-c)
 

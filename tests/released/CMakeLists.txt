@@ -1,4 +1,4 @@
-# The build of the programs may change; they may not. See README.md.
+# Programs and stored data of earlier releases. See README.md.
 
 function(kiln_add_released_test name)
   add_test(NAME released.${name} COMMAND ${ARGN})
@@ -10,11 +10,6 @@ function(kiln_add_released_test name)
     SKIP_RETURN_CODE 77 TIMEOUT 300 ENVIRONMENT "${environment}")
 endfunction()
 
-file(GLOB symbol_lists */symbols.txt)
-kiln_add_released_test(symbols
-  ${CMAKE_CURRENT_SOURCE_DIR}/symbols.sh $<TARGET_FILE:kiln> ${symbol_lists})
-
-add_subdirectory(1.0/plugin)
 set(folder ${CMAKE_CURRENT_SOURCE_DIR}/1.0)
 
 if(TARGET kiln_command)

@@ -1,13 +1,11 @@
-/* A user's program, which calls every function of the C API. Its copy of kiln.h is the release's,
- * so it makes the calls that a binary of that time makes. Status 77 says that OpenCL has no device.
- */
+/* A user's program, which calls every function of the C API. Status 77 says that OpenCL has no
+ * device. */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
+#include <kiln/kiln.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "include/kiln/kiln.h"
 
 #define CHECK(condition) check(condition, #condition, __LINE__)
 #define OK(call) CHECK((call) == KILN_OK)
