@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <thread>
+
 #include "support/environment.hpp"
 #include "support/operators.hpp"
 
@@ -73,6 +75,40 @@ TEST_F(Tuning, OperatorThatSuitsNoCandidateGetsTheLoopedKernel) {
     EXPECT_EQ(tall.variant, "looped:default");
     EXPECT_THAT(tall.trials.at(0).reason, HasSubstr("at most 1280 rows"));
   }
+}
+
+TEST_F(Tuning, WhatAnyCheckpointThrowsEndsThePlanningAndStoresNoChoice) {
+  const std::thread::id planning_thread = std::this_thread::get_id();
+  // The planner takes each of these, from a candidate, for a reason to try the next.
+  for (const Status status : {Status::invalid_argument, Status::unsupported, Status::failed}) {
+    clear_binaries();
+    clear_tuning_records();
+    for (int allowed = 0;; ++allowed) {
+      int passed = 0;
+      const auto checkpoint = [&] {
+        EXPECT_EQ(std::this_thread::get_id(), planning_thread);
+        if (passed++ == allowed) throw Error(status, "stop");
+      };
+      try {
+        device().plan(matmul_, {.tune = Tune::fresh, .checkpoint = checkpoint});
+      } catch (const Error& error) {
+        ASSERT_STREQ(error.what(), "stop");
+        ASSERT_EQ(passed, allowed + 1);
+        ASSERT_EQ(cache_info().tuning_records, 0);
+        if (allowed < 2) {
+          EXPECT_EQ(cache_info().binaries, 0) << "generating comes first";
+        }
+        continue;
+      }
+      ASSERT_LE(passed, allowed) << "the exception was swallowed";
+      EXPECT_GE(passed, 5) << "generating, compiling, two timings and storing";
+      break;
+    }
+  }
+
+  const auto stop = [] { throw Error(Status::invalid_argument, "stop"); };
+  for (const Tune tune : {Tune::model, Tune::stored})
+    EXPECT_THROW(device().plan(matmul_, {.tune = tune, .checkpoint = stop}), Error);
 }
 
 TEST_F(Tuning, PinComesBeforeTheRecord) {

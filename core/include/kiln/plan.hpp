@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <iosfwd>
 #include <optional>
 #include <string>
@@ -28,6 +29,9 @@ struct PlanOptions {
   std::size_t alignment = 128;
   /// Pins a variant, such as another plan's `explain().variant`, or a family.
   std::string variant{};
+  /// Called between candidates, on the thread that plans. Whatever it throws ends the planning,
+  /// with no choice stored, and reaches the caller. It must not plan or measure on the same device.
+  std::function<void()> checkpoint{};
 };
 
 /// What became of one candidate while planning.

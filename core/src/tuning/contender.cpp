@@ -3,8 +3,6 @@
 #include <algorithm>
 
 #include "fail.hpp"
-
-#include "tuning/parallel.hpp"
 #include "tuning/variant.hpp"
 
 namespace kiln {
@@ -77,9 +75,10 @@ std::vector<Contender> to_contenders(std::vector<Listing> listings) {
 }
 
 void generate_all(std::vector<Contender>& field, const Catalog& catalog, const Problem& problem,
-                  std::int64_t alignment) {
-  parallel_for(field.size(),
-               [&](std::size_t i) { field[i].generate(catalog, problem, alignment); });
+                  std::int64_t alignment, const Checkpoint& checkpoint) {
+  parallel_for(
+      field.size(), [&](std::size_t i) { field[i].generate(catalog, problem, alignment); },
+      checkpoint);
 
   for (auto later = field.begin(); later != field.end(); ++later) {
     const Candidate& mine = later->candidate();

@@ -5,6 +5,7 @@
 #include "kiln/plan.hpp"
 #include "tuning/binary_cache.hpp"
 #include "tuning/catalog.hpp"
+#include "tuning/parallel.hpp"
 #include "tuning/program.hpp"
 
 namespace kiln {
@@ -47,6 +48,6 @@ std::vector<Contender> to_contenders(std::vector<Listing> listings);
 /// Generates all, in parallel. Parameters that have no effect on a problem make twins: of those,
 /// only the first stays in the running.
 void generate_all(std::vector<Contender>& field, const Catalog& catalog, const Problem& problem,
-                  std::int64_t alignment);
+                  std::int64_t alignment, const Checkpoint& checkpoint = {});
 
 }  // namespace kiln

@@ -3,11 +3,11 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <atomic>
 #include <condition_variable>
 #include <exception>
 #include <mutex>
 #include <thread>
+#include <utility>
 #include <vector>
 
 namespace kiln {
@@ -43,24 +43,44 @@ class Cores {
 
 }  // namespace
 
-void parallel_for(std::size_t count, const std::function<void(std::size_t)>& task) {
+void parallel_for(std::size_t count, const std::function<void(std::size_t)>& task,
+                  const Checkpoint& checkpoint) {
   static Cores shared_cores;
   std::vector<std::exception_ptr> failures(count);
-  std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
-    for (std::size_t i = next++; i < count; i = next++) {
-      const std::scoped_lock core(shared_cores);
-      try {
-        task(i);
-      } catch (...) {
-        failures[i] = std::current_exception();
-      }
+  std::mutex turn;  // Held through a checkpoint, so that no task slips out as it throws.
+  std::size_t next = 0;
+
+  const auto run_next = [&] {
+    const std::scoped_lock core(shared_cores);
+    std::unique_lock lock(turn);
+    if (next == count) return false;
+    const std::size_t i = next++;
+    lock.unlock();
+    try {
+      task(i);
+    } catch (...) {
+      failures[i] = std::current_exception();
     }
+    return true;
   };
-  {
+  const auto pass_checkpoint = [&] {
+    const std::scoped_lock lock(turn);
+    const std::size_t resume_at = std::exchange(next, count);
+    if (resume_at < count && checkpoint) checkpoint();
+    next = resume_at;
+    return next < count;
+  };
+
+  if (pass_checkpoint()) {
     std::vector<std::jthread> helpers;
-    for (std::size_t i = 1; i < std::min(count, cores()); ++i) helpers.emplace_back(work);
-    work();
+    for (std::size_t i = 1; i < std::min(count, cores()); ++i) {
+      helpers.emplace_back([&] {
+        while (run_next()) {
+        }
+      });
+    }
+    while (run_next() && pass_checkpoint()) {
+    }
   }
   for (const std::exception_ptr& failure : failures) {
     if (failure) std::rethrow_exception(failure);

@@ -1,6 +1,7 @@
 #include "tuning/planner.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <future>
 
@@ -28,10 +29,13 @@ class Planner {
         state_(*state_of(device)),
         job_(job),
         options_(options),
+        checkpoint_(options.checkpoint ? options.checkpoint : [] {}),
         catalog_(state_.plugin, state_.target),
         rules_(catalog_.rules(job.problem.operation)),
         ready_(state_.plugin, state_.target, job.problem),
         least_alignment_(job.features.at("element_bytes")) {}
+
+  ~Planner() { has_ended_ = true; }
 
   Selection select() {
     Contender& winner = choose();
@@ -66,7 +70,10 @@ class Planner {
     features["alignment"] = least_alignment_;
     std::vector<Contender> reserves = to_contenders(list_variants(rules_, features));
     reserves.emplace_back(Listing{job_.last_resort});
-    return std::move(must_have(first_ready(reserves, least_alignment_), reserves));
+    const auto is_wanted = [this] {
+      if (has_ended_) fail(Status::failed, "the planning has ended");
+    };
+    return std::move(must_have(first_ready(reserves, least_alignment_, is_wanted), reserves));
   }
 
   Contender& choose() {
@@ -77,8 +84,9 @@ class Planner {
     if (!options_.variant.empty()) {
       origin_ = Origin::pinned;
       const bool has_choice = std::ranges::count_if(field_, &Contender::running) > 1;
-      return must_have(may_tune && has_choice ? tune(alignment) : first_ready(field_, alignment),
-                       field_);
+      return must_have(
+          may_tune && has_choice ? tune(alignment) : first_ready(field_, alignment, checkpoint_),
+          field_);
     }
 
     if (options_.tune == Tune::stored || options_.tune == Tune::cached) {
@@ -87,10 +95,11 @@ class Planner {
     }
     if (!may_tune) {
       origin_ = Origin::model;
-      return or_last_resort(first_ready(field_, alignment));
+      return or_last_resort(first_ready(field_, alignment, checkpoint_));
     }
     origin_ = Origin::tuned;
     Contender& winner = or_last_resort(tune(alignment));
+    checkpoint_();
     if (was_cramped_) {
       warn("the tuned choice is not stored, since the device had too little free memory");
     } else {
@@ -104,7 +113,7 @@ class Planner {
   Contender& or_last_resort(Contender* found) {
     if (found == nullptr && std::ranges::none_of(field_, broke)) {
       field_.emplace_back(Listing{job_.last_resort});
-      found = first_ready(field_, least_alignment_);
+      found = first_ready(field_, least_alignment_, checkpoint_);
     }
     return must_have(found, field_);
   }
@@ -114,7 +123,6 @@ class Planner {
   }
 
   bool prepare(Contender& contender, std::int64_t alignment) {
-    if (!contender.running()) return false;
     if (contender.restore(ready_, alignment)) return true;
     parallel_for(1, [&](std::size_t) {  // For its share of the cores.
       contender.generate(catalog_, job_.problem, alignment);
@@ -125,8 +133,11 @@ class Planner {
     return contender.running();
   }
 
-  Contender* first_ready(std::vector<Contender>& field, std::int64_t alignment) {
+  Contender* first_ready(std::vector<Contender>& field, std::int64_t alignment,
+                         const Checkpoint& checkpoint) {
     for (Contender& contender : field) {
+      if (!contender.running()) continue;
+      checkpoint();
       if (prepare(contender, alignment)) return &contender;
     }
     return nullptr;
@@ -135,6 +146,7 @@ class Planner {
   /// The latest stored choice that the backend still accepts, put at the head of the field.
   Contender* recall(std::int64_t alignment) {
     for (const std::string& name : recall_choices(key())) {
+      checkpoint_();
       try {
         Contender stored(Listing{parse_variant(name)});
         if (!prepare(stored, alignment)) continue;
@@ -149,11 +161,11 @@ class Planner {
   }
 
   Contender* tune(std::int64_t alignment) {
-    generate_all(field_, catalog_, job_.problem, alignment);
-    parallel_for(field_.size(), [&](std::size_t i) { compile(field_[i]); });
+    generate_all(field_, catalog_, job_.problem, alignment, checkpoint_);
+    parallel_for(field_.size(), [&](std::size_t i) { compile(field_[i]); }, checkpoint_);
     const std::scoped_lock lock(state_.quiet);
     was_cramped_ = is_short_of_memory(device_);
-    return race(device_, field_, *job_.make_scratch());
+    return race(device_, field_, *job_.make_scratch(), checkpoint_);
   }
 
   TuningKey key() const {
@@ -179,13 +191,15 @@ class Planner {
   detail::DeviceState& state_;
   const Job& job_;
   const PlanOptions& options_;
+  Checkpoint checkpoint_;
   Catalog catalog_;
   std::vector<Rule> rules_;
   ReadyKernels ready_;
   std::int64_t least_alignment_;
   std::vector<Contender> field_;
   Origin origin_ = Origin::model;
-  bool was_cramped_ = false;         ///< If so, the winner may be a poor one at full size.
+  bool was_cramped_ = false;  ///< If so, the winner may be a poor one at full size.
+  std::atomic<bool> has_ended_ = false;
   std::future<Contender> fallback_;  // Last, since its thread uses the other members.
 };
 

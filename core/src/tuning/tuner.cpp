@@ -33,7 +33,8 @@ std::vector<Launch> bind_all(const Device& device, const Program& program, const
 
 }  // namespace
 
-Contender* race(const Device& device, std::vector<Contender>& field, Scratch& scratch) {
+Contender* race(const Device& device, std::vector<Contender>& field, Scratch& scratch,
+                const Checkpoint& checkpoint) {
   std::vector<Runner> finalists;
   const auto time = [&](Runner& runner, Effort effort) {
     runner.seconds = time_launches(device, runner.rotation, effort).seconds;
@@ -42,6 +43,7 @@ Contender* race(const Device& device, std::vector<Contender>& field, Scratch& sc
   };
 
   for (Contender& contender : field) {
+    checkpoint();
     contender.attempt([&] {
       Runner runner{&contender, bind_all(device, contender.load(device), scratch)};
       const double error = scratch.check(runner.rotation.front());
@@ -61,7 +63,10 @@ Contender* race(const Device& device, std::vector<Contender>& field, Scratch& sc
 
   if (finalists.empty()) return nullptr;
   if (finalists.size() > 1) {
-    for (Runner& runner : finalists) time(runner, final_round);
+    for (Runner& runner : finalists) {
+      checkpoint();
+      time(runner, final_round);
+    }
   }
   return std::ranges::min_element(finalists, {}, &Runner::seconds)->contender;
 }

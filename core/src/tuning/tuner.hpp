@@ -8,6 +8,7 @@
 namespace kiln {
 
 /// Checks and times compiled contenders. Returns the fastest that is right, or null if none is.
-Contender* race(const Device& device, std::vector<Contender>& field, Scratch& scratch);
+Contender* race(const Device& device, std::vector<Contender>& field, Scratch& scratch,
+                const Checkpoint& checkpoint);
 
 }  // namespace kiln
