@@ -85,6 +85,7 @@ add_library(kiln SHARED
   src/plans/reduce_term.cpp
   src/runtime/arguments.cpp
   src/runtime/buffer.cpp
+  src/runtime/capture.cpp
   src/runtime/config_checks.cpp
   src/runtime/device.cpp
   src/runtime/discovery.cpp
@@ -93,6 +94,7 @@ add_library(kiln SHARED
   src/runtime/matrix_batch.cpp
   src/runtime/plugin.cpp
   src/runtime/stream.cpp
+  src/runtime/submit.cpp
   src/tuning/binary_cache.cpp
   src/tuning/cache.cpp
   src/tuning/catalog.cpp

@@ -273,6 +273,18 @@ kiln_abi_status launch_graph(Handle stream, Handle graph, Reply reply) {
   return serve(reply, [&] { as<Graph>(graph).launch(as<Stream>(stream)); });
 }
 
+kiln_abi_status stream_id(Handle stream, uint64_t* id, Reply reply) {
+  return serve(reply, [&] { *id = as<Stream>(stream).id(); });
+}
+
+kiln_abi_status is_capturing(Handle stream, int32_t* capturing, Reply reply) {
+  return serve(reply, [&] { *capturing = as<Stream>(stream).is_capturing() ? 1 : 0; });
+}
+
+kiln_abi_status give_to_capture(Handle stream, void (*abandon)(void*), void* context, Reply reply) {
+  return serve(reply, [&] { as<Stream>(stream).give_to_capture({context, abandon}); });
+}
+
 constexpr kiln_abi_plugin table{
     .struct_size = sizeof(kiln_abi_plugin),
     .major = KILN_ABI_MAJOR,
@@ -309,6 +321,9 @@ constexpr kiln_abi_plugin table{
     .time_driver = time_driver,
     .create_graph = create_graph,
     .launch_graph = launch_graph,
+    .stream_id = stream_id,
+    .is_capturing = is_capturing,
+    .give_to_capture = give_to_capture,
 };
 
 }  // namespace

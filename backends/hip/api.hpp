@@ -102,6 +102,21 @@ class CurrentDevice {
   bool changed_ = false;
 };
 
+/// While any thread captures a stream, the runtime by default fails calls such as hipMalloc, and
+/// the capture with them. For a scope, this lets through those that do not touch that stream.
+class BesideCapture {
+ public:
+  BesideCapture() noexcept { exchange_mode(); }
+  BesideCapture(const BesideCapture&) = delete;
+  BesideCapture& operator=(const BesideCapture&) = delete;
+  ~BesideCapture() { exchange_mode(); }
+
+ private:
+  void exchange_mode() noexcept;
+
+  hipStreamCaptureMode mode_ = hipStreamCaptureModeRelaxed;
+};
+
 /// A handle on its device, destroyed with this object unless it is borrowed.
 template <class T>
 class Resource {
@@ -111,6 +126,7 @@ class Resource {
   /// `create(T*)` runs with the device current. A null `destroy` borrows.
   Resource(int device, Destroy destroy, const auto& create) : device_(device), destroy_(destroy) {
     const CurrentDevice scope(device);
+    const BesideCapture beside;
     create(&handle_);
   }
   Resource(const Resource&) = delete;
@@ -118,6 +134,7 @@ class Resource {
   ~Resource() {
     if (destroy_ == nullptr) return;
     const CurrentDevice scope(device_);
+    const BesideCapture beside;
     static_cast<void>(destroy_(handle_));
   }
 

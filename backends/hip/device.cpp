@@ -6,6 +6,7 @@
 #include "hip/module.hpp"
 #include "hip/platform.hpp"
 #include "hip/stream.hpp"
+#include "runtime/borrowed_pointer.hpp"
 
 namespace kiln::hip {
 namespace {
@@ -40,9 +41,6 @@ class Buffer final : public backend::Buffer {
                 }),
         bytes_(bytes) {}
 
-  Buffer(int device, void* borrowed, std::uint64_t bytes)
-      : memory_(device, nullptr, [&](void** address) { *address = borrowed; }), bytes_(bytes) {}
-
   backend::Extent extent() const override {
     return {.handle = memory_.get(),
             .address = reinterpret_cast<std::uint64_t>(memory_.get()),
@@ -75,12 +73,16 @@ class Device final : public backend::Device {
 
   std::unique_ptr<backend::Buffer> borrow_buffer(void* native) override {
     const CurrentDevice scope(index_);
+    const BesideCapture beside;
     // A device pointer is a pointer on one platform and an integer on the other.
     const auto address = std::bit_cast<hipDeviceptr_t>(reinterpret_cast<std::uintptr_t>(native));
     hipDeviceptr_t start{};
     std::size_t size = 0;
-    if (runtime().hipMemGetAddressRange(&start, &size, address) != hipSuccess)
+    if (runtime().hipMemGetAddressRange(&start, &size, address) != hipSuccess) {
+      if (const auto extent = backend::unmapped_extent(native))
+        return std::make_unique<backend::BorrowedBuffer>(*extent);
       reject("{} is not HIP memory", native);
+    }
     int owner = 0;
     check(runtime().hipPointerGetAttribute(&owner, HIP_POINTER_ATTRIBUTE_DEVICE_ORDINAL, address),
           "inspect a pointer");
@@ -88,7 +90,8 @@ class Device final : public backend::Device {
       reject("{} belongs to another device, {}; it must be of this one, {}", native, owner, index_);
     }
     const auto before = std::bit_cast<std::uint64_t>(address) - std::bit_cast<std::uint64_t>(start);
-    return std::make_unique<Buffer>(index_, native, size - before);
+    return std::make_unique<backend::BorrowedBuffer>(backend::Extent{
+        .handle = native, .address = std::bit_cast<std::uint64_t>(address), .size = size - before});
   }
 
   std::unique_ptr<backend::Stream> borrow_stream(void* native) override {
@@ -110,7 +113,7 @@ class Device final : public backend::Device {
   std::unique_ptr<backend::Graph> create_graph(
       std::vector<const backend::Launch*> launches) override {
     if (!platform::captures_launches()) return backend::Device::create_graph(std::move(launches));
-    return capture(index_, std::move(launches));
+    return capture(index_, launches);
   }
 
  private:

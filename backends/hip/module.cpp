@@ -91,6 +91,7 @@ class Module final : public backend::Module {
 
   std::unique_ptr<backend::Kernel> kernel(const std::string& name) override {
     const CurrentDevice scope(module_.device());
+    const BesideCapture beside;  // The runtime may load the code only now.
     hipFunction_t function = nullptr;
     const hipError_t result =
         runtime().hipModuleGetFunction(&function, module_.get(), name.c_str());

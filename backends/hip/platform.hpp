@@ -2,6 +2,7 @@
 // device current. The plugin is built with either amd/ or nvidia/.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -31,5 +32,8 @@ Resources resources_in(const std::string& log);
 bool captures_launches();
 /// Whether a stream belongs to the device, which is current.
 bool owns(int device, hipStream_t stream);
+/// As `backend::Stream` has them, for a stream of the current device.
+std::uint64_t id_of(hipStream_t stream);
+void give_to_capture(hipStream_t stream, const std::shared_ptr<void>& needed);
 
 }  // namespace kiln::hip::platform

@@ -26,6 +26,7 @@ class Event final : public backend::Event {
 
   void synchronize() override {
     const CurrentDevice scope(event_.device());
+    const BesideCapture beside;
     check(runtime().hipEventSynchronize(event_.get()), "finish the work before an event");
   }
 
@@ -58,10 +59,9 @@ void record_graph(int device, std::span<const backend::Launch* const> launches, 
 
 class Graph final : public backend::Graph {
  public:
-  Graph(int device, std::vector<const backend::Launch*> launches)
-      : launches_(std::move(launches)),
-        recorded_(device, runtime().hipGraphDestroy,
-                  [&](hipGraph_t* graph) { record_graph(device, launches_, graph); }),
+  Graph(int device, std::span<const backend::Launch* const> launches)
+      : recorded_(device, runtime().hipGraphDestroy,
+                  [&](hipGraph_t* graph) { record_graph(device, launches, graph); }),
         executable_(device, runtime().hipGraphExecDestroy, [&](hipGraphExec_t* executable) {
           check(runtime().hipGraphInstantiate(executable, recorded_.get(), nullptr, nullptr, 0),
                 "instantiate a graph");
@@ -69,18 +69,11 @@ class Graph final : public backend::Graph {
 
   void launch(backend::Stream& stream) const override {
     const CurrentDevice scope(executable_.device());
-    hipStream_t handle = static_cast<Stream&>(stream).handle();
-    hipStreamCaptureStatus status = hipStreamCaptureStatusNone;
-    check(runtime().hipStreamIsCapturing(handle, &status), "inspect a stream");
-    if (status == hipStreamCaptureStatusNone) {
-      return check(runtime().hipGraphLaunch(executable_.get(), handle), "launch a graph");
-    }
-    // The launch of a graph cannot be captured, but its kernels can.
-    for (const backend::Launch* launch : launches_) launch->launch(stream);
+    check(runtime().hipGraphLaunch(executable_.get(), static_cast<Stream&>(stream).handle()),
+          "launch a graph");
   }
 
  private:
-  std::vector<const backend::Launch*> launches_;
   Resource<hipGraph_t> recorded_;
   Resource<hipGraphExec_t> executable_;
 };
@@ -106,6 +99,7 @@ Stream::Stream(int device, hipStream_t borrowed)
 
 void Stream::copy(const backend::Copy& copy) {
   const CurrentDevice scope(stream_.device());
+  const BesideCapture beside;
   std::byte* to = address_of(copy.to);
   const std::byte* from = address_of(copy.from);
   const hipMemcpyKind direction = direction_of(copy.kind);
@@ -134,15 +128,35 @@ void Stream::wait(backend::Event& event) {
 
 void Stream::synchronize() {
   const CurrentDevice scope(stream_.device());
+  const BesideCapture beside;
   check(runtime().hipStreamSynchronize(handle()), "finish a stream's work");
+}
+
+std::uint64_t Stream::id() const {
+  const CurrentDevice scope(stream_.device());
+  return platform::id_of(handle());
+}
+
+bool Stream::is_capturing() const {
+  if (handle() == nullptr) return false;  // It never can be.
+  const CurrentDevice scope(stream_.device());
+  hipStreamCaptureStatus status = hipStreamCaptureStatusNone;
+  check(runtime().hipStreamIsCapturing(handle(), &status), "inspect a stream");
+  return status != hipStreamCaptureStatusNone;
+}
+
+void Stream::give_to_capture(const std::shared_ptr<void>& needed) {
+  const CurrentDevice scope(stream_.device());
+  platform::give_to_capture(handle(), needed);
 }
 
 std::unique_ptr<backend::Event> wrap_event(int device, hipEvent_t borrowed) {
   return std::make_unique<Event>(device, borrowed);
 }
 
-std::unique_ptr<backend::Graph> capture(int device, std::vector<const backend::Launch*> launches) {
-  return std::make_unique<Graph>(device, std::move(launches));
+std::unique_ptr<backend::Graph> capture(int device,
+                                        std::span<const backend::Launch* const> launches) {
+  return std::make_unique<Graph>(device, launches);
 }
 
 }  // namespace kiln::hip

@@ -21,6 +21,9 @@ class Stream final : public backend::Stream {
   std::unique_ptr<backend::Event> record() override;
   void wait(backend::Event& event) override;
   void synchronize() override;
+  std::uint64_t id() const override;
+  bool is_capturing() const override;
+  void give_to_capture(const std::shared_ptr<void>& needed) override;
 
  private:
   Resource<hipStream_t> stream_;
@@ -28,6 +31,7 @@ class Stream final : public backend::Stream {
 
 std::unique_ptr<backend::Event> wrap_event(int device, hipEvent_t borrowed);
 
-std::unique_ptr<backend::Graph> capture(int device, std::vector<const backend::Launch*> launches);
+std::unique_ptr<backend::Graph> capture(int device,
+                                        std::span<const backend::Launch* const> launches);
 
 }  // namespace kiln::hip

@@ -1,6 +1,7 @@
 # The driver wrapper. It needs the toolkit's headers, and links none of its libraries.
 add_library(kiln_nvidia STATIC
-  architecture.cpp device.cpp driver.cpp kernel.cpp module.cpp ptxas_report.cpp stream.cpp toolkit.cpp)
+  architecture.cpp capture.cpp device.cpp driver.cpp kernel.cpp module.cpp ptxas_report.cpp
+  stream.cpp toolkit.cpp)
 kiln_set_defaults(kiln_nvidia)
 target_include_directories(kiln_nvidia PUBLIC ..)
 target_include_directories(kiln_nvidia SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})

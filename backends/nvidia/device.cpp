@@ -5,6 +5,7 @@
 #include "fail.hpp"
 #include "nvidia/module.hpp"
 #include "nvidia/stream.hpp"
+#include "runtime/borrowed_pointer.hpp"
 
 namespace kiln::nvidia {
 namespace {
@@ -51,10 +52,6 @@ class Buffer final : public backend::Buffer {
                   check(driver().cuMemAlloc(address, bytes),
                         fmt::format("allocate {} bytes", bytes));
                 }),
-        bytes_(bytes) {}
-
-  Buffer(CUcontext context, CUdeviceptr borrowed, std::uint64_t bytes)
-      : memory_(context, nullptr, [&](CUdeviceptr* address) { *address = borrowed; }),
         bytes_(bytes) {}
 
   backend::Extent extent() const override {
@@ -123,15 +120,22 @@ std::unique_ptr<backend::Buffer> Device::borrow_buffer(void* native) {
                    CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
                    CU_POINTER_ATTRIBUTE_RANGE_SIZE};
   std::array<void*, which.size()> values{&type, &managed, &owner, &start, &size};
-  check(driver().cuPointerGetAttributes(which.size(), which.data(), values.data(), address),
-        "inspect a pointer");
+  const BesideCapture beside;
+  const CUresult result =
+      driver().cuPointerGetAttributes(which.size(), which.data(), values.data(), address);
 
   // The driver leaves the attributes of a pointer that it does not know at zero.
-  if (type == 0) reject("{} is not CUDA memory", native);
+  if (result != CUDA_SUCCESS || type == 0 || address - start >= size) {
+    if (const auto extent = backend::unmapped_extent(native))
+      return std::make_unique<backend::BorrowedBuffer>(*extent);
+    check(result, "inspect a pointer");
+    reject("{} is not CUDA memory", native);
+  }
   if (type == CU_MEMORYTYPE_DEVICE && managed == 0 && owner != device_) {
     reject("{} belongs to another device, {}; it must be of this one, {}", native, owner, device_);
   }
-  return std::make_unique<Buffer>(context_, address, start + size - address);
+  return std::make_unique<backend::BorrowedBuffer>(
+      backend::Extent{.handle = native, .address = address, .size = start + size - address});
 }
 
 std::unique_ptr<backend::Stream> Device::borrow_stream(void* native) {
@@ -156,7 +160,7 @@ void Device::while_current(const std::function<void()>& action) {
 }
 
 std::unique_ptr<backend::Graph> Device::create_graph(std::vector<const backend::Launch*> launches) {
-  return capture(context_, std::move(launches));
+  return capture(context_, launches);
 }
 
 }  // namespace kiln::nvidia

@@ -7,6 +7,10 @@
 // The first version serves every driver; the one that cuda.h names needs 12.8.
 #undef cuEventElapsedTime
 extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end);
+// Likewise the second version of this, where the third needs 12.3.
+extern "C" CUresult cuStreamGetCaptureInfo_v2(CUstream stream, CUstreamCaptureStatus* status,
+                                              cuuint64_t* id, CUgraph* graph,
+                                              const CUgraphNode** dependencies, size_t* count);
 
 #define KILN_DRIVER_FUNCTIONS(X)                 \
   X(cuCtxGetCurrent)                             \
@@ -33,6 +37,7 @@ extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUeve
   X(cuGraphExecDestroy)                          \
   X(cuGraphInstantiateWithFlags)                 \
   X(cuGraphLaunch)                               \
+  X(cuGraphRetainUserObject)                     \
   X(cuInit)                                      \
   X(cuLaunchKernelEx)                            \
   X(cuMemAlloc)                                  \
@@ -50,12 +55,16 @@ extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUeve
   X(cuStreamCreate)                              \
   X(cuStreamDestroy)                             \
   X(cuStreamEndCapture)                          \
+  X(cuStreamGetCaptureInfo_v2)                   \
   X(cuStreamGetCtx)                              \
+  X(cuStreamGetId)                               \
   X(cuStreamIsCapturing)                         \
   X(cuStreamSynchronize)                         \
   X(cuStreamWaitEvent)                           \
   X(cuTensorMapEncodeTiled)                      \
-  X(cuThreadExchangeStreamCaptureMode)
+  X(cuThreadExchangeStreamCaptureMode)           \
+  X(cuUserObjectCreate)                          \
+  X(cuUserObjectRelease)
 
 namespace kiln::nvidia {
 

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "fail.hpp"
+#include "nvidia/capture.hpp"
 
 namespace kiln::nvidia {
 namespace {
@@ -59,27 +60,19 @@ void record_graph(CUcontext context, std::span<const backend::Launch* const> lau
 
 class Graph final : public backend::Graph {
  public:
-  Graph(const Resource<CUgraph>& recorded, std::vector<const backend::Launch*> launches)
-      : launches_(std::move(launches)),
-        executable_(recorded.context(), driver().cuGraphExecDestroy, [&](CUgraphExec* executable) {
+  explicit Graph(const Resource<CUgraph>& recorded)
+      : executable_(recorded.context(), driver().cuGraphExecDestroy, [&](CUgraphExec* executable) {
           check(driver().cuGraphInstantiateWithFlags(executable, recorded.get(), 0),
                 "instantiate a graph");
         }) {}
 
   void launch(backend::Stream& stream) const override {
     const CurrentContext scope(executable_.context());
-    CUstream handle = static_cast<Stream&>(stream).handle();
-    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-    check(driver().cuStreamIsCapturing(handle, &status), "inspect a stream");
-    if (status == CU_STREAM_CAPTURE_STATUS_NONE) {
-      return check(driver().cuGraphLaunch(executable_.get(), handle), "launch a graph");
-    }
-    // The launch of a graph cannot be captured, but its kernels can.
-    for (const backend::Launch* launch : launches_) launch->launch(stream);
+    check(driver().cuGraphLaunch(executable_.get(), static_cast<Stream&>(stream).handle()),
+          "launch a graph");
   }
 
  private:
-  std::vector<const backend::Launch*> launches_;
   Resource<CUgraphExec> executable_;
 };
 
@@ -147,15 +140,36 @@ void Stream::synchronize() {
   check(driver().cuStreamSynchronize(handle()), "finish a stream's work");
 }
 
+std::uint64_t Stream::id() const {
+  if (const std::uint64_t known = id_; known != 0) return known;
+  const CurrentContext scope(stream_.context());
+  const std::uint64_t id = id_of(handle());
+  if (handle() != CU_STREAM_PER_THREAD) id_ = id;
+  return id;
+}
+
+bool Stream::is_capturing() const {
+  if (handle() == nullptr || handle() == CU_STREAM_LEGACY) return false;  // It never can be.
+  const CurrentContext scope(stream_.context());
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  check(driver().cuStreamIsCapturing(handle(), &status), "inspect a stream");
+  return status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+void Stream::give_to_capture(const std::shared_ptr<void>& needed) {
+  const CurrentContext scope(stream_.context());
+  nvidia::give_to_capture(handle(), needed);
+}
+
 std::unique_ptr<backend::Event> wrap_event(CUcontext context, CUevent borrowed) {
   return std::make_unique<Event>(context, borrowed);
 }
 
 std::unique_ptr<backend::Graph> capture(CUcontext context,
-                                        std::vector<const backend::Launch*> launches) {
+                                        std::span<const backend::Launch* const> launches) {
   const Resource<CUgraph> recorded(context, driver().cuGraphDestroy,
                                    [&](CUgraph* graph) { record_graph(context, launches, graph); });
-  return std::make_unique<Graph>(recorded, std::move(launches));
+  return std::make_unique<Graph>(recorded);
 }
 
 }  // namespace kiln::nvidia

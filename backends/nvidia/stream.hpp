@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "kiln/sdk/backend.hpp"
 #include "nvidia/driver.hpp"
 
@@ -21,14 +23,18 @@ class Stream final : public backend::Stream {
   std::unique_ptr<backend::Event> record() override;
   void wait(backend::Event& event) override;
   void synchronize() override;
+  std::uint64_t id() const override;
+  bool is_capturing() const override;
+  void give_to_capture(const std::shared_ptr<void>& needed) override;
 
  private:
   Resource<CUstream> stream_;
+  mutable std::atomic<std::uint64_t> id_ = 0;  ///< 0 until it is known.
 };
 
 std::unique_ptr<backend::Event> wrap_event(CUcontext context, CUevent borrowed);
 
 std::unique_ptr<backend::Graph> capture(CUcontext context,
-                                        std::vector<const backend::Launch*> launches);
+                                        std::span<const backend::Launch* const> launches);
 
 }  // namespace kiln::nvidia

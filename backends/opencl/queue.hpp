@@ -21,6 +21,8 @@ class Queue final : public backend::Stream {
   std::unique_ptr<backend::Event> record() override;
   void wait(backend::Event& event) override;
   void synchronize() override;
+  /// OpenCL deletes a queue only after its work, so a recycled handle has none of that left.
+  std::uint64_t id() const override { return reinterpret_cast<std::uintptr_t>(queue_.get()); }
 
  private:
   void keep_order();

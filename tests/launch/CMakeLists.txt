@@ -9,11 +9,12 @@ endfunction()
 kiln_add_recorder(recorder ${CMAKE_CURRENT_BINARY_DIR}/plugins)
 
 kiln_add_test_program(kiln-launch-tests
-  SOURCES bad_input_test.cpp config_test.cpp cost_test.cpp heap.cpp opencl_test.cpp rebind_test.cpp
-          tuning_memory_test.cpp
+  SOURCES bad_input_test.cpp capture_test.cpp config_test.cpp cost_test.cpp heap.cpp opencl_test.cpp
+          rebind_test.cpp tuning_memory_test.cpp workspace_test.cpp
   LIBRARIES GTest::gtest_main)
 target_compile_definitions(kiln-launch-tests PRIVATE
   KILN_RECORDER_FOLDER="$<TARGET_FILE_DIR:kiln_recorder>")
+target_include_directories(kiln-launch-tests PRIVATE ${PROJECT_SOURCE_DIR}/core/src)
 add_dependencies(kiln-launch-tests kiln_recorder)
 find_package(OpenCL 1.2 QUIET)
 if(OpenCL_FOUND)

@@ -46,6 +46,14 @@ TEST_F(HotPath, BoundProduct) {
   expect_one_call_and_no_allocation([&] { stream_.launch(launch); });
 }
 
+TEST_F(HotPath, BoundProductWithAWorkspaceOnAStreamThatItKnows) {
+  const MatmulPlan plan = device_.plan({.a = {from_rows({{1, 2}})}}, {.variant = "with-workspace"});
+  const Launch launch =
+      plan.bind(device_.allocate(DType::f64, 2, 64), device_.allocate(DType::f64, 1, 64));
+  stream_.launch(launch);
+  expect_one_call_and_no_allocation([&] { stream_.launch(launch); });
+}
+
 TEST_F(HotPath, UnboundKernelWithAFreshButEqualConfig) {
   const Kernel kernel = make_kernel();
   const Buffer x = device_.allocate(8);

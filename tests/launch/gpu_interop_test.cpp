@@ -99,6 +99,49 @@ TEST_F(GpuCapture, SurvivesAllocatingAndBindingAProduct) {
   EXPECT_THAT(stream.download<float>(c.value()), ElementsAre(3, 6, 9));
 }
 
+TEST_F(GpuCapture, OwnsItsKernelsTablesBuffersAndWorkspaces) {
+  const Stream stream = device().create_stream();
+  constexpr int n = 1 << 20;
+  const Matrix sum = row({0});
+  const auto replay = capture(stream, [&] {
+    const Matrix x = row(std::vector(n, 1.0F));
+    const Matrix y = device().allocate(DType::f32, 1, n);
+    const PlanOptions options{.tune = Tune::model};
+    stream.launch(
+        device().plan({.a = {from_rows({{3}})}, .dtype = DType::f32}, options).bind(x, y));
+    stream.launch(
+        device().plan(Reduce{Reduction::sum, DType::f32, true, 1, n}, options).bind(y, sum));
+    stream.launch(device().compile(kernels::plain).kernel("add"), one_thread, sum, 5.0F);
+  });
+  const Matrix squatter = row(std::vector(n, 7.0F));
+  replay();
+  replay();
+  EXPECT_THAT(stream.download<float>(sum), ElementsAre(3 * n + 5));
+}
+
+TEST_F(GpuCapture, TakesMemoryThatItAllocatesItself) {
+  const VendorLibrary library({"libcuda.so.1"});
+  CUresult (*allocate)(float**, std::size_t, CUstream) = nullptr;
+  CUresult (*release)(float*, CUstream) = nullptr;
+  library.find(allocate, "cuMemAllocAsync");
+  library.find(release, "cuMemFreeAsync");
+  const Stream stream = device().create_stream();
+  const MatmulPlan plan =
+      device().plan({.a = {from_rows({{3}})}, .dtype = DType::f32}, {.tune = Tune::model});
+  const Matrix x = row({1, 2, 3});
+  const auto replay = capture(stream, [&] {
+    float* pointer = nullptr;
+    check(allocate(&pointer, 3 * sizeof(float), handle_of(stream)), "allocate in a capture");
+    const Matrix between = device().borrow(pointer, 1, 3, 3);
+    stream.launch(plan.bind(x, between));
+    stream.launch(plan.bind(between, x));
+    check(release(pointer, handle_of(stream)), "free in a capture");
+  });
+  replay();
+  replay();
+  EXPECT_THAT(stream.download<float>(x), ElementsAre(81, 162, 243));
+}
+
 using GpuContext = GpuTest;
 
 TEST_F(GpuContext, TheCallersPointerAndStreamWorkInItsOwnContext) {

@@ -3,6 +3,9 @@
 
 #include <hip/hip_version.h>
 
+#include <atomic>
+#include <mutex>
+
 #include "fail.hpp"
 #include "hip/platform.hpp"
 #include "runtime/environment.hpp"
@@ -37,6 +40,7 @@ struct AmdRuntime : Runtime {
   decltype(&::hipGetDevice) hipGetDevice = nullptr;
   decltype(&::hipSetDevice) hipSetDevice = nullptr;
   decltype(&::hipGetStreamDeviceId) hipGetStreamDeviceId = nullptr;
+  decltype(&::hipThreadExchangeStreamCaptureMode) hipThreadExchangeStreamCaptureMode = nullptr;
 };
 
 const AmdRuntime& amd_runtime() {
@@ -47,6 +51,7 @@ const AmdRuntime& amd_runtime() {
     KILN_FIND(hipGetDevice)
     KILN_FIND(hipSetDevice)
     KILN_FIND(hipGetStreamDeviceId)
+    KILN_FIND(hipThreadExchangeStreamCaptureMode)
     return api;
   }();
   return functions;
@@ -74,6 +79,27 @@ CurrentDevice::CurrentDevice(int device) noexcept {
 
 CurrentDevice::~CurrentDevice() {
   if (changed_) static_cast<void>(amd_runtime().hipSetDevice(previous_));
+}
+
+void BesideCapture::exchange_mode() noexcept {
+  static_cast<void>(amd_runtime().hipThreadExchangeStreamCaptureMode(&mode_));
+}
+
+// AMD's runtime finishes a stream's work before it frees the handle, so a recycled one is harmless.
+std::uint64_t platform::id_of(hipStream_t stream) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): HIP's own macro.
+  if (stream != hipStreamPerThread) return reinterpret_cast<std::uintptr_t>(stream);
+  static std::atomic<std::uint64_t> next = std::uint64_t{1} << 63;  // Above every address.
+  thread_local const std::uint64_t this_threads = next++;
+  return this_threads;
+}
+
+// HIP 5.2 has no user objects, and so cannot tell when a graph is gone.
+void platform::give_to_capture(hipStream_t /*stream*/, const std::shared_ptr<void>& needed) {
+  static std::mutex mutex;
+  static auto* const until_exit = new std::vector<std::shared_ptr<void>>;
+  const std::scoped_lock lock(mutex);
+  until_exit->push_back(needed);
 }
 
 bool platform::owns(int device, hipStream_t stream) {

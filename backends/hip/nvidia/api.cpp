@@ -7,6 +7,7 @@
 
 #include "cuda/nvrtc.hpp"
 #include "hip/platform.hpp"
+#include "nvidia/capture.hpp"
 #include "nvidia/driver.hpp"
 #include "runtime/vendor_library.hpp"
 
@@ -139,6 +140,18 @@ CurrentDevice::CurrentDevice(int device) noexcept {
 CurrentDevice::~CurrentDevice() {
   CUcontext popped = nullptr;
   if (changed_) driver().cuCtxPopCurrent(&popped);
+}
+
+void BesideCapture::exchange_mode() noexcept {
+  auto mode = static_cast<CUstreamCaptureMode>(mode_);
+  driver().cuThreadExchangeStreamCaptureMode(&mode);
+  mode_ = static_cast<hipStreamCaptureMode>(mode);
+}
+
+std::uint64_t platform::id_of(hipStream_t stream) { return nvidia::id_of(stream); }
+
+void platform::give_to_capture(hipStream_t stream, const std::shared_ptr<void>& needed) {
+  nvidia::give_to_capture(stream, needed);
 }
 
 bool platform::owns(int device, hipStream_t stream) {

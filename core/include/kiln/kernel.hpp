@@ -73,7 +73,7 @@ class KILN_API Launch : public detail::Handle<const detail::LaunchState> {
   using Handle::Handle;
 
   /// The same launch on other buffers, of the same shape and alignment, in the order that `bind`
-  /// took them. It shares this one's workspace, so the two must not run at the same time.
+  /// took them.
   [[nodiscard]] Launch rebind(KernelArguments buffers) const;
   template <Passable... Buffers>
   [[nodiscard]] Launch rebind(const Buffers&... buffers) const {

@@ -127,7 +127,7 @@ kiln_status kiln_download(const kiln_stream* stream, void* to, size_t bytes,
 /* Plans
  *
  * Planning chooses, compiles and loads kernels, for any size and alignment. Binding checks the
- * operands and compiles nothing. A launch may have a workspace: run it on one stream at a time. */
+ * operands and compiles nothing. */
 
 typedef int32_t kiln_tune;
 enum {

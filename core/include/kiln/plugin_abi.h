@@ -16,7 +16,7 @@ extern "C" {
 #endif
 
 #define KILN_ABI_MAJOR 1
-#define KILN_ABI_MINOR 0
+#define KILN_ABI_MINOR 1
 
 /* 0, or a value of kiln::Status. */
 typedef int32_t kiln_abi_status;
@@ -133,6 +133,15 @@ typedef struct kiln_abi_plugin {
                                   size_t count, kiln_abi_object** graph, kiln_abi_reply* reply);
   kiln_abi_status (*launch_graph)(kiln_abi_object* stream, kiln_abi_object* graph,
                                   kiln_abi_reply* reply);
+
+  /* Since 1.1. The first two are on the hot path, and so have no record. */
+  kiln_abi_status (*stream_id)(kiln_abi_object* stream, uint64_t* id, kiln_abi_reply* reply);
+  kiln_abi_status (*is_capturing)(kiln_abi_object* stream, int32_t* capturing,
+                                  kiln_abi_reply* reply);
+  /* Calls `abandon(context)` once, on any thread: when the graph that the stream is capturing is
+   * gone, or if this call fails. */
+  kiln_abi_status (*give_to_capture)(kiln_abi_object* stream, void (*abandon)(void*), void* context,
+                                     kiln_abi_reply* reply);
 } kiln_abi_plugin;
 
 /* A plugin's only export. The table stays valid for the life of the process. */

@@ -72,7 +72,7 @@ class KILN_API ReducePlan : public detail::Handle<const detail::ReducePlanState>
   /// `result` is one row or one column, with an element for each of their rows, or with one for
   /// `all`. The error norm's scalars are atol and rtol, and a term's are its own.
   ///
-  /// The launch may have a workspace, so run it on one stream at a time. Its `rebind` takes the
+  /// The launch's `rebind` takes the
   /// inputs and then the result, and keeps the scalars.
   Launch bind(std::span<const Matrix> inputs, const Matrix& result,
               std::span<const double> scalars = {}) const;

@@ -85,7 +85,7 @@ std::shared_ptr<detail::LaunchState> bind_checked(const detail::CholeskyPlanStat
   if (operands.count() == 0) return launch;
 
   // The task's features promise no alignment, so the chosen kernel takes any operands.
-  plan.kernels.chosen.bind(operands.arrays(), *launch, {}, operands.scalars());
+  plan.kernels.chosen.bind(operands.arrays(), *launch, operands.scalars());
   return launch;
 }
 

@@ -86,26 +86,21 @@ bool all_aligned(std::span<const Matrix> arrays, const Program& program) {
 struct Split {
   std::int64_t columns;
   std::int64_t bulk;  ///< The chosen program's.
-  Program::Workspace chosen_workspace{};
-  Program::Workspace fallback_workspace{};
 };
 
-/// Fills in the workspaces that `split` lacks.
 std::shared_ptr<detail::LaunchState> bind_split(const detail::MatmulPlanState& plan,
-                                                std::span<const Matrix> arrays, Split& split) {
+                                                std::span<const Matrix> arrays, Split split) {
   auto launch = std::make_shared<detail::LaunchState>(state_of(plan.device));
-  const auto bind_columns = [&](const Program& program, std::int64_t first, std::int64_t count,
-                                Program::Workspace& workspace) {
+  const auto bind_columns = [&](const Program& program, std::int64_t first, std::int64_t count) {
     if (count == 0) return;
     std::vector<Matrix> slices;
     slices.reserve(arrays.size());
     for (const Matrix& array : arrays) slices.push_back(array.slice_columns(first, count));
-    workspace = program.bind(slices, *launch, workspace);
+    program.bind(slices, *launch);
   };
   const auto& [chosen, fallback, explanation] = plan.kernels;
-  bind_columns(chosen, 0, split.bulk, split.chosen_workspace);
-  if (fallback)
-    bind_columns(*fallback, split.bulk, split.columns - split.bulk, split.fallback_workspace);
+  bind_columns(chosen, 0, split.bulk);
+  if (fallback) bind_columns(*fallback, split.bulk, split.columns - split.bulk);
   return launch;
 }
 
@@ -171,7 +166,7 @@ Launch MatmulPlan::bind(std::span<const Matrix> b, const Matrix& c) const {
   const Program& chosen = state_->kernels.chosen;
   const std::int64_t n = c.columns();
   const std::int64_t bulk = all_aligned(arrays, chosen) ? n - n % chosen.column_multiple() : 0;
-  Split split{n, bulk};
+  const Split split{n, bulk};
   const auto launch = bind_split(*state_, arrays, split);
   launch->rebinder = std::make_shared<detail::Rebinder>(
       [plan = state_, split](KernelArguments operands) { return rebind(*plan, split, operands); });

@@ -89,14 +89,13 @@ bool takes_inputs(const Program& program, std::span<const Matrix> arrays) {
   });
 }
 
-/// Makes a launch again on other arrays, with the same kernels, scalars and workspace.
+/// Makes a launch again on other arrays, with the same kernels and scalars.
 struct ReduceRebinder {
   std::shared_ptr<const detail::ReducePlanState> plan;
   const Program* program;
   std::int64_t rows;
   std::int64_t columns;
   std::vector<double> scalars;
-  Program::Workspace workspace;
 
   std::shared_ptr<detail::LaunchState> operator()(KernelArguments operands) const {
     const std::vector<Matrix> arrays = matrices_of(operands, "a reduction");
@@ -110,7 +109,7 @@ struct ReduceRebinder {
              program->alignment());
     }
     auto launch = std::make_shared<detail::LaunchState>(state_of(plan->device));
-    program->bind(arrays, *launch, workspace, scalars);
+    program->bind(arrays, *launch, scalars);
     return launch;
   }
 };
@@ -162,10 +161,10 @@ Launch ReducePlan::bind(std::span<const Matrix> inputs, const Matrix& result,
   const auto& [chosen, fallback, explanation] = state_->kernels;
   const Program& program = takes_inputs(chosen, arrays) ? chosen : fallback.value();
   const auto launch = std::make_shared<detail::LaunchState>(state_of(state_->device));
-  const Program::Workspace workspace = program.bind(arrays, *launch, {}, scalars);
+  program.bind(arrays, *launch, scalars);
   launch->rebinder = std::make_shared<detail::Rebinder>(
       ReduceRebinder{state_, &program, arrays[0].rows(), arrays[0].columns(),
-                     std::vector(scalars.begin(), scalars.end()), workspace});
+                     std::vector(scalars.begin(), scalars.end())});
   return Launch(launch);
 }
 

@@ -1,5 +1,6 @@
 #include "kiln/sdk/backend.hpp"
 
+#include <atomic>
 #include <utility>
 
 #include "fail.hpp"
@@ -40,6 +41,15 @@ class LoopGraph final : public Graph {
 };
 
 }  // namespace
+
+void Stream::give_to_capture(const std::shared_ptr<void>& /*needed*/) {
+  refuse("this backend cannot launch on a stream that is being captured");
+}
+
+std::uint64_t Stream::next_serial() {
+  static std::atomic<std::uint64_t> count;
+  return count.fetch_add(1, std::memory_order_relaxed) + 1;
+}
 
 std::unique_ptr<Launch> LaunchConfig::bind(Arguments arguments) const {
   return std::make_unique<StoredLaunch>(*this, arguments);

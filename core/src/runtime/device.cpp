@@ -4,6 +4,7 @@
 
 #include "fail.hpp"
 #include "numeric.hpp"
+#include "runtime/capture.hpp"
 #include "runtime/layout.hpp"
 #include "runtime/state.hpp"
 
@@ -12,13 +13,14 @@ namespace {
 
 using DeviceRef = std::shared_ptr<detail::DeviceState>;
 
-Stream to_stream(const DeviceRef& device, Plugin::Created made) {
+Stream to_stream(const DeviceRef& device, Plugin::Created made, bool is_exposed) {
   return Stream(std::make_shared<detail::StreamState>(device, std::move(made.object),
-                                                      made.reply.as<void*>()));
+                                                      made.reply.as<void*>(), is_exposed));
 }
 
 Buffer to_buffer(const DeviceRef& device, Plugin::Created made) {
   const auto extent = made.reply.as<backend::Extent>();
+  if (extent.is_unmapped) device->has_unmapped_buffers = true;
   auto allocation = std::make_shared<detail::Allocation>(device, std::move(made.object), extent);
   return Buffer(std::make_shared<detail::BufferState>(std::move(allocation), 0, extent.size));
 }
@@ -40,13 +42,14 @@ std::uint64_t free_memory(const Device& device) {
 const DeviceInfo& Device::info() const { return state_->info; }
 
 Stream Device::create_stream() const {
-  return to_stream(state_,
-                   state_->plugin.create(&kiln_abi_plugin::create_stream, state_->object.get()));
+  return to_stream(
+      state_, state_->plugin.create(&kiln_abi_plugin::create_stream, state_->object.get()), false);
 }
 
 Stream Device::borrow_stream(void* native) const {
   return to_stream(
-      state_, state_->plugin.create(&kiln_abi_plugin::borrow_stream, state_->object.get(), native));
+      state_, state_->plugin.create(&kiln_abi_plugin::borrow_stream, state_->object.get(), native),
+      true);
 }
 
 Event Device::borrow_event(void* native) const {
@@ -57,6 +60,7 @@ Event Device::borrow_event(void* native) const {
 }
 
 Buffer Device::allocate(std::size_t bytes) const {
+  release_after_captures(*state_);
   // Drivers refuse to allocate nothing.
   const std::uint64_t size = std::max<std::size_t>(bytes, 1);
   return to_buffer(state_,
@@ -82,19 +86,6 @@ Matrix Device::borrow(const void* data, DType dtype, std::int64_t rows, std::int
                       std::int64_t ld) const {
   const std::size_t bytes = span_bytes(dtype, rows, columns, ld);
   return {borrow_buffer(const_cast<void*>(data), 0, bytes), dtype, rows, columns, ld};
-}
-
-Graph Device::create_graph(std::span<const Launch> launches) const {
-  std::vector<kiln_abi_object*> kernels;
-  for (const Launch& launch : launches) {
-    const detail::LaunchState& bound = *state_of(launch);
-    check_device(*state_, *bound.device, "a launch");
-    kernels.insert(kernels.end(), bound.submission.begin(), bound.submission.end());
-  }
-  auto graph = state_->plugin.create(&kiln_abi_plugin::create_graph, state_->object.get(),
-                                     kernels.data(), kernels.size());
-  return Graph(std::make_shared<detail::GraphState>(
-      state_, std::vector(launches.begin(), launches.end()), std::move(graph.object)));
 }
 
 }  // namespace kiln

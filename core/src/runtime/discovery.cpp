@@ -145,7 +145,9 @@ Device open(std::string_view name, DType dtype) {
 Device adopt(std::string_view backend, void* context, void* device) {
   if (context == nullptr) reject("cannot adopt a null context");
   const Plugin& plugin = Plugin::load(backend);
-  return Device(to_device(plugin, plugin.create(&kiln_abi_plugin::adopt, context, device)));
+  const auto adopted = to_device(plugin, plugin.create(&kiln_abi_plugin::adopt, context, device));
+  adopted->is_adopted = true;
+  return Device(adopted);
 }
 
 }  // namespace kiln

@@ -107,6 +107,7 @@ Launch Kernel::bind(const LaunchConfig& config, KernelArguments arguments) const
 Launch Launch::rebind(KernelArguments buffers) const {
   const auto launch = (*state_->rebinder)(buffers);
   launch->rebinder = state_->rebinder;
+  if (launch->workspace_bytes == state_->workspace_bytes) launch->workspaces = state_->workspaces;
   return Launch(launch);
 }
 

@@ -2,6 +2,7 @@
 // object is released first.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <memory>
@@ -12,6 +13,7 @@
 #include "builder/declared.hpp"
 #include "kiln/device.hpp"
 #include "runtime/config_cache.hpp"
+#include "runtime/per_stream.hpp"
 #include "runtime/plugin.hpp"
 
 namespace kiln::detail {
@@ -33,6 +35,8 @@ struct DeviceState {
   std::uint64_t cache_bytes;
   /// Held while kiln times something here, and while it does what would disturb that.
   std::mutex quiet{};
+  bool is_adopted = false;  ///< Whether it works in a context of the caller's.
+  std::atomic<bool> has_unmapped_buffers = false;  ///< Whether it has ever borrowed one.
 };
 
 struct Allocation {
@@ -51,6 +55,9 @@ struct StreamState {
   std::shared_ptr<DeviceState> device;
   Object object;
   void* native;
+  /// Whether the caller could capture it: it has the handle, or has made it wait for an event.
+  /// Launches on other streams spare themselves the question to the driver.
+  mutable std::atomic<bool> is_exposed;
 };
 
 struct EventState {
@@ -84,7 +91,15 @@ struct ModuleState {
 struct BoundKernel {
   std::shared_ptr<const KernelState> kernel;
   NativeConfig config;
-  Object object;
+  Object object;                           ///< Null if the kernel takes a workspace.
+  std::vector<Argument> open_arguments{};  ///< Those of a kernel that takes a workspace.
+};
+
+/// Kernels as the plugin takes them, all with their arguments.
+struct Submission {
+  std::optional<Buffer> workspace{};
+  std::vector<Object> owned{};  ///< Those that were bound to the workspace.
+  std::vector<kiln_abi_object*> kernels{};
 };
 
 /// Makes a launch again on other buffers. A launch and all that are rebound from it share one.
@@ -94,14 +109,25 @@ struct LaunchState {
   std::shared_ptr<DeviceState> device;
   std::vector<Buffer> buffers{};
   std::vector<BoundKernel> kernels{};
-  std::vector<kiln_abi_object*> submission{};  ///< The kernels, as the plugin takes them.
+  std::vector<kiln_abi_object*> submission{};  ///< The kernels, unless there is a workspace.
   std::shared_ptr<const Rebinder> rebinder{};  ///< Null in a launch that no user sees.
+
+  std::uint64_t workspace_bytes = 0;
+  /// Null if it needs none. A launch shares them with all that are rebound from it.
+  std::shared_ptr<PerStream<Buffer>> workspaces{};
+  mutable Submission latest{};  ///< Guarded by `workspaces`.
+};
+
+struct NativeGraph {
+  Submission submission;
+  Object object;
 };
 
 struct GraphState {
   std::shared_ptr<DeviceState> device;
   std::vector<Launch> launches;
-  Object object;
+  std::optional<NativeGraph> for_any_stream{};  ///< Empty if a launch needs a workspace.
+  mutable PerStream<NativeGraph> for_each_stream{};
 };
 
 }  // namespace kiln::detail

@@ -1,8 +1,7 @@
 #include "kiln/stream.hpp"
 
 #include "fail.hpp"
-#include "runtime/arguments.hpp"
-#include "runtime/kernel.hpp"
+#include "runtime/capture.hpp"
 #include "runtime/layout.hpp"
 #include "runtime/state.hpp"
 
@@ -63,32 +62,9 @@ double Event::seconds_since(const Event& start) const {
       .as<double>();
 }
 
-void* Stream::native() const { return state_->native; }
-
-void Stream::launch(const Launch& launch) const {
-  const detail::LaunchState& bound = *state_of(launch);
-  if (bound.device != state_->device) [[unlikely]] {
-    check_device(*bound.device, *state_->device, "the stream");
-  }
-  bound.device->plugin.call(&kiln_abi_plugin::launch, state_->object.get(), bound.submission.data(),
-                            bound.submission.size());
-}
-
-void Stream::launch(const Graph& graph) const {
-  const detail::GraphState& recorded = *state_of(graph);
-  check_device(*recorded.device, *state_->device, "the stream");
-  recorded.device->plugin.call(&kiln_abi_plugin::launch_graph, state_->object.get(),
-                               recorded.object.get());
-}
-
-void Stream::launch(const Kernel& kernel, const LaunchConfig& config,
-                    KernelArguments arguments) const {
-  const detail::KernelState& code = *state_of(kernel);
-  check_device(*code.device, *state_->device, "the stream");
-  const CheckedArguments checked(code, arguments);
-  const NativeConfig native = native_config(code, config);
-  code.device->plugin.call(&kiln_abi_plugin::launch_unbound, state_->object.get(), native.get(),
-                           checked.data(), checked.size());
+void* Stream::native() const {
+  state_->is_exposed = true;
+  return state_->native;
 }
 
 void Stream::upload(const Matrix& to, DType dtype, std::span<const std::byte> from) const {
@@ -111,6 +87,10 @@ void Stream::copy(const Matrix& to, const Matrix& from) const {
   const Side destination = device_side(*state_, to);
   const Side source = device_side(*state_, from);
   if (overlap(to, from)) reject("the source of a copy overlaps its destination");
+  if (is_capturing(*state_)) {
+    give_to_capture(*state_, state_of(to.buffer()));
+    give_to_capture(*state_, state_of(from.buffer()));
+  }
   queue_copy(*state_, Copy::Kind::on_device, destination, source, to);
 }
 
@@ -122,12 +102,14 @@ Event Stream::record() const {
 
 void Stream::wait(const Event& event) const {
   check_device(*state_->device, *state_of(event)->device, "the event");
+  state_->is_exposed = true;  // To wait for a captured event is to join its capture.
   state_->device->plugin.call(&kiln_abi_plugin::wait, state_->object.get(),
                               state_of(event)->object.get());
 }
 
 void Stream::synchronize() const {
   state_->device->plugin.call(&kiln_abi_plugin::synchronize_stream, state_->object.get());
+  release_after_captures(*state_->device);
 }
 
 }  // namespace kiln

@@ -1,5 +1,7 @@
 #include "tuning/program.hpp"
 
+#include <algorithm>
+
 #include "numeric.hpp"
 #include "runtime/kernel.hpp"
 #include "tuning/catalog.hpp"
@@ -7,13 +9,14 @@
 namespace kiln {
 namespace {
 
+constexpr std::size_t block_alignment = 256;
+
 /// Puts blocks of bytes into one allocation, in one copy.
 std::vector<Buffer> upload(const Device& device, std::span<const Bytes> blocks) {
   if (blocks.empty()) return {};
-  constexpr std::size_t alignment = 256;
   std::vector<std::size_t> offsets{0};
   for (const Bytes& block : blocks)
-    offsets.push_back(offsets.back() + round_up(block.size(), alignment));
+    offsets.push_back(offsets.back() + round_up(block.size(), block_alignment));
 
   std::vector<float> words(offsets.back() / sizeof(float));
   const Matrix all = device.allocate(DType::f32, 1, std::ssize(words));
@@ -26,6 +29,8 @@ std::vector<Buffer> upload(const Device& device, std::span<const Bytes> blocks) 
   device.create_stream().upload<float>(all, words);
   return buffers;
 }
+
+bool is_workspace(const Argument& argument) { return argument.kind == Argument::Kind::workspace; }
 
 }  // namespace
 
@@ -42,8 +47,8 @@ Program::Program(const Device& device, std::string family, const Candidate& cand
     kernels_.push_back(find_kernel(module, entry, Author::generator));
 }
 
-Program::Workspace Program::bind(std::span<const Matrix> arrays, detail::LaunchState& launch,
-                                 Workspace workspace, std::span<const double> scalars) const {
+void Program::bind(std::span<const Matrix> arrays, detail::LaunchState& launch,
+                   std::span<const double> scalars) const {
   Operands operands;
   operands.scalars.assign(scalars.begin(), scalars.end());
   for (const Matrix& array : arrays) {
@@ -59,23 +64,23 @@ Program::Workspace Program::bind(std::span<const Matrix> arrays, detail::LaunchS
   const detail::DeviceState& device = *state_of(device_);
   Binding binding =
       Catalog(device.plugin, device.target).bind(device.object.get(), family_, layout_, operands);
-  if (binding.workspace_bytes > (workspace ? workspace->size() : 0)) {
-    const Bytes zeros(binding.workspace_bytes);
-    workspace = upload(device_, std::span(&zeros, 1)).front();
-  }
-  if (workspace) launch.buffers.push_back(*workspace);
-
   for (KernelCall& call : binding.calls) {
-    for (Argument& argument : call.arguments) {
-      if (argument.kind != Argument::Kind::workspace) continue;
-      const Memory start = memory_of(workspace.value());
-      argument = Argument::of(Memory{start.handle, start.offset + argument.memory.offset});
-    }
     const Kernel& kernel = kernels_.at(call.entry);
-    const CheckedArguments arguments(*state_of(kernel), call.arguments);
-    add_kernel(launch, kernel, native_config(*state_of(kernel), call.config), arguments);
+    NativeConfig config = native_config(*state_of(kernel), call.config);
+    if (std::ranges::none_of(call.arguments, is_workspace)) {
+      add_kernel(launch, kernel, std::move(config),
+                 CheckedArguments(*state_of(kernel), call.arguments));
+      continue;
+    }
+    // This program's part of the workspace follows those of the programs before it.
+    for (Argument& argument : call.arguments) {
+      if (is_workspace(argument)) argument.memory.offset += launch.workspace_bytes;
+    }
+    launch.kernels.push_back(
+        {state_of(kernel), std::move(config), Object(nullptr, nullptr), std::move(call.arguments)});
+    if (!launch.workspaces) launch.workspaces = std::make_shared<PerStream<Buffer>>();
   }
-  return workspace;
+  launch.workspace_bytes += round_up(binding.workspace_bytes, block_alignment);
 }
 
 }  // namespace kiln

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -12,18 +11,15 @@ namespace kiln {
 /// A candidate on a device: its kernels loaded and its tables uploaded.
 class Program {
  public:
-  using Workspace = std::optional<Buffer>;
-
   Program(const Device& device, std::string family, const Candidate& candidate,
           const backend::Binary& binary);
 
   std::int64_t alignment() const { return alignment_; }
   std::int64_t column_multiple() const { return column_multiple_; }
 
-  /// Adds the kernels for these arrays to `launch`. The arrays have been checked. Returns the
-  /// workspace, which a later call can take so as to allocate none.
-  Workspace bind(std::span<const Matrix> arrays, detail::LaunchState& launch,
-                 Workspace workspace = {}, std::span<const double> scalars = {}) const;
+  /// Adds the kernels for these arrays to `launch`. The arrays have been checked.
+  void bind(std::span<const Matrix> arrays, detail::LaunchState& launch,
+            std::span<const double> scalars = {}) const;
 
  private:
   Device device_;

@@ -25,7 +25,7 @@ std::vector<Launch> bind_all(const Device& device, const Program& program, const
   std::vector<Launch> rotation;
   for (const std::vector<Matrix>& arrays : scratch.sets()) {
     const auto launch = std::make_shared<detail::LaunchState>(state_of(device));
-    program.bind(arrays, *launch, {}, scratch.scalars());
+    program.bind(arrays, *launch, scratch.scalars());
     rotation.emplace_back(launch);
   }
   return rotation;

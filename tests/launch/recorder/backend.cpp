@@ -3,6 +3,7 @@
 
 #include "fail.hpp"
 #include "machine.hpp"
+#include "runtime/borrowed_pointer.hpp"
 
 namespace kiln::test {
 namespace {
@@ -76,6 +77,10 @@ class Stream final : public Recorded<backend::Stream> {
   void copy(const backend::Copy& /*copy*/) override { called(); }
   std::unique_ptr<backend::Event> record() override { return std::make_unique<Event>(called()); }
   void synchronize() override { called(); }
+  bool is_capturing() const override { return called().capture != nullptr; }
+  void give_to_capture(const std::shared_ptr<void>& needed) override {
+    called().capture->push_back(needed);
+  }
 };
 
 class NativeConfig final : public Recorded<backend::LaunchConfig> {
@@ -167,8 +172,12 @@ class Device final : public Recorded<backend::Device> {
     return std::make_unique<Buffer>(machine, bytes);
   }
 
-  std::unique_ptr<backend::Buffer> borrow_buffer(void* /*native*/) override {
-    refuse("the recorder borrows no buffers");
+  std::unique_ptr<backend::Buffer> borrow_buffer(void* native) override {
+    return std::make_unique<backend::BorrowedBuffer>(
+        backend::Extent{.handle = native,
+                        .address = reinterpret_cast<std::uintptr_t>(native),
+                        .size = 1 << 20,
+                        .is_unmapped = !called().borrowed_memory_is_mapped});
   }
   std::unique_ptr<backend::Stream> borrow_stream(void* /*native*/) override {
     refuse("the recorder borrows no streams");

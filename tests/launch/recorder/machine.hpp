@@ -41,6 +41,10 @@ struct Machine {
   std::atomic<int> live_configs;
   std::atomic<int> live_modules;
 
+  /// While it is set, every stream is being captured, into a graph that owns these.
+  std::vector<std::shared_ptr<void>>* capture = nullptr;
+  bool borrowed_memory_is_mapped = true;
+
   std::mutex mutex;
   std::vector<Submission> submissions;
 };

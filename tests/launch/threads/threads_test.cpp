@@ -22,6 +22,10 @@ TEST_F(Threads, EightPlanAndLaunchOnOneDevice) {
   const Module module = device_.compile("source");
   const Launch common = module.kernel("first").bind({}, matrix(2));
   const Graph graph = device_.create_graph(std::span(&common, 1));
+  const Launch product =
+      device_.plan({.a = {Operator(1, 1, {{0, 0, 1.0}})}}, {.variant = "with-workspace"})
+          .bind(matrix(1), matrix(1));
+  const Graph product_graph = device_.create_graph(std::span(&product, 1));
   std::optional<MatmulPlan> common_plan;
 
   std::latch start(thread_count);
@@ -44,6 +48,8 @@ TEST_F(Threads, EightPlanAndLaunchOnOneDevice) {
       stream.launch(common.rebind(b));
       stream_.launch(common);
       stream.launch(graph);
+      stream.launch(product);
+      stream.launch(product_graph);
       stream.wait(stream_.record());
     }
   };
@@ -51,7 +57,7 @@ TEST_F(Threads, EightPlanAndLaunchOnOneDevice) {
     std::vector<std::jthread> threads;
     for (int thread = 0; thread < thread_count; ++thread) threads.emplace_back(work, thread);
   }
-  EXPECT_EQ(machine_.launches, thread_count * steps * 6);
+  EXPECT_EQ(machine_.launches, thread_count * steps * 8);
 }
 
 }  // namespace

@@ -53,8 +53,10 @@ struct Extent {
   void* space = nullptr;
   std::uint64_t address = 0;
   std::uint64_t size = 0;
+  /// The address has no memory, but a captured graph may give it some. Only captures may use it.
+  bool is_unmapped = false;
 };
-void fields(auto& io, Extent& e) { io(e.handle, e.space, e.address, e.size); }
+void fields(auto& io, Extent& e) { io(e.handle, e.space, e.address, e.size, e.is_unmapped); }
 
 /// A copy of `rows` runs of `row_bytes`. On the host's side, the handle is a pointer.
 struct Copy {
@@ -118,6 +120,7 @@ class Object {
   virtual ~Object() = default;
 };
 
+/// Destroying one must not take its memory from work that is already queued.
 class Buffer : public Object {
  public:
   virtual Extent extent() const = 0;
@@ -140,6 +143,22 @@ class Stream : public Object {
   /// Holds back later work until an event of this device. Unless overridden, the host waits.
   virtual void wait(Event& event) { event.synchronize(); }
   virtual void synchronize() = 0;
+
+  /// Work that is queued under one id runs in order, and so can share a workspace. Unless
+  /// overridden, no two objects have the same, even if they borrow the same stream.
+  virtual std::uint64_t id() const { return serial_; }
+  /// Whether the caller is recording this stream's work into a graph of its own.
+  virtual bool is_capturing() const { return false; }
+  /// Keeps `needed` for as long as that graph can run. Any thread may then drop it, which calls no
+  /// driver. Refuses unless overridden.
+  virtual void give_to_capture(const std::shared_ptr<void>& needed);
+
+ protected:
+  /// A number that it has not returned before.
+  static std::uint64_t next_serial();
+
+ private:
+  std::uint64_t serial_ = next_serial();
 };
 
 /// A launch config with its arguments.

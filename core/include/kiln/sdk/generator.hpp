@@ -95,7 +95,7 @@ void fields(auto& io, KernelCall& c) { io(c.entry, c.config, c.arguments); }
 
 struct Binding {
   std::vector<KernelCall> calls;
-  std::uint64_t workspace_bytes = 0;  ///< Zeroed once, when the launch is bound.
+  std::uint64_t workspace_bytes = 0;  ///< Zeroed once. A run leaves it ready for the next.
 };
 void fields(auto& io, Binding& b) { io(b.calls, b.workspace_bytes); }
 
