@@ -30,6 +30,9 @@ add_library(kiln_sdk STATIC
   src/ops/cholesky/tiled.cpp
   src/ops/cholesky/tiling.cpp
   src/ops/cholesky/workbench.cpp
+  src/ops/element/arithmetic.cpp
+  src/ops/element/graph.cpp
+  src/ops/element/simplify.cpp
   src/ops/grid.cpp
   src/ops/matmul/cluster.cpp
   src/ops/matmul/frame.cpp
@@ -95,6 +98,12 @@ add_library(kiln SHARED
   src/runtime/plugin.cpp
   src/runtime/stream.cpp
   src/runtime/submit.cpp
+  src/tracer/field.cpp
+  src/tracer/graph_builder.cpp
+  src/tracer/kron.cpp
+  src/tracer/text_reader.cpp
+  src/tracer/text_writer.cpp
+  src/tracer/tracer.cpp
   src/tuning/binary_cache.cpp
   src/tuning/cache.cpp
   src/tuning/catalog.cpp

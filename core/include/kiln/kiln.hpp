@@ -3,6 +3,7 @@
 #include "kiln/cache.hpp"
 #include "kiln/cholesky.hpp"
 #include "kiln/device.hpp"
+#include "kiln/element.hpp"
 #include "kiln/error.hpp"
 #include "kiln/generate.hpp"
 #include "kiln/kernel.hpp"

@@ -7,9 +7,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "kiln/element/port.hpp"
 #include "kiln/sdk/wire.hpp"
 
 namespace kiln::element {
@@ -23,6 +27,16 @@ struct Constant {
 
   int rows() const { return static_cast<int>(row_starts.size()) - 1; }
   int nonzeros() const { return row_starts.back(); }
+  /// Any entry, zero or not.
+  double at(int row, int column) const;
+
+  /// A matrix is written row by row: `append` each entry, which drops zeros, and then `end_row`.
+  void append(int column, double value) {
+    if (value == 0) return;
+    entry_columns.push_back(column);
+    entry_values.push_back(value);
+  }
+  void end_row() { row_starts.push_back(static_cast<std::int32_t>(entry_values.size())); }
 
   friend bool operator==(const Constant&, const Constant&) = default;
 };
@@ -47,6 +61,10 @@ enum class Op : std::uint8_t {
 // clang-format on
 
 constexpr bool is_pointwise(Op op) { return op >= Op::add; }
+std::string_view name_of(Op op);
+std::optional<Op> op_named(std::string_view name);
+/// The number of a point-wise operation's operands.
+int arity(Op op);
 
 struct Node {
   Op op = Op::constant;
@@ -61,13 +79,12 @@ void fields(auto& io, Node& n) {
   io(n.op, n.points, n.operands, n.source, n.inner, n.index, n.values);
 }
 
-/// An argument or a result, for one element.
-struct Port {
-  std::string name;
-  std::vector<std::int64_t> shape{};  ///< Components, then points. Empty for one value.
-  bool is_scalar = false;             ///< One number for all elements. No result is.
-};
 void fields(auto& io, Port& p) { io(p.name, p.shape, p.is_scalar); }
+
+std::int64_t entries_of(std::span<const std::int64_t> shape);
+/// A user's name in double quotes, as printable ASCII that is safe in a message or a comment. Other
+/// bytes, and the characters `"\*?`, are written as `\xHH`.
+std::string quote(std::string_view name);
 
 /// Entry `index[p]`, in C order, of a result is point p of a node, or its only point. Each entry of
 /// each result is stored exactly once.
@@ -90,5 +107,8 @@ struct Graph {
 void fields(auto& io, Graph& g) {
   io(g.name, g.arguments, g.results, g.matrices, g.nodes, g.stores);
 }
+
+/// `count` indices from `first` on.
+std::vector<std::int32_t> index_run(int first, int count, int step = 1);
 
 }  // namespace kiln::element

@@ -1,0 +1,30 @@
+// What the nodes of a graph compute, on the host and in double.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "ops/element/graph.hpp"
+
+namespace kiln::element {
+
+/// A point-wise operation at one point. It ignores the operands that it does not take.
+double compute(Op op, double x, double y, double z);
+
+/// One matrix along the middle axis of a field that is seen as (outer, columns, inner).
+struct AxisProduct {
+  const Constant* matrix;
+  int outer;
+  int inner;
+};
+
+/// An `apply` or a `pass` as one product for each factor. Those that shrink the field come first,
+/// so no field on the way is larger than both the operand and the result.
+std::vector<AxisProduct> products_of(const Graph& graph, const Node& node);
+
+std::vector<double> compute(const AxisProduct& product, std::span<const double> field);
+
+/// Those of an `apply` or a `pass`, for one element. Other nodes have none.
+std::int64_t multiply_adds(const Graph& graph, const Node& node);
+
+}  // namespace kiln::element
