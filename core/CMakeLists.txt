@@ -10,7 +10,15 @@ endif()
 add_library(kiln_sdk STATIC
   src/codegen/builder.cpp
   src/codegen/divergence.cpp
-  src/codegen/elementary.cpp
+  src/codegen/elementary/arcs.cpp
+  src/codegen/elementary/exact.cpp
+  src/codegen/elementary/exponential.cpp
+  src/codegen/elementary/hyperbolic.cpp
+  src/codegen/elementary/logarithm.cpp
+  src/codegen/elementary/power.cpp
+  src/codegen/elementary/series.cpp
+  src/codegen/elementary/toolkit.cpp
+  src/codegen/elementary/trigonometric.cpp
   src/codegen/expression.cpp
   src/codegen/lower.cpp
   src/codegen/pointer.cpp

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "kiln/builder/builder.hpp"
+#include "kiln/builder/functions.hpp"
 #include "kiln/builder/team.hpp"
 #include "kiln/builder/variable.hpp"
 #include "kiln/kiln.hpp"

@@ -7,6 +7,7 @@
 
 #include "codegen/ir.hpp"
 #include "kiln/builder/builder.hpp"
+#include "kiln/builder/functions.hpp"
 #include "kiln/builder/team.hpp"
 #include "kiln/builder/variable.hpp"
 

@@ -24,7 +24,9 @@ Bytes Expression::encode(const ir::Kernel& kernel, const ir::Operand& result) {
 Expression::Expression(std::span<const std::byte> record) {
   wire::decode(record, body_, result_);
   for (const ir::Instruction& i : body_) {
-    if (i.op < ir::Op::move || i.op > ir::Op::pack) {
+    const bool computes = i.op >= ir::Op::move && i.op <= ir::Op::pack;
+    const bool steers = i.op >= ir::Op::begin_if && i.op <= ir::Op::end_loop;
+    if (!computes && !steers) {
       refuse("it cannot put operation number {} in a term", static_cast<int>(i.op));
     }
   }
@@ -41,9 +43,10 @@ builder::Value Expression::operator()(std::span<const builder::Value> arguments)
     for (ir::Operand& operand : i.operands) {
       if (!operand.is_literal()) operand = renamed.at(operand.id);
     }
-    ir::Operand& result = i.results.at(0);
-    if (i.op != ir::Op::assign) renamed[result.id] = recording.new_register(result.type);
-    result = renamed.at(result.id);
+    for (ir::Operand& result : i.results) {
+      if (i.op != ir::Op::assign) renamed[result.id] = recording.new_register(result.type);
+      result = renamed.at(result.id);
+    }
     recording.emit(std::move(i));
   }
   return recording.value(renamed.at(result_.id));

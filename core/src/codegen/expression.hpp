@@ -8,8 +8,8 @@
 
 namespace kiln::codegen {
 
-/// A function without branches or memory, recorded once and replayed in other kernels. Its
-/// arguments are its first registers.
+/// A function that touches no memory, recorded once and replayed in other kernels. Its arguments
+/// are its first registers.
 class Expression {
  public:
   static Bytes encode(const ir::Kernel& kernel, const ir::Operand& result);

@@ -96,8 +96,6 @@ Value max_nan(const Value& a, const Value& b);
 
 Value sqrt(const Value& a);
 Value rsqrt(const Value& a);
-Value exp(const Value& x);
-Value log(const Value& x);
 /// In f32, within 2.5 ulp while `|b|` is from 2^-126 to 2^126. In f64, `a / b`.
 Value fast_divide(const Value& a, const Value& b);
 
