@@ -20,12 +20,17 @@ add_library(kiln_sdk STATIC
   src/codegen/elementary/toolkit.cpp
   src/codegen/elementary/trigonometric.cpp
   src/codegen/expression.cpp
+  src/codegen/fold.cpp
   src/codegen/lower.cpp
+  src/codegen/number_values.cpp
+  src/codegen/passes.cpp
   src/codegen/pointer.cpp
   src/codegen/print.cpp
   src/codegen/print_c.cpp
+  src/codegen/print_ir.cpp
   src/codegen/print_ptx.cpp
   src/codegen/recording.cpp
+  src/codegen/roles.cpp
   src/codegen/team.cpp
   src/codegen/value.cpp
   src/codegen/variable.cpp
@@ -46,12 +51,19 @@ add_library(kiln_sdk STATIC
   src/ops/matmul/frame.cpp
   src/ops/matmul/looped.cpp
   src/ops/matmul/looped_tables.cpp
+  src/ops/matmul/panel/accumulators.cpp
+  src/ops/matmul/panel/async_feed.cpp
+  src/ops/matmul/panel/feed.cpp
+  src/ops/matmul/panel/generator.cpp
+  src/ops/matmul/panel/kernel.cpp
+  src/ops/matmul/panel/model.cpp
+  src/ops/matmul/panel/schedule.cpp
+  src/ops/matmul/panel/tiling.cpp
   src/ops/matmul/product.cpp
   src/ops/matmul/reference.cpp
   src/ops/matmul/split_k.cpp
   src/ops/matmul/split_rows.cpp
   src/ops/matmul/stream.cpp
-  src/ops/matmul/tile_loader.cpp
   src/ops/matmul/unrolled.cpp
   src/ops/parameters.cpp
   src/ops/portable.cpp
@@ -64,7 +76,9 @@ add_library(kiln_sdk STATIC
   src/runtime/environment.cpp
   src/runtime/vendor_library.cpp
   src/staged_file.cpp
-  src/suggest.cpp)
+  src/suggest.cpp
+  src/tiles/stages.cpp
+  src/tiles/view.cpp)
 add_library(kiln::sdk ALIAS kiln_sdk)
 kiln_set_defaults(kiln_sdk)
 target_include_directories(kiln_sdk PUBLIC

@@ -5,6 +5,7 @@
 #include "fail.hpp"
 #include "nvidia/architecture.hpp"
 #include "nvidia/device.hpp"
+#include "nvidia/matrix_cores.hpp"
 
 namespace kiln::cuda {
 namespace {
@@ -15,6 +16,8 @@ Target target_for(int sm) {
   Target target = nvidia::target_for(sm);
   target.language = Language::c_family;
   target.dialect = nvidia_dialect("cu");
+  target.matrix_cores =
+      nvidia::matrix_cores(nvidia::parse_sm(target.architecture), target.language);
   target.compiler = fmt::format("NVRTC {}", nvrtc_version());
   return target;
 }
@@ -37,6 +40,7 @@ class Device final : public nvidia::Device {
       // The driver of any later GPU compiles this PTX as it loads it.
       target_.architecture = "compute_80";
       target_.dependent_launch = false;
+      target_.matrix_cores = nvidia::matrix_cores(80, target_.language);
     }
   }
 

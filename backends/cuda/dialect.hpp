@@ -25,7 +25,8 @@ inline Dialect common_dialect(std::string extension) {
           .rsqrt = "rsqrt{f}({x})",
           .fast_divide = "__fdividef({a}, {b})",
           .atomic_add = "atomicAdd({address}, {value})",
-          .device_fence = "__threadfence()"};
+          .device_fence = "__threadfence()",
+          .real_atomic_add = "atomicAdd({address}, {value})"};
 }
 
 /// With the cache hints, the warps and the dependent launches of NVIDIA's GPUs.
@@ -43,6 +44,11 @@ inline Dialect nvidia_dialect(std::string extension) {
   dialect.shuffle_xor = "__shfl_xor_sync(~0u, {value}, {lane}, {width})";
   dialect.subgroup_barrier = "__syncwarp()";
   dialect.rounded_product = "__{t}mul_rn({a}, {b})";
+  dialect.copy_async = R"(asm volatile("cp.async.{cache}.shared.global [%0], [%1], {bytes};" :: )"
+                       R"("r"((unsigned)__cvta_generic_to_shared({to})), "l"({from}) : "memory"))";
+  dialect.commit_copies = R"(asm volatile("cp.async.commit_group;" ::: "memory"))";
+  dialect.wait_for_copies = R"(asm volatile("cp.async.wait_group {groups};" ::: "memory"))";
+  dialect.prefetch = R"(asm volatile("prefetch.global.L2 [%0];" :: "l"({address})))";
   return dialect;
 }
 

@@ -26,7 +26,7 @@ Target target_of(const DeviceProperties& properties) {
   Target target = platform::device_target(platform::architecture_of(properties));
   target.subgroup_width = properties.warpSize;
   target.max_threads = properties.maxThreadsPerBlock;
-  target.max_shared_bytes = static_cast<int>(properties.sharedMemPerBlock);
+  target.max_shared_bytes = platform::most_shared_bytes(properties);
   target.processors = properties.multiProcessorCount;
   return target;
 }

@@ -51,15 +51,19 @@ Dim3 to_dim3(std::span<const int, 3> sizes) {
 class Kernel final : public backend::Kernel {
  public:
   Kernel(const DeviceProperties& device, hipFunction_t function)
-      : device_(device), function_(function) {}
+      : device_(device),
+        function_(function),
+        max_shared_bytes_(platform::most_shared_bytes(device) -
+                          attribute(HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)) {
+    platform::allow_shared_bytes(function, static_cast<int>(max_shared_bytes_));
+  }
 
   backend::KernelDescription description() const override {
     const CurrentDevice scope(device_.index);
     return {.max_grid = to_dim3(device_.maxGridSize),
             .max_block = to_dim3(device_.maxThreadsDim),
             .max_threads = attribute(HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
-            .max_shared_bytes = static_cast<std::uint32_t>(device_.sharedMemPerBlock) -
-                                attribute(HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)};
+            .max_shared_bytes = max_shared_bytes_};
   }
 
   std::unique_ptr<backend::LaunchConfig> prepare(const kiln::LaunchConfig& config) override {
@@ -78,6 +82,7 @@ class Kernel final : public backend::Kernel {
 
   const DeviceProperties& device_;
   hipFunction_t function_;
+  std::uint32_t max_shared_bytes_;
 };
 
 class Module final : public backend::Module {

@@ -23,6 +23,10 @@ Target named_target(const std::string& architecture);
 /// For a device's own architecture. The caller fills in the device's limits.
 Target device_target(const std::string& architecture);
 
+/// For a block, once its kernel is allowed them.
+int most_shared_bytes(const hipDeviceProp_t& device);
+void allow_shared_bytes(hipFunction_t function, int bytes);
+
 /// Refuses a named target that this hiprtc does not know.
 void check_compiles_for(const std::string& architecture);
 std::vector<std::string> compiler_options(const std::string& architecture);

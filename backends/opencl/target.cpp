@@ -8,6 +8,25 @@
 namespace kiln::opencl {
 namespace {
 
+// OpenCL 1.2 adds only integers atomically, and those of 64 bits by an extension.
+constexpr const char* real_atomics = R"(#define KILN_ATOMIC_ADD(real, word, exchange) \
+  real kiln_atomic_add_##real(global real* address, real value) { \
+    word seen = *(volatile global word*)address, expected; \
+    do { \
+      expected = seen; \
+      seen = exchange((volatile global word*)address, expected, as_##word(as_##real(seen) + value)); \
+    } while (seen != expected); \
+    return as_##real(seen); \
+  }
+KILN_ATOMIC_ADD(float, uint, atomic_cmpxchg)
+#if defined(cl_khr_fp64) && defined(cl_khr_int64_base_atomics)
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+KILN_ATOMIC_ADD(double, ulong, atom_cmpxchg)
+#endif
+
+)";
+
 Dialect opencl_c() {
   return {.extension = "cl",
           .f64_prelude = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n\n",
@@ -29,7 +48,9 @@ Dialect opencl_c() {
           .rsqrt = "rsqrt({x})",
           .widen_f16 = "{result} = vload_half{lanes}(0, (const half*)&{bits})",
           .atomic_add = "atomic_add({address}, {value})",
-          .no_contraction = "#pragma OPENCL FP_CONTRACT OFF"};
+          .no_contraction = "#pragma OPENCL FP_CONTRACT OFF",
+          .real_atomic_add = "kiln_atomic_add_{type}({address}, {value})",
+          .atomic_prelude = real_atomics};
 }
 
 template <class T>

@@ -2,11 +2,9 @@
 
 #include "fail.hpp"
 #include "nvidia/device.hpp"
-#include "ops/matmul/families.hpp"
 #include "ptx/architecture.hpp"
-#include "ptx/async_copy.hpp"
 #include "ptx/jit_link.hpp"
-#include "ptx/panel/generator.hpp"
+#include "ptx/tma_panel.hpp"
 #include "ptx/tma_reduction.hpp"
 #include "runtime/environment.hpp"
 
@@ -80,11 +78,8 @@ class Backend final : public backend::Backend {
 
   Families families() const override {
     Families all;
-    all.emplace("split-rows-async", from_sm(80, matmul::split_rows(async_loader())));
-    all.emplace("looped-async", from_sm(80, matmul::looped(async_loader())));
-    all.emplace("panel-async", from_sm(80, panel::fed_by_async_copies()));
-    all.emplace("panel-tma", from_sm(90, panel::fed_by_tma()));
-    all.emplace("reduce-tma", from_sm(90, tma_reduction()));
+    all.emplace("panel-tma", tma_panel());
+    all.emplace("reduce-tma", tma_reduction());
     return all;
   }
 };

@@ -11,15 +11,15 @@ using codegen::Scalar;
 using codegen::Value;
 using codegen::Variable;
 
-/// Stages of shared memory that producers fill and consumers drain, in order. Each has two
-/// mbarriers: `full` completes when its data has landed, and `empty` when every consumer has
-/// read it. Every thread keeps its own place in the ring.
+/// Stages of shared memory that one producer has TMA fill, and that consumers drain, in order. Each
+/// has two mbarriers: `full` completes when its data has landed, and `empty` when every consumer
+/// has read it. Every thread keeps its own place in the ring.
 class Ring {
  public:
-  Ring(Builder& builder, int stages, int data_bytes, int script_bytes, bool can_suspend);
+  Ring(Builder& builder, int stages, int data_bytes, int script_bytes);
 
   /// For one thread to do, before a barrier.
-  void initialise(int producers, int consumers);
+  void initialise(int consumers);
 
   /// The current stage, 1,024-byte aligned as the swizzle needs.
   Pointer data() const;
@@ -35,13 +35,13 @@ class Ring {
   void advance();
 
  private:
+  void order_with_copy_engine();
   void wait(const Pointer& barriers, const Value& parity);
 
   Builder& k_;
   int stages_;
   int data_bytes_;
   int script_bytes_;
-  bool can_suspend_;
   Pointer data_, scripts_, full_, empty_, tickets_;
   Variable stage_;
   Variable phase_;

@@ -16,7 +16,7 @@
 namespace kiln::ptx {
 namespace {
 
-void reduce_through_ring(reduce::Frame& frame, int stages, Cache hint) {
+void reduce_through_ring(reduce::Frame& frame, const Target& target, int stages, Cache hint) {
   Builder& k = frame.builder();
   const std::vector<Pointer>& inputs = frame.part().front();
   const int count = frame.formula().inputs;
@@ -24,7 +24,7 @@ void reduce_through_ring(reduce::Frame& frame, int stages, Cache hint) {
   const int consumers = frame.tiling().threads;
   const int chunk = frame.tiling().turn_columns();
 
-  Ring ring(k, stages, count * chunk * element_bytes, /*script_bytes=*/0, /*can_suspend=*/true);
+  Ring ring(k, stages, count * chunk * element_bytes, /*script_bytes=*/0);
   const auto staged = [&](int input) {
     return ring.data().as(inputs[0].element()) + input * chunk;
   };
@@ -37,13 +37,11 @@ void reduce_through_ring(reduce::Frame& frame, int stages, Cache hint) {
   };
 
   const Value thread = k.thread_index();
-  k.when(equal(thread, consumers), [&] {
-    ring.initialise(1, consumers);
-    publish_to_copy_engine(k);
-  });
+  k.when(equal(thread, consumers), [&] { ring.initialise(consumers); });
   k.barrier();
   k.await_predecessor();
 
+  k.stage("The producer.");
   k.when(equal(thread, consumers), [&] {
     const Value policy = eviction_policy(k, hint);
     for_each_chunk([&](const Value& first, const Value& columns) {
@@ -51,15 +49,16 @@ void reduce_through_ring(reduce::Frame& frame, int stages, Cache hint) {
       ring.wait_until_empty();
       expect_bytes(k, ring.full_barrier(), bytes * count);
       for (int input = 0; input < count; ++input) {
-        k.native(
-            "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint "
-            "[{0}], [{1}], {2}, [{3}], {4}",
-            {},
-            {staged(input).address(), (inputs[input] + first).address(), bytes, ring.full_barrier(),
-             policy});
+        k.native("cp.async.bulk." + bulk_destination(target) +
+                     ".global.mbarrier::complete_tx::bytes.L2::cache_hint "
+                     "[{0}], [{1}], {2}, [{3}], {4}",
+                 {},
+                 {staged(input).address(), (inputs[input] + first).address(), bytes,
+                  ring.full_barrier(), policy});
       }
     });
   });
+  k.stage("Reduce each chunk as it arrives.");
   k.when(thread < consumers, [&] {
     for_each_chunk([&](const Value& /*first*/, const Value& columns) {
       reduce::Frame::Sources copy(1);
@@ -99,7 +98,7 @@ class TmaReduction final : public reduce::PassGenerator {
     }
 
     reduce::Frame frame("kiln_reduce_tma", formula, target, tiling);
-    reduce_through_ring(frame, stages, hint);
+    reduce_through_ring(frame, target, stages, hint);
     Candidate candidate = reduce::make_candidate(frame, target);
     candidate.layout["joins_rows"] = 1;
     if (residents > 0) limit_residents(candidate, target, residents);
@@ -109,6 +108,6 @@ class TmaReduction final : public reduce::PassGenerator {
 
 }  // namespace
 
-std::unique_ptr<Generator> tma_reduction() { return std::make_unique<TmaReduction>(); }
+std::unique_ptr<Generator> tma_reduction() { return needing_tma(std::make_unique<TmaReduction>()); }
 
 }  // namespace kiln::ptx

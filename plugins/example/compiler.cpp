@@ -94,7 +94,8 @@ kiln::Target host_target() {
                       .streaming_load = "*{address}",
                       .streaming_store = "*{address} = {value}",
                       .widen_f16 = "{result} = widen_f16({bits})",
-                      .atomic_add = "__sync_fetch_and_add({address}, {value})"},
+                      .atomic_add = "__sync_fetch_and_add({address}, {value})",
+                      .real_atomic_add = "std::exchange(*{address}, *{address} + {value})"},
           .architecture = "host",
           .compiler = "c++ -O1, prelude 3",  // Change it with either, or the cache serves old code.
           .max_threads = 1,

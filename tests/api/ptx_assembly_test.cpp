@@ -1,6 +1,7 @@
 // Assembles every PTX candidate, which needs the CUDA Toolkit but no GPU.
 #include <gmock/gmock.h>
 
+#include <regex>
 #include <set>
 
 #include "support/environment.hpp"
@@ -10,6 +11,7 @@ namespace kiln::test {
 namespace {
 
 using testing::HasSubstr;
+using testing::Not;
 
 class Ptx : public testing::Test {
  protected:
@@ -84,10 +86,29 @@ TEST_F(Ptx, UnlistedGpuGetsPlainPtxAndTheDefaultConfig) {
 TEST_F(Ptx, FamiliesNeedTheirHardware) {
   EXPECT_THAT(generate(small_, {"ptx", "sm_80", "panel-tma"}).at(0).refusal,
               HasSubstr("needs sm_90"));
-  EXPECT_THAT(generate(small_, {"ptx", "sm_75", "looped-async:default"}).at(0).refusal,
-              HasSubstr("needs sm_80"));
+  EXPECT_THAT(generate(small_, {"ptx", "sm_75", "panel-async:default"}).at(0).refusal,
+              HasSubstr("no f64 matrix cores"));
   EXPECT_THAT(generate(small_, {"ptx", "sm_80", "panel-async:default"}).at(0).source,
               HasSubstr("m8n8k4"));
+}
+
+TEST_F(Ptx, OperandsOfADependentLaunchAreReadCoherently) {
+  for (const char* variant : {"stream-c:default", "split-rows:default", "split-k:default"})
+    EXPECT_THAT(generate(small_, {"ptx", "sm_90", variant}).at(0).source, Not(HasSubstr(".nc.")));
+  for (const GeneratedKernel& kernel : generate(Reduce{}, {"ptx", "sm_90"}))
+    EXPECT_THAT(kernel.source, Not(HasSubstr(".nc."))) << kernel.variant;
+}
+
+TEST_F(Ptx, BulkCopiesAreFencedAndNameTheBlocksOwnMemory) {
+  const std::regex fenced_release(
+      R"(fence\.proxy\.async[^\n]*\n(\t(mad|add)[^\n]*\n)*\tmbarrier\.arrive\.shared)");
+  for (const GeneratedKernel& kernel :
+       {generate(small_, {"ptx", "sm_120", "panel-tma:default"}).at(0),
+        generate(Reduce{}, {"ptx", "sm_120", "reduce-tma:default"}).at(0)}) {
+    EXPECT_TRUE(std::regex_search(kernel.source, fenced_release)) << kernel.variant;
+    EXPECT_THAT(kernel.source, HasSubstr("shared::cta.global"));
+    EXPECT_THAT(kernel.source, Not(HasSubstr("shared::cluster")));
+  }
 }
 
 TEST_F(Ptx, TmaReductionSaysWhyItIsRuledOut) {

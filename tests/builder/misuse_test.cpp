@@ -39,7 +39,7 @@ TEST_F(Misuse, OfTypes) {
   EXPECT_REJECTED(x.to(Scalar::f16), "f16 is only loaded");
   EXPECT_REJECTED(p.as(Scalar::u8).store(0), "u8 is only loaded");
   EXPECT_REJECTED(p.store(x, Cache::read_only), "cannot be read-only");
-  EXPECT_REJECTED(p.atomic_add(1), "takes an address of global u32");
+  EXPECT_REJECTED(p.as(Scalar::i64).atomic_add(1), "takes an address of global u32, f32 or f64");
   EXPECT_REJECTED(k.parameter("b", Scalar::boolean), "a number of 32 or 64 bits");
   EXPECT_REJECTED(k.shared(Scalar::boolean, 1), "cannot hold booleans");
 }
@@ -67,7 +67,7 @@ TEST_F(Misuse, OfLanesAndSizes) {
   EXPECT_REJECTED(p.as(Scalar::f64).store(k.constant(Scalar::f64, 0, 4)), "at most 2 lanes, not 4");
   EXPECT_REJECTED(p.load(2, Cache::coherent), "has 1 lane");
   EXPECT_REJECTED(p.load(2).lane(2), "lane 2 of a vector of 2");
-  EXPECT_REJECTED((void)(p.load(2) < 1), "compare each lane()");
+  EXPECT_REJECTED(select(p.load(2) < 1, p.load(4), 0), "4 x boolean and 2 x boolean");
   EXPECT_REJECTED(pack({}), "pack needs a value");
   EXPECT_REJECTED(k.shared(Scalar::f32, 0), "at least 1 element, not 0");
   EXPECT_REJECTED(Builder("k", 0), "at least 1 thread, not 0");

@@ -127,7 +127,7 @@ std::vector<Function<T>> real_functions(bool is_opencl) {
       {"to f32", [](V a, V) { return a.to(Scalar::f32).to(scalar_for<T>); },
        [](T a, T) { return static_cast<float>(a); }},
       {"select", [](V a, V b) { return select(is_nan(a), 3, b); },
-       [](T a, T b) { return std::isnan(a) ? 3 : b; }, 0, false},
+       [](T a, T b) { return std::isnan(a) ? 3 : b; }},
   };
 }
 
@@ -151,7 +151,7 @@ Function<T> comparisons() {
     }
     return sum;
   };
-  return {"comparisons", device, host, 0, false};
+  return {"comparisons", device, host};
 }
 
 template <class T, class Integer>
@@ -197,7 +197,7 @@ std::vector<Function<T>> integer_functions() {
       {"to f32", [](V a, V) { return a.to(Scalar::f32).bits_as(Scalar::u32).to(scalar_for<T>); },
        [](T a, T) { return T(std::bit_cast<std::uint32_t>(static_cast<float>(a))); }},
       {"overflow", [](V a, V) { return (a + 1 > a).to(scalar_for<T>); },
-       [](T a, T) { return a < Limits<T>::max(); }, 0, false},
+       [](T a, T) { return a < Limits<T>::max(); }},
       comparisons<T>(),
   };
 }

@@ -143,6 +143,20 @@ TEST_F(Built, AtomicAdditionGivesEachThreadItsOwnTicket) {
   EXPECT_THAT(download<std::uint32_t>(counter), ElementsAre(512));
 }
 
+TEST_F(Built, AtomicAdditionOfRealsLosesNothing) {
+  const auto expect_right = [&]<class T>(T step) {
+    const Scalar scalar = builder::scalar_of(dtype_of<T>);
+    Builder k("total", threads(64));
+    const Value before = k.pointer_parameter("total", scalar).atomic_add(step);
+    (k.pointer_parameter("out", scalar) + (before / step).to(Scalar::u32)).store(before / step);
+    const Buffer total = upload<T>({0});
+    EXPECT_EQ(run<T>(k, 512, 512, total), counting<T>(512));
+    EXPECT_THAT(download<T>(total), ElementsAre(512 * step));
+  };
+  expect_right(0.25F);
+  if (device().info().has_f64) expect_right(0.25);
+}
+
 TEST_F(Built, TheLastBlockSeesWhatTheOthersFencedOrIsRefused) {
   constexpr std::uint32_t blocks = 1000;
   Builder k("last_block", 1);

@@ -40,7 +40,7 @@ const std::map<std::string, Choices>& choices_by_family() {
         {"split-k", unrolled + Choices{{"parts", {2, 3, 7}}, {"batch", {1, 3}}}},
         {"looped", looped},
         {"looped-async", looped},
-        {"panel-async", panel + Choices{{"aligned", flag}}},
+        {"panel-async", panel + Choices{{"aligned", flag}, {"producers", {1, 2, 4}}}},
         {"panel-tma", panel},
         {"reduce-rows", reduce + Choices{{"aligned", flag}, {"lanes", {1, 4, 32}}}},
         {"reduce-split", reduce + Choices{{"aligned", flag}, {"turns", {1, 3, 64}}}},

@@ -21,6 +21,7 @@ const std::set<std::string> portable_variants{
     "split-k:batch=4,columns=2,parts=3",
     "split-k:early_c=0",
     "looped:columns=2,rows=2,slab=8,teams=2,vectors=2",
+    "panel-async:default",
 };
 
 /// So that `taskset` makes the suite serial, for a driver that needs it.

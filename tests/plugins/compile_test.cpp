@@ -64,7 +64,7 @@ class Compiles : public testing::TestWithParam<Toolchain> {
       if (!kernel.refusal.empty()) continue;
       ++compiled;
       EXPECT_EQ(elf_machine(kernel.binary), t.elf_machine);
-      if (dtype == DType::f32) {
+      if (dtype == DType::f32 && !kernel.variant.starts_with("panel")) {  // Those widen it.
         EXPECT_THAT(kernel.source, Not(HasSubstr("double")));
       }
       if (t.elf_machine == em_cuda) {
@@ -86,6 +86,18 @@ TEST_P(Compiles, EveryCandidateOfTheConfig) {
 TEST_P(Compiles, FamiliesThatShareMemory) {
   expect_binaries(DType::f64, "split-k:columns=2,parts=3");
   expect_binaries(DType::f32, "split-rows:columns=4,parts=3");
+}
+
+TEST_P(Compiles, TheMatrixCores) {
+  const Toolchain& t = GetParam();
+  for (const DType dtype : {DType::f64, DType::f32}) {
+    const GeneratedKernel kernel =
+        generate(small_product(dtype), {t.backend, t.architecture, "panel-async:default", true})
+            .at(0);
+    EXPECT_THAT(kernel.source,
+                HasSubstr(t.elf_machine == em_cuda ? "m16n8k4" : "mfma_f64_16x16x4"));
+    EXPECT_EQ(elf_machine(kernel.binary), t.elf_machine);
+  }
 }
 
 TEST_P(Compiles, EveryReductionOfTheConfig) {
@@ -129,6 +141,12 @@ TEST(Cuda, WaitsForItsPredecessorOnlyWhereLaunchesOverlap) {
   ASSERT_THAT(hopper, HasSubstr("__ldg"));
   EXPECT_LT(hopper.find("griddepcontrol.wait"), hopper.find("__ldg"));
   EXPECT_THAT(source("sm_80"), Not(HasSubstr("griddepcontrol")));
+
+  // Only the tables may be loaded before the wait.
+  for (const char* operand : {"__restrict__", "__ldg((double2*)b0_"}) {
+    EXPECT_THAT(source("sm_80"), HasSubstr(operand));
+    EXPECT_THAT(hopper, Not(HasSubstr(operand)));
+  }
 }
 
 TEST(Hip, SurvivesArchitecturesOnWhichHiprtcAborts) {

@@ -41,7 +41,8 @@ TEST(Codegen, LeavesANameThatLooksLikeANumberIntact) {
 }
 
 TEST(Codegen, PrintsConstantsExactlyAndInTheirOwnType) {
-  EXPECT_THAT(scale(ptx, Scalar::f32, 1e-5), HasSubstr("mul.rn.f32 %f1, %f0, 0f3727C5AC;"));
+  EXPECT_THAT(scale(ptx, Scalar::f32, 1e-5),
+              HasSubstr("mul.rn.f32 %product_f0, %x_f0, 0f3727C5AC;"));
   EXPECT_THAT(scale(ptx, Scalar::f64, 0.1), HasSubstr("0d3FB999999999999A;"));
   EXPECT_THAT(scale(c_family(), Scalar::f32, 1e-5), HasSubstr("* 0x1.4f8b58p-17f;"));
   EXPECT_THAT(scale(c_family(), Scalar::f32, 1e-5), Not(HasSubstr("double")));
@@ -52,8 +53,8 @@ TEST(Codegen, WidensAnIndexBeforeItScalesIt) {
   Builder k("k", 32);
   const Pointer x = k.pointer_parameter("x", Scalar::f32);
   x.store(x.advanced(k.parameter("i", Scalar::u32), 1000).load());
-  EXPECT_THAT(print(k.kernel(), ptx).text, HasSubstr("mad.wide.u32 %rd1, %r0, 4000, %rd0;"));
-  EXPECT_THAT(print(k.kernel(), c_family()).text, HasSubstr("v0 + (long)v1 * 1000;"));
+  EXPECT_THAT(print(k.kernel(), ptx).text, HasSubstr("mad.wide.u32 %x_rd1, %i_r0, 4000, %x_rd0;"));
+  EXPECT_THAT(print(k.kernel(), c_family()).text, HasSubstr("x_0p + (long)i_1 * 1000;"));
 }
 
 TEST(Codegen, RejectsTextThatIsNoIdentifier) {
@@ -83,7 +84,8 @@ TEST(Codegen, ShufflesOnlyWithinASubgroup) {
   warps.has_shuffles = true;
   warps.subgroup_width = 32;
   Builder narrow("narrow", 64);
-  codegen::Team(narrow, 32).broadcast(narrow.thread_index(), 0);
+  narrow.pointer_parameter("x", Scalar::u32)
+      .store(codegen::Team(narrow, 32).broadcast(narrow.thread_index(), 0));
   Builder wide("wide", 64);
   codegen::Team(wide, 64).broadcast(wide.thread_index(), 0);
   EXPECT_THAT(print(narrow.kernel(), warps).text, HasSubstr("shfl.sync.idx"));

@@ -8,6 +8,7 @@
 
 #include "cuda/dialect.hpp"
 #include "fail.hpp"
+#include "hip/amd/matrix_cores.hpp"
 #include "suggest.hpp"
 
 namespace kiln::hip::platform {
@@ -83,15 +84,18 @@ std::string architecture_of(const hipDeviceProp_t& device) {
 std::string driver() { return fmt::format("HIP {}.{}", version() / 100, version() % 100); }
 
 Target device_target(const std::string& architecture) {
+  std::vector<std::string> configs{architecture};
+  if (!matrix_cores(architecture).empty()) configs.emplace_back("matrix-cores");
   return {.dialect = amd_dialect(),
           .architecture = architecture,
           .compiler = fmt::format("hiprtc {}", full_version()),
-          .config_names = {architecture},
+          .config_names = std::move(configs),
           .max_threads = 1024,
           .max_shared_bytes = 64 * 1024,
           .has_f64 = true,
           .has_shuffles = true,
-          .has_device_fence = true};
+          .has_device_fence = true,
+          .matrix_cores = matrix_cores(architecture)};
 }
 
 Target named_target(const std::string& architecture) {
@@ -111,6 +115,12 @@ void check_compiles_for(const std::string& architecture) {
 std::vector<std::string> compiler_options(const std::string& architecture) {
   return {"--offload-arch=" + architecture, "-O3"};
 }
+
+// A kernel can have all of a compute unit's LDS without asking.
+int most_shared_bytes(const hipDeviceProp_t& device) {
+  return static_cast<int>(device.sharedMemPerBlock);
+}
+void allow_shared_bytes(hipFunction_t /*function*/, int /*bytes*/) {}
 
 Resources resources_in(const std::string& /*log*/) { return {}; }  // hiprtc reports none.
 

@@ -6,6 +6,8 @@
 #include "cuda/nvrtc.hpp"
 #include "fail.hpp"
 #include "nvidia/architecture.hpp"
+#include "nvidia/driver.hpp"
+#include "nvidia/matrix_cores.hpp"
 #include "nvidia/ptxas_report.hpp"
 
 namespace kiln::hip::platform {
@@ -25,17 +27,26 @@ std::string driver() {
 }
 
 Target device_target(const std::string& architecture) {
-  // HIP's module API has neither dependent launches nor the opt-in to more shared memory.
-  return {.dialect = cuda::nvidia_dialect("hip"),
-          .architecture = architecture,
-          .compiler = fmt::format("hiprtc on NVRTC {}", cuda::nvrtc_version()),
-          .config_names = {architecture},
-          .subgroup_width = 32,
-          .max_threads = 1024,
-          .max_shared_bytes = 48 * 1024,
-          .has_f64 = true,
-          .has_shuffles = true,
-          .has_device_fence = true};
+  const int sm = nvidia::parse_sm(architecture);
+  Target target = nvidia::target_for(sm);
+  target.language = Language::c_family;
+  target.dialect = cuda::nvidia_dialect("hip");
+  target.architecture = architecture;
+  target.compiler = fmt::format("hiprtc on NVRTC {}", cuda::nvrtc_version());
+  target.matrix_cores = nvidia::matrix_cores(sm, target.language);
+  target.dependent_launch = false;  // HIP's module API has none.
+  return target;
+}
+
+int most_shared_bytes(const hipDeviceProp_t& device) {
+  return nvidia::target_for(10 * device.major + device.minor).max_shared_bytes;
+}
+
+// HIP has no call for it, but its function is the driver's own.
+void allow_shared_bytes(hipFunction_t function, int bytes) {
+  nvidia::check(nvidia::driver().cuFuncSetAttribute(
+                    function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, bytes),
+                "opt into more shared memory");
 }
 
 Target named_target(const std::string& architecture) {

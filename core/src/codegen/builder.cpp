@@ -42,7 +42,7 @@ Value add_parameter(Recording& recording, std::string name, Type type) {
   std::vector<ir::Parameter>& parameters = recording.kernel().parameters;
   if (std::ranges::count(parameters, name, &ir::Parameter::name) > 0)
     reject("there are two parameters named '{}'", name);
-  if (parameters.size() == most_parameters) {
+  if (recording.by_user() && parameters.size() == most_parameters) {
     reject("'{}' is parameter {}, but the limit is {}", name, most_parameters + 1, most_parameters);
   }
   parameters.push_back({std::move(name), recording.declare(type)});
@@ -162,6 +162,62 @@ Value Builder::blob_parameter(std::string name, int bytes) {
 
 Pointer Builder::shared(Scalar element, int count, int alignment) {
   return Pointer(recording_->value(recording_->add_shared(element, count, alignment)));
+}
+
+void Builder::stage(std::string text) {
+  recording_->emit({.op = ir::Op::comment, .text = std::move(text)});
+}
+
+Value Builder::named(std::string role, const Value& value) {
+  const ir::Operand operand = recording_->use(value);
+  if (!operand.is_literal()) recording_->kernel().roles.emplace(operand.id, std::move(role));
+  return value;
+}
+
+Variable Builder::variable(std::string role, const Value& initial) {
+  ir::Kernel& kernel = recording_->kernel();
+  kernel.roles.emplace(kernel.registers.size(), std::move(role));  // Its register is the next.
+  return Variable(initial);
+}
+
+std::vector<Value> Builder::mma(const MatrixCore& core, std::span<const Value> a,
+                                std::span<const Value> b, std::span<const Value> c) {
+  const ir::Type f64{Scalar::f64};
+  ir::Instruction instruction{.op = ir::Op::mma, .text = core.instruction};
+  for (const std::span<const Value> fragment : {a, b, c}) {
+    for (const Value& value : fragment) {
+      const bool is_typed = !detail::Recording::is_host_number(value);
+      instruction.operands.push_back(
+          recording_->use(is_typed ? value : constant(Scalar::f64, value), f64));
+    }
+  }
+  std::vector<Value> d;
+  while (d.size() < c.size())
+    d.push_back(recording_->value(instruction.results.emplace_back(recording_->new_register(f64))));
+  recording_->emit(std::move(instruction));
+  return d;
+}
+
+void Builder::copy_async(const Pointer& to, const Pointer& from, int lanes) {
+  recording_->emit({.op = ir::Op::copy_async,
+                    .operands = {recording_->use(to.address()), recording_->use(from.address())},
+                    .immediate = lanes});
+}
+
+void Builder::commit_copies() { recording_->emit({ir::Op::commit_copies}); }
+
+void Builder::wait_for_copies(int groups) {
+  recording_->emit({.op = ir::Op::wait_for_copies, .immediate = groups});
+}
+
+void Builder::finish_copies() {
+  commit_copies();
+  wait_for_copies(0);
+  barrier();
+}
+
+void Builder::prefetch(const Pointer& at) {
+  recording_->emit({.op = ir::Op::prefetch, .operands = {recording_->use(at.address())}});
 }
 
 std::vector<Value> Builder::native(std::string text, std::initializer_list<ir::Type> results,

@@ -10,6 +10,7 @@
 #include "kiln/builder/functions.hpp"
 #include "kiln/builder/team.hpp"
 #include "kiln/builder/variable.hpp"
+#include "kiln/sdk/target.hpp"
 
 namespace kiln::codegen {
 
@@ -45,6 +46,29 @@ class Builder : public builder::Builder {
   /// In a dependent launch: waits until the work ahead in the stream is complete and visible, and
   /// lets the next dependent launch start.
   void await_predecessor();
+
+  /// Starts a stage, with a comment in the printed source. The text is kiln's own, never a user's.
+  void stage(std::string text);
+  /// Gives a value a role, such as "tile", after which the printed source names it.
+  Value named(std::string role, const Value& value);
+  Variable variable(std::string role, const Value& initial);
+
+  /// `a * b + c` on a matrix core, given the thread's values of each. Its whole subgroup takes
+  /// part.
+  std::vector<Value> mma(const MatrixCore& core, std::span<const Value> a, std::span<const Value> b,
+                         std::span<const Value> c);
+
+  /// Starts to copy 4, 8 or 16 bytes from global to shared memory. A thread's copies form groups,
+  /// for which it waits in order; other threads see the data after a further barrier. A target with
+  /// no such copies loads and stores.
+  void copy_async(const Pointer& to, const Pointer& from, int lanes);
+  void commit_copies();
+  /// Until at most the latest `groups` are still on their way.
+  void wait_for_copies(int groups);
+  /// Lets the whole block see all that its threads have started to copy.
+  void finish_copies();
+  /// Asks the cache for an element in global memory.
+  void prefetch(const Pointer& at);
 
   /// An instruction in the target's own language, in which {0}, {1}, ... stand for the results and
   /// then the operands. A vector stands for its lanes, as a list in braces.

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -48,7 +49,8 @@ constexpr std::string_view name_of(Scalar s) {
   return names.at(static_cast<std::size_t>(s));
 }
 
-// A reduction's term reaches plugins with these numbers in it, so add new ones at the end.
+// The tuning store's key for a reduction's term has these numbers in it, so add new ones at the
+// end.
 // clang-format off
 enum class Op : std::uint8_t {
   thread_index, block_index, block_count,
@@ -71,8 +73,21 @@ enum class Op : std::uint8_t {
   barrier, global_barrier, device_fence, await_predecessor,
   begin_if, end_if, begin_loop, break_if, end_loop, return_if,
   native,  // A backend's own instruction: `text`, with {0}, {1}, ... for results, then operands.
+  mma,     // A matrix core's instruction, `text`, on scalars.
+  copy_async,  // `immediate` elements, from the second operand to the first, in shared memory.
+  commit_copies,    // Ends a group of this thread's copies.
+  wait_for_copies,  // Until at most `immediate` groups are on their way.
+  prefetch,
+  comment,  // `text`, which starts a stage.
 };
 // clang-format on
+
+/// Whether its result depends on its operands alone, and it has no other effect.
+constexpr bool is_pure(Op op) { return op <= Op::advance && op != Op::assign; }
+/// Whether straight-line code ends at it.
+constexpr bool is_marker(Op op) {
+  return op == Op::begin_if || op == Op::end_if || op == Op::begin_loop || op == Op::end_loop;
+}
 
 struct Instruction {
   Op op = Op::move;
@@ -106,8 +121,22 @@ struct Kernel {
   std::vector<Parameter> parameters{};
   std::vector<SharedArray> shared{};
   int shared_bytes = 0;
-  std::vector<Type> registers{};  ///< By id.
+  std::vector<Type> registers{};                ///< By id.
+  std::map<std::int32_t, std::string> roles{};  ///< By id, of the registers that were named.
   std::vector<Instruction> body{};
 };
+
+/// By id, whether a register is a variable, which is written more than once.
+inline std::vector<bool> variables_of(const Kernel& kernel) {
+  std::vector<bool> written(kernel.registers.size());
+  std::vector<bool> again(kernel.registers.size());
+  for (const Instruction& i : kernel.body) {
+    for (const Operand& result : i.results) {
+      again[result.id] = written[result.id];
+      written[result.id] = true;
+    }
+  }
+  return again;
+}
 
 }  // namespace kiln::ir

@@ -12,46 +12,112 @@ namespace {
 
 using ir::Op;
 
-/// Each thread has a slot. The first barrier ends the writes, and the second the reads.
-void exchange_in_memory(Builder& k, const Pointer& slots, const ir::Instruction& shuffle) {
-  detail::Recording& recording = detail::Recording::of(k);
-  const Value thread = k.thread_index();
-  const Value lane = recording.value(shuffle.operands[1]);
-  const Value source = shuffle.op == Op::shuffle_xor
-                           ? thread ^ lane
-                           : (thread - (thread & (shuffle.immediate - 1))) + lane;
-  (slots + thread).store(recording.value(shuffle.operands[0]));
-  k.barrier();
-  recording.emit({Op::move, shuffle.results, {recording.use((slots + source).load())}});
-  k.barrier();
+bool lacks(const Target& target, const ir::Instruction& i) {
+  switch (i.op) {
+    case Op::await_predecessor:
+      return !target.dependent_launch;
+    case Op::shuffle:
+    case Op::shuffle_xor:
+    case Op::team_barrier:
+      return !target.has_shuffles || i.immediate > target.subgroup_width;
+    case Op::copy_async:
+    case Op::commit_copies:
+    case Op::wait_for_copies:
+      return !target.has_async_copies;
+    case Op::prefetch:
+      return target.language == Language::c_family && target.dialect.prefetch.empty();
+    default:
+      return false;
+  }
+}
+
+class Lowering {
+ public:
+  explicit Lowering(ir::Kernel declarations)
+      : k_(std::move(declarations)), recording_(detail::Recording::of(k_)) {}
+
+  void keep(ir::Instruction i) {
+    if (!ir::is_pure(i.op) && i.op != Op::load) land_copies();
+    recording_.emit(std::move(i));
+  }
+
+  void replace(const ir::Instruction& i) {
+    if (i.op == Op::copy_async) return start_copy(i);
+    land_copies();
+    if (i.op == Op::team_barrier) k_.barrier();
+    if (i.op == Op::shuffle || i.op == Op::shuffle_xor) exchange_in_memory(i);
+    // A compiler keeps a coherent load, though nothing uses it.
+    if (i.op == Op::prefetch) pointer(i, 0).load(1, Cache::coherent);
+  }
+
+  ir::Kernel finish() { return std::move(recording_.kernel()); }
+
+ private:
+  Pointer pointer(const ir::Instruction& i, int operand) {
+    return Pointer(recording_.value(i.operands[operand]));
+  }
+
+  /// The stores wait, so that several loads are on their way at once.
+  void start_copy(const ir::Instruction& copy) {
+    constexpr std::size_t most_in_flight = 16;  // 64 registers, at 16 bytes each.
+    if (in_flight_.size() == most_in_flight) land_copies();
+    in_flight_.emplace_back(
+        pointer(copy, 0),
+        pointer(copy, 1).load(static_cast<int>(copy.immediate), Cache::read_only));
+  }
+
+  void land_copies() {
+    for (const auto& [to, value] : std::exchange(in_flight_, {})) to.store(value);
+  }
+
+  /// Each thread has a slot. The first barrier ends the writes, and the second the reads.
+  void exchange_in_memory(const ir::Instruction& shuffle) {
+    const Scalar scalar = shuffle.results[0].type.scalar;
+    if (!slots_.contains(scalar)) slots_.emplace(scalar, k_.shared(scalar, k_.threads()));
+    const Pointer& slots = slots_.at(scalar);
+    const Value thread = k_.thread_index();
+    const Value lane = recording_.value(shuffle.operands[1]);
+    const Value source = shuffle.op == Op::shuffle_xor
+                             ? thread ^ lane
+                             : (thread - (thread & (shuffle.immediate - 1))) + lane;
+    (slots + thread).store(recording_.value(shuffle.operands[0]));
+    k_.barrier();
+    recording_.emit({Op::move, shuffle.results, {recording_.use((slots + source).load())}});
+    k_.barrier();
+  }
+
+  Builder k_;
+  detail::Recording& recording_;
+  std::map<Scalar, Pointer> slots_;
+  std::vector<std::pair<Pointer, Value>> in_flight_;
+};
+
+/// A dependent launch overlaps the kernel ahead, which may still be writing its operands. They are
+/// then not read-only, and a compiler that believed so could load them before the wait.
+void keep_loads_behind_the_wait(ir::Kernel& kernel) {
+  if (std::ranges::count(kernel.body, Op::await_predecessor, &ir::Instruction::op) == 0) return;
+  kernel.pointers_alias = true;
+  for (ir::Instruction& i : kernel.body) {
+    if (i.cache == Cache::read_only) i.cache = Cache::normal;
+  }
 }
 
 }  // namespace
 
-std::optional<ir::Kernel> lower(const ir::Kernel& kernel, const Target& target) {
-  const auto lacks = [&](const ir::Instruction& i) {
-    if (i.op == Op::await_predecessor) return !target.dependent_launch;
-    return (i.op == Op::shuffle || i.op == Op::shuffle_xor || i.op == Op::team_barrier) &&
-           (!target.has_shuffles || i.immediate > target.subgroup_width);
-  };
-  if (std::ranges::none_of(kernel.body, lacks)) return std::nullopt;
-
-  ir::Kernel declarations = kernel;
-  std::vector<ir::Instruction> body = std::exchange(declarations.body, {});
-  Builder k(std::move(declarations));
-  std::map<Scalar, Pointer> slots;
+ir::Kernel lower(ir::Kernel kernel, const Target& target) {
+  std::vector<ir::Instruction> body = std::exchange(kernel.body, {});
+  kernel.body.reserve(body.size());
+  Lowering lowering(std::move(kernel));
   for (ir::Instruction& i : body) {
-    if (!lacks(i)) {
-      detail::Recording::of(k).emit(std::move(i));
-    } else if (i.op == Op::team_barrier) {
-      k.barrier();
-    } else if (i.op != Op::await_predecessor) {
-      const Scalar scalar = i.results[0].type.scalar;
-      if (!slots.contains(scalar)) slots.emplace(scalar, k.shared(scalar, k.threads()));
-      exchange_in_memory(k, slots.at(scalar), i);
+    if (lacks(target, i)) {
+      lowering.replace(i);
+    } else {
+      lowering.keep(std::move(i));
     }
   }
-  return k.kernel();
+  ir::Kernel lowered = lowering.finish();
+  keep_loads_behind_the_wait(lowered);
+  return lowered;
 }
 
 }  // namespace kiln::codegen

@@ -1,14 +1,12 @@
 #pragma once
 
-#include <optional>
-
 #include "codegen/ir.hpp"
 #include "kiln/sdk/target.hpp"
 
 namespace kiln::codegen {
 
-/// The kernel with shared memory and block barriers in place of the team operations that the target
-/// lacks, and with no wait for a predecessor where stream order holds. Empty if nothing changes.
-std::optional<ir::Kernel> lower(const ir::Kernel& kernel, const Target& target);
+/// The kernel in the operations that the target has. Teams exchange through shared memory, copies
+/// and prefetches become loads, and nothing awaits a predecessor where stream order holds.
+ir::Kernel lower(ir::Kernel kernel, const Target& target);
 
 }  // namespace kiln::codegen

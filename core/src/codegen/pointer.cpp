@@ -88,7 +88,7 @@ void Pointer::store(const Value& value, Cache cache) const {
   Recording& recording = Recording::of({base_}, "a pointer");
   const Type type = recording.checked_type(element(), value.lanes());
   check_access(recording, element(), value.lanes(), cache);
-  if (cache == Cache::read_only) reject("a store cannot be read-only");
+  if (cache == Cache::read_only || cache == Cache::constant) reject("a store cannot be read-only");
   recording.emit({.op = Op::store,
                   .operands = {recording.use(base_), recording.use(value, type)},
                   .immediate = offset_,
@@ -96,12 +96,13 @@ void Pointer::store(const Value& value, Cache cache) const {
 }
 
 Value Pointer::atomic_add(const Value& value) const {
-  if (base_.type() != Type{Scalar::u32, 1, Space::global}) {
-    reject("atomic_add takes an address of global u32, not {}", describe(base_.type()));
+  const bool is_summable = element() == Scalar::u32 || ir::is_float(element());
+  if (!is_summable || base_.type().space != Space::global) {
+    reject("atomic_add takes an address of global u32, f32 or f64, not {}", describe(base_.type()));
   }
   Recording& recording = Recording::of({base_}, "a pointer");
-  return recording.emit(Op::atomic_add, {Scalar::u32},
-                        {recording.use(address()), recording.use(value, {Scalar::u32})});
+  return recording.emit(Op::atomic_add, {element()},
+                        {recording.use(address()), recording.use(value, {element()})});
 }
 
 }  // namespace kiln::builder

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "codegen/lower.hpp"
+#include "codegen/passes.hpp"
 #include "fail.hpp"
 
 namespace kiln::codegen {
@@ -13,6 +14,12 @@ namespace {
 bool uses_f64(const ir::Kernel& kernel) {
   return std::ranges::any_of(kernel.registers,
                              [](ir::Type type) { return type.scalar == ir::Scalar::f64; });
+}
+
+bool adds_atomically(const ir::Kernel& kernel, bool reals) {
+  return std::ranges::any_of(kernel.body, [&](const ir::Instruction& i) {
+    return i.op == ir::Op::atomic_add && ir::is_float(i.results[0].type.scalar) == reals;
+  });
 }
 
 /// Without vector arithmetic, an access has at most four lanes, or eight of 16 bits.
@@ -42,11 +49,19 @@ void check_fit(const ir::Kernel& kernel, const Target& target) {
     refuse("the device cannot make one block's writes visible to another within a launch");
   }
   check_accesses(kernel, target);
-  if (target.language == Language::ptx) return;
+  if (target.language != Language::c_family) return;
   if (target.dialect.widen_f16.empty() && uses(kernel, ir::Op::widen_f16))
     refuse("the device cannot read f16");
-  if (target.dialect.atomic_add.empty() && uses(kernel, ir::Op::atomic_add))
+  if (target.dialect.atomic_add.empty() && adds_atomically(kernel, false))
     refuse("the device has no atomic addition");
+  if (target.dialect.real_atomic_add.empty() && adds_atomically(kernel, true))
+    refuse("the device has no atomic addition of reals");
+}
+
+std::string print_body(const ir::Kernel& kernel, const Target& target) {
+  if (target.language == Language::ir) return print_ir(kernel);
+  return target.language == Language::ptx ? print_ptx(kernel, target)
+                                          : print_c(kernel, target.dialect);
 }
 
 }  // namespace
@@ -61,20 +76,23 @@ Sources print(const std::vector<const ir::Kernel*>& kernels, const Target& targe
   Sources sources;
   bool any_shared = false;
   bool any_f64 = false;
+  bool any_atomics = false;
   for (const ir::Kernel* recorded : kernels) {
-    const std::optional<ir::Kernel> lowered = lower(*recorded, target);
-    const ir::Kernel& kernel = lowered ? *lowered : *recorded;
+    ir::Kernel kernel = lower(*recorded, target);
     check_fit(kernel, target);
+    optimise(kernel);
+    any_atomics = any_atomics || adds_atomically(kernel, true);
     any_shared = any_shared || !kernel.shared.empty();
     any_f64 = any_f64 || uses_f64(kernel);
     if (!sources.text.empty()) sources.text += '\n';
-    sources.text += ptx ? print_ptx(kernel, target) : print_c(kernel, target.dialect);
+    sources.text += print_body(kernel, target);
     sources.shared_bytes.push_back(kernel.shared_bytes);
     sources.dynamic_shared_bytes.push_back(
         ptx || target.dialect.dynamic_shared ? kernel.shared_bytes : 0);
   }
   if (ptx) sources.text.insert(0, ptx_header(target, any_shared));
-  if (!ptx && any_f64) sources.text.insert(0, target.dialect.f64_prelude);
+  if (any_atomics) sources.text.insert(0, target.dialect.atomic_prelude);
+  if (any_f64) sources.text.insert(0, target.dialect.f64_prelude);
   return sources;
 }
 

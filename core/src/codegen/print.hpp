@@ -29,6 +29,7 @@ Sources print(const std::vector<const ir::Kernel*>& kernels, const Target& targe
 std::string print_c(const ir::Kernel& kernel, const Dialect& dialect);
 std::string ptx_header(const Target& target, bool uses_shared);
 std::string print_ptx(const ir::Kernel& kernel, const Target& target);
+std::string print_ir(const ir::Kernel& kernel);
 
 bool uses(const ir::Kernel& kernel, ir::Op op);
 /// The text of a native instruction, with its operands' names put in.

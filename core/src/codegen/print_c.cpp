@@ -1,5 +1,6 @@
 // Prints CUDA, HIP or OpenCL C, as a dialect record directs. Each value is a local variable. In a
 // dialect without vector arithmetic, each lane is one, and vectors appear only at loads and stores.
+// With it, a vector of booleans is one of ints, each 0 or -1.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -7,6 +8,7 @@
 #include <iterator>
 
 #include "codegen/print.hpp"
+#include "codegen/roles.hpp"
 
 namespace kiln::codegen {
 namespace {
@@ -28,7 +30,8 @@ std::string real_literal(double value, Scalar scalar) {
 
 class CPrinter {
  public:
-  CPrinter(const ir::Kernel& kernel, const Dialect& dialect) : kernel_(kernel), dialect_(dialect) {}
+  CPrinter(const ir::Kernel& kernel, const Dialect& dialect)
+      : kernel_(kernel), dialect_(dialect), roles_(kernel), is_declared_(kernel.registers.size()) {}
 
   std::string print() {
     signature();
@@ -38,7 +41,10 @@ class CPrinter {
                               fmt::arg("name", name(array.pointer)), fmt::arg("count", array.count),
                               fmt::arg("offset", array.byte_offset)));
     }
-    for (const Instruction& instruction : kernel_.body) print(instruction);
+    for (const Instruction& instruction : kernel_.body) {
+      print(instruction);
+      for (const Operand& result : instruction.results) is_declared_[result.id] = true;
+    }
     return std::move(out_) + "}\n";
   }
 
@@ -78,6 +84,7 @@ class CPrinter {
 
   std::string vector_type(Scalar scalar, int lanes) const {
     if (lanes == 1) return scalar_type(scalar);
+    if (scalar == Scalar::boolean) scalar = Scalar::i32;
     std::string element = scalar == Scalar::u32 ? "unsigned int" : scalar_type(scalar);
     if (element.starts_with("unsigned ")) element.erase(1, 8);  // uint2, ushort4, ...
     std::erase(element, ' ');
@@ -97,11 +104,16 @@ class CPrinter {
     return vector_type(type.scalar, is_split(type) ? 1 : type.lanes);
   }
 
+  std::string whole_name(const Operand& operand) const {
+    return fmt::format("{}_{}{}", roles_[operand.id], operand.id,
+                       operand.type.is_pointer() ? "p" : "");
+  }
+
   std::string name(const Operand& operand, int lane = 0) const {
     const Scalar scalar = operand.type.scalar;
     if (!operand.is_literal()) {
-      if (is_split(operand.type)) return fmt::format("v{}_{}", operand.id, lane);
-      return fmt::format("v{}", operand.id);
+      if (is_split(operand.type)) return fmt::format("{}_{}", whole_name(operand), lane);
+      return whole_name(operand);
     }
     if (ir::is_float(scalar)) return real_literal(operand.real, scalar);
     if (scalar == Scalar::u32) return fmt::format("{}u", operand.integer);
@@ -147,33 +159,50 @@ class CPrinter {
   }
 
   void define(const Operand& result, const std::string& expression, int lane = 0) {
+    if (is_declared_[result.id]) return line("{} = {};", name(result, lane), expression);
     line("{} {} = {};", type_name(result.type), name(result, lane), expression);
   }
+
+  bool is_native_vector(ir::Type type) const { return type.lanes > 1 && !is_split(type); }
 
   /// Defines or assigns the result as `pattern` of the operands, lane by lane where it must.
   void compute(const Instruction& i, std::string_view pattern) {
     const Operand& result = i.results[0];
-    const bool native_vector = result.type.lanes > 1 && dialect_.vector_arithmetic;
     for (int lane = 0; lane < parts(result.type); ++lane) {
       std::vector<std::string> names;
       for (const Operand& operand : i.operands) {
-        const bool spread =
-            native_vector && operand.type.lanes == 1 && operand.type.scalar != Scalar::boolean;
-        names.push_back(spread ? fmt::format("({})({})", type_name(result.type), name(operand))
-                               : name(operand, lane));
+        const Scalar scalar = operand.type.scalar;
+        const bool is_test = i.op == Op::select && names.empty();
+        const bool is_count = !names.empty() && (i.op == Op::shift_left || i.op == Op::shift_right);
+        if (is_native_vector(result.type) && operand.type.lanes == 1 && !is_test && !is_count) {
+          names.push_back(fmt::format("({})({}{})", vector_type(scalar, result.type.lanes),
+                                      scalar == Scalar::boolean ? "-" : "", name(operand)));
+        } else {
+          names.push_back(name(operand, lane));
+        }
       }
-      if (i.op == Op::assign) {
-        line("{} = {};", name(result, lane), fill_in(pattern, names));
-      } else {
-        define(result, fill_in(pattern, names), lane);
-      }
+      define(result, fill_in(pattern, names), lane);
     }
+  }
+
+  /// OpenCL's masks are as wide as the values that they come from or choose between.
+  void compare(const Instruction& i, const std::string& pattern) {
+    const ir::Type mask = i.results[0].type;
+    compute(i,
+            is_native_vector(mask) ? "convert_" + type_name(mask) + "(" + pattern + ")" : pattern);
+  }
+
+  void select(const Instruction& i) {
+    const ir::Type type = i.results[0].type;
+    if (!is_native_vector(i.operands[0].type)) return compute(i, "{} ? {} : {}");
+    const Scalar mask = ir::size_of(type.scalar) == 8 ? Scalar::i64 : Scalar::i32;
+    compute(i, "select({2}, {1}, convert_" + vector_type(mask, type.lanes) + "({0}))");
   }
 
   void convert(const Instruction& i) {
     const ir::Type to = i.results[0].type;
-    const bool native_vector = to.lanes > 1 && dialect_.vector_arithmetic;
-    compute(i, native_vector ? "convert_" + type_name(to) + "({})" : "(" + type_name(to) + "){}");
+    compute(i, is_native_vector(to) ? "convert_" + type_name(to) + "({})"
+                                    : "(" + type_name(to) + "){}");
   }
 
   /// How many variables hold a value.
@@ -230,7 +259,8 @@ class CPrinter {
     for (const Operand& operand : i.operands) lanes.push_back(name(operand));
     if (!is_split(result.type)) {
       return define(result,
-                    fmt::format("({})({})", type_name(result.type), fmt::join(lanes, ", ")));
+                    fmt::format("{}({})({})", result.type.scalar == Scalar::boolean ? "-" : "",
+                                type_name(result.type), fmt::join(lanes, ", ")));
     }
     for (int lane = 0; lane < result.type.lanes; ++lane) define(result, lanes[lane], lane);
   }
@@ -261,9 +291,8 @@ class CPrinter {
 
   std::string_view load_pattern(const Instruction& i) const {
     if (streams(i)) return dialect_.streaming_load;
-    if (i.operands[0].type.space == Space::global && i.cache == ir::Cache::read_only) {
-      return dialect_.read_only_load;
-    }
+    const bool is_unchanging = i.cache == ir::Cache::read_only || i.cache == ir::Cache::constant;
+    if (i.operands[0].type.space == Space::global && is_unchanging) return dialect_.read_only_load;
     return "*{address}";
   }
 
@@ -271,7 +300,7 @@ class CPrinter {
   void load_eight_halves(const Instruction& i) {
     const Operand& result = i.results[0];
     const std::string words = vector_type(Scalar::u32, 4);
-    const std::string whole = fmt::format("v{}", result.id);
+    const std::string whole = whole_name(result);
     const std::string first =
         fmt::format("({}){}", pointer_type(i.operands[0].type.space, words), address(i, 1));
     line("{} {} = {};", words, whole,
@@ -294,7 +323,7 @@ class CPrinter {
       }
       return define(result, loaded);
     }
-    const std::string whole = fmt::format("v{}", result.id);
+    const std::string whole = whole_name(result);
     line("{} {} = {};", vector_type(stored, lanes), whole, loaded);
     for (int lane = 0; lane < lanes; ++lane) define(result, component(whole, lane), lane);
   }
@@ -312,12 +341,25 @@ class CPrinter {
   }
 
   void native(const Instruction& i) {
-    for (const Operand& result : i.results) line("{} {};", type_name(result.type), name(result));
+    for (const Operand& result : i.results) {
+      if (!is_declared_[result.id]) line("{} {};", type_name(result.type), name(result));
+    }
     std::vector<std::string> names;
     for (const auto* list : {&i.results, &i.operands}) {
       for (const Operand& operand : *list) names.push_back(name(operand));
     }
     line("{};", fill_in(i.text, names));
+  }
+
+  void statement(const std::string& pattern, const auto&... names) {
+    line("{};", fmt::format(fmt::runtime(pattern), names...));
+  }
+
+  void copy_async(const Instruction& i) {
+    const std::int64_t bytes = i.immediate * ir::size_of(i.operands[0].type.scalar);
+    statement(dialect_.copy_async, fmt::arg("to", name(i.operands[0])),
+              fmt::arg("from", name(i.operands[1])), fmt::arg("bytes", bytes),
+              fmt::arg("cache", bytes == 16 ? "cg" : "ca"));
   }
 
   void open(const std::string& head) {
@@ -372,7 +414,7 @@ class CPrinter {
       case Op::fast_divide:
         return compute_as(i, dialect_.fast_divide, fmt::arg("a", "{0}"), fmt::arg("b", "{1}"));
       case Op::bit_not:
-        return compute(i, i.results[0].type.scalar == Scalar::boolean ? "!{}" : "~{}");
+        return compute(i, type_name(i.results[0].type) == "bool" ? "!{}" : "~{}");
       case Op::fma:
         return compute(i,
                        ir::is_float(i.results[0].type.scalar) ? "fma({}, {}, {})" : "{} * {} + {}");
@@ -387,15 +429,15 @@ class CPrinter {
       case Op::shift_right:
         return compute(i, "{} >> {}");
       case Op::less:
-        return compute(i, "{} < {}");
+        return compare(i, "{} < {}");
       case Op::less_equal:
-        return compute(i, "{} <= {}");
+        return compare(i, "{} <= {}");
       case Op::equal:
-        return compute(i, "{} == {}");
+        return compare(i, "{} == {}");
       case Op::not_equal:
-        return compute(i, "{} != {}");
+        return compare(i, "{} != {}");
       case Op::select:
-        return compute(i, "{} ? {} : {}");
+        return select(i);
       case Op::extract:
         return extract(i);
       case Op::pack:
@@ -407,8 +449,11 @@ class CPrinter {
       case Op::store:
         return store(i);
       case Op::atomic_add:
-        return compute_as(i, dialect_.atomic_add, fmt::arg("address", "{0}"),
-                          fmt::arg("value", "{1}"));
+        return compute_as(
+            i,
+            ir::is_float(i.results[0].type.scalar) ? dialect_.real_atomic_add : dialect_.atomic_add,
+            fmt::arg("type", type_name(i.results[0].type)), fmt::arg("address", "{0}"),
+            fmt::arg("value", "{1}"));
       case Op::shuffle:
       case Op::shuffle_xor:
         return compute_as(i, i.op == Op::shuffle ? dialect_.shuffle : dialect_.shuffle_xor,
@@ -438,12 +483,26 @@ class CPrinter {
       case Op::return_if:
         return line("if ({}) return;", name(i.operands[0]));
       case Op::native:
+      case Op::mma:
         return native(i);
+      case Op::copy_async:
+        return copy_async(i);
+      case Op::commit_copies:
+        return statement(dialect_.commit_copies);
+      case Op::wait_for_copies:
+        return statement(dialect_.wait_for_copies, fmt::arg("groups", i.immediate));
+      case Op::prefetch:
+        return statement(dialect_.prefetch, fmt::arg("address", name(i.operands[0])));
+      case Op::comment:
+        out_ += '\n';
+        return line("// {}", i.text);
     }
   }
 
   const ir::Kernel& kernel_;
   const Dialect& dialect_;
+  Roles roles_;
+  std::vector<bool> is_declared_;  // By register.
   std::string out_;
   std::size_t depth_ = 0;
 };

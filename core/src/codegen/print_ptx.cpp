@@ -2,13 +2,16 @@
 // the block's dynamic shared memory, which alone can exceed 48 KB.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
 #include <iterator>
+#include <map>
 #include <utility>
 
 #include "codegen/print.hpp"
+#include "codegen/roles.hpp"
 
 namespace kiln::codegen {
 namespace {
@@ -36,35 +39,81 @@ Scalar held_as(ir::Type type) {
   return type.space == Space::global ? Scalar::u64 : Scalar::u32;
 }
 
-struct RegisterFile {
-  std::string_view type;
-  std::string_view prefix;
-  int used = 0;
-};
-
-std::size_t file_of(ir::Type type) {
+/// A register's type, and the letters that stand for it in a name.
+std::pair<std::string_view, std::string_view> file_of(ir::Type type) {
   const Scalar scalar = held_as(type);
-  if (scalar == Scalar::boolean) return 0;
-  return (ir::is_float(scalar) ? 3 : 1) + (ir::size_of(scalar) == 8 ? 1 : 0);
+  if (scalar == Scalar::boolean) return {"pred", "p"};
+  if (scalar == Scalar::f32) return {"f32", "f"};
+  if (scalar == Scalar::f64) return {"f64", "fd"};
+  if (ir::size_of(scalar) == 8) return {"b64", "rd"};
+  return {"b32", "r"};
 }
+
+/// The name of each lane of each value, such as `%sum_fd7`. A value that only packs or extracts
+/// others takes their names, and needs no instruction.
+class RegisterNames {
+ public:
+  explicit RegisterNames(const ir::Kernel& kernel)
+      : roles_(kernel),
+        is_variable_(ir::variables_of(kernel)),
+        first_(kernel.registers.size(), -1) {
+    for (const ir::Parameter& parameter : kernel.parameters) allocate(parameter.value);
+    for (const ir::SharedArray& array : kernel.shared) allocate(array.pointer);
+    for (const Instruction& i : kernel.body) {
+      if (!only_renames(i)) {
+        for (const Operand& result : i.results) allocate(result);
+        continue;
+      }
+      first_[i.results[0].id] = std::ssize(names_);
+      for (const Operand& from : i.operands)
+        names_.push_back(std::string(of(from, static_cast<int>(i.immediate))));
+    }
+  }
+
+  bool only_renames(const Instruction& i) const {
+    const auto is_fixed = [&](const Operand& o) { return !o.is_literal() && !is_variable_[o.id]; };
+    return (i.op == Op::extract || i.op == Op::pack) && std::ranges::all_of(i.operands, is_fixed);
+  }
+
+  const std::string& of(const Operand& operand, int lane) const {
+    return names_[first_[operand.id] + (operand.type.lanes > 1 ? lane : 0)];
+  }
+
+  /// By the stem of their names: their type, and how many there are.
+  const auto& files() const { return files_; }
+
+ private:
+  void allocate(const Operand& value) {
+    if (first_[value.id] >= 0) return;
+    const auto [type, letters] = file_of(value.type);
+    const std::string stem = fmt::format("%{}_{}", roles_[value.id], letters);
+    int& used = files_.try_emplace(stem, type, 0).first->second.second;
+    first_[value.id] = std::ssize(names_);
+    for (int lane = 0; lane < value.type.lanes; ++lane)
+      names_.push_back(stem + std::to_string(used++));
+  }
+
+  Roles roles_;
+  std::vector<bool> is_variable_;
+  std::vector<std::ptrdiff_t> first_;  // By value: the place of its first lane's name.
+  std::vector<std::string> names_;
+  std::map<std::string, std::pair<std::string_view, int>> files_;
+};
 
 class PtxPrinter {
  public:
   PtxPrinter(const ir::Kernel& kernel, const Target& target)
-      : kernel_(kernel), sm_(std::stoi(target.architecture.substr(std::strlen("sm_")))) {
-    first_register_.reserve(kernel.registers.size());
-    for (const ir::Type type : kernel.registers) {
-      int& used = files_.at(file_of(type)).used;
-      first_register_.push_back(used);
-      used += type.lanes;
-    }
-  }
+      : kernel_(kernel),
+        sm_(std::stoi(target.architecture.substr(std::strlen("sm_")))),
+        registers_(kernel) {}
 
   std::string print() {
     signature();
     write("{{\n");
     prologue();
-    for (const Instruction& instruction : kernel_.body) print(instruction);
+    for (const Instruction& instruction : kernel_.body) {
+      if (!registers_.only_renames(instruction)) print(instruction);
+    }
     write("\tret;\n}}\n");
     return fmt::to_string(out_);
   }
@@ -83,10 +132,7 @@ class PtxPrinter {
   }
 
   std::string name(const Operand& operand, int lane = 0) const {
-    if (!operand.is_literal()) {
-      return std::string(files_.at(file_of(operand.type)).prefix) +
-             std::to_string(first_register_[operand.id] + (operand.type.lanes > 1 ? lane : 0));
-    }
+    if (!operand.is_literal()) return registers_.of(operand, lane);
     if (operand.type.scalar == Scalar::f64) {
       return fmt::format("0d{:016X}", std::bit_cast<std::uint64_t>(operand.real));
     }
@@ -120,9 +166,8 @@ class PtxPrinter {
   }
 
   void prologue() {
-    for (const RegisterFile& file : files_) {
-      if (file.used > 0) line(".reg .{} {}<{}>", file.type, file.prefix, file.used);
-    }
+    for (const auto& [stem, file] : registers_.files())
+      line(".reg .{} {}<{}>", file.first, stem, file.second);
     for (const ir::Parameter& p : kernel_.parameters) {
       const std::string value = name(p.value);
       if (p.blob_bytes > 0) {
@@ -234,7 +279,7 @@ class PtxPrinter {
   void access(const Instruction& i) {
     const ir::Type pointer = i.operands[0].type;
     const Operand& value = i.op == Op::load ? i.results[0] : i.operands[1];
-    constexpr std::array hints{"global", "global.nc", "global.cs", "volatile.global"};
+    constexpr std::array hints{"global", "global.nc", "global.cs", "volatile.global", "global.nc"};
     const std::string_view space =
         pointer.space == Space::global ? hints.at(static_cast<std::size_t>(i.cache)) : "shared";
     const std::string form = fmt::format(
@@ -245,6 +290,13 @@ class PtxPrinter {
     if (value.type.lanes == 8) return load_eight_halves(value, space, address);
     if (i.op == Op::load) return line("ld.{} {}, [{}]", form, all_lanes(value), address);
     line("st.{} [{}], {}", form, address, all_lanes(value));
+  }
+
+  /// Only a copy of 16 bytes can bypass L1.
+  void copy_async(const Instruction& i) {
+    const std::int64_t bytes = i.immediate * ir::size_of(i.operands[0].type.scalar);
+    line("cp.async.{}.shared.global [{}], [{}], {}", bytes == 16 ? "cg" : "ca", name(i.operands[0]),
+         name(i.operands[1]), bytes);
   }
 
   void native(const Instruction& i) {
@@ -340,8 +392,8 @@ class PtxPrinter {
       case Op::store:
         return access(i);
       case Op::atomic_add:
-        return line("atom.global.add.u32 {}, [{}], {}", name(i.results[0]), name(i.operands[0]),
-                    name(i.operands[1]));
+        return line("atom.global.add.{} {}, [{}], {}", suffix(i.results[0].type.scalar),
+                    name(i.results[0]), name(i.operands[0]), name(i.operands[1]));
       case Op::shuffle:
       case Op::shuffle_xor:
         return shuffle(i);
@@ -371,16 +423,25 @@ class PtxPrinter {
       case Op::return_if:
         return line("@{} ret", name(i.operands[0]));
       case Op::native:
+      case Op::mma:
         return native(i);
+      case Op::copy_async:
+        return copy_async(i);
+      case Op::commit_copies:
+        return line("cp.async.commit_group");
+      case Op::wait_for_copies:
+        return line("cp.async.wait_group {}", i.immediate);
+      case Op::prefetch:
+        return line("prefetch.global.L2 [{}]", name(i.operands[0]));
+      case Op::comment:
+        return write("\n\t// {}\n", i.text);
     }
   }
 
   const ir::Kernel& kernel_;
   int sm_;
-  std::array<RegisterFile, 5> files_{
-      {{"pred", "%p"}, {"b32", "%r"}, {"b64", "%rd"}, {"f32", "%f"}, {"f64", "%fd"}}};
-  std::vector<int> first_register_;  // By value id.
-  std::vector<int> branches_;        // The labels of the open ones.
+  RegisterNames registers_;
+  std::vector<int> branches_;  // The labels of the open ones.
   std::vector<int> loops_;
   int labels_ = 0;
   fmt::memory_buffer out_;

@@ -122,7 +122,6 @@ ir::Type Recording::checked_type(Scalar scalar, int lanes) const {
   if (lanes < 1 || lanes > most_lanes || !std::has_single_bit(static_cast<unsigned>(lanes))) {
     reject("a vector has 1, 2, 4, 8 or 16 lanes, not {}", lanes);
   }
-  if (scalar == Scalar::boolean && lanes > 1) reject("there are no vectors of booleans");
   return {scalar, static_cast<std::uint8_t>(lanes)};
 }
 

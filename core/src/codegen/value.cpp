@@ -80,10 +80,7 @@ struct Operation {
 
 Value compare(Op op, const Value& a, const Value& b) {
   Operation comparison("a comparison", numbers, {a, b});
-  if (comparison.type.lanes > 1) {
-    reject("a comparison takes scalars, not {}: compare each lane()", describe(comparison.type));
-  }
-  comparison.type = {Scalar::boolean};
+  comparison.type.scalar = Scalar::boolean;
   return comparison.emit(op);
 }
 
@@ -154,10 +151,7 @@ Value Value::to(Scalar scalar) const {
 
   Value converted = recording.emit(Op::convert, wanted, {recording.use(*this)});
   if (!recording.by_user() || !ir::is_float(from) || ir::is_float(scalar)) return converted;
-  std::vector<Value> saturated;
-  saturated.reserve(lanes());
-  for (int i = 0; i < lanes(); ++i) saturated.push_back(saturate(lane(i), converted.lane(i)));
-  return pack(saturated);
+  return saturate(*this, converted);
 }
 
 Value Value::bits_as(Scalar scalar) const {
@@ -247,8 +241,11 @@ Value is_nan(const Value& a) { return not_equal(a, a); }
 
 Value select(const Value& condition, const Value& if_true, const Value& if_false) {
   Recording& recording = Recording::of({if_true, if_false}, "select without a type");
-  const Type type = common_type({if_true, if_false});
-  const ir::Operand test = recording.use_condition(condition);
+  Type type = common_type({if_true, if_false});
+  const bool by_lane = condition.lanes() > 1;
+  if (by_lane && !type.is_pointer()) type.lanes = std::max(type.lanes, condition.type().lanes);
+  const ir::Operand test = by_lane ? recording.use(condition, {Scalar::boolean, type.lanes})
+                                   : recording.use_condition(condition);
   if (type.scalar == Scalar::boolean) {  // PTX has no such instruction.
     return if_false ^ (recording.value(test) & (if_true ^ if_false));
   }

@@ -12,6 +12,7 @@ enum class Cache : std::uint8_t {
   read_only,  ///< Nothing writes it during the launch, so a compiler may move the load.
   streaming,  ///< It will not be used again soon, and may leave the cache first.
   coherent,   ///< Another block writes or reads this scalar, across a `device_fence`.
+  constant,   ///< Nothing writes it during this launch or during those that it may overlap.
 };
 
 /// A place in global or shared memory. Arithmetic counts elements; in global memory it is 64-bit.
@@ -33,7 +34,7 @@ class Pointer {
   /// A vector must be aligned to its size.
   Value load(int lanes = 1, Cache cache = Cache::normal) const;
   void store(const Value& value, Cache cache = Cache::normal) const;
-  /// Adds to a u32 in global memory, and returns what it was.
+  /// Adds to a u32, f32 or f64 in global memory, and returns what it was.
   Value atomic_add(const Value& value) const;
 
  private:

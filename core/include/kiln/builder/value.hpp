@@ -109,7 +109,7 @@ Value operator~(const Value& a);
 Value operator<<(const Value& a, const Value& count);
 Value operator>>(const Value& a, const Value& count);
 
-/// Comparisons take scalars.
+/// Comparing vectors gives a vector of booleans, by which `select` chooses each lane.
 Value operator<(const Value& a, const Value& b);
 Value operator<=(const Value& a, const Value& b);
 inline Value operator>(const Value& a, const Value& b) { return b < a; }

@@ -50,6 +50,16 @@ struct Dialect {
   /// or else the product itself, in which {t} is "f" in f32 and "d" in f64.
   std::string no_contraction;
   std::string rounded_product = "{a} * {b}";
+
+  /// Of f32 or f64, returning the old value: {type}, {address}, {value}. Empty if there is no way.
+  std::string real_atomic_add;
+  std::string atomic_prelude;  ///< Opens a source that uses it.
+  /// For a target with asynchronous copies: {to}, {from}, {bytes}, and {cache}, which is "cg" for a
+  /// copy that may bypass L1 and else "ca".
+  std::string copy_async;
+  std::string commit_copies;
+  std::string wait_for_copies;  ///< Until at most {groups} are still on their way.
+  std::string prefetch;         ///< Of {address}, into the last level of cache. Empty for a load.
 };
 
 void fields(auto& io, Dialect& d) {
@@ -58,10 +68,45 @@ void fields(auto& io, Dialect& d) {
      d.streaming_store, d.vector_arithmetic, d.buffer_offsets, d.read_only_load,
      d.await_predecessor, d.dynamic_shared, d.capped_entry, d.global_barrier, d.rsqrt,
      d.fast_divide, d.widen_f16, d.atomic_add, d.device_fence, d.shuffle, d.shuffle_xor,
-     d.subgroup_barrier, d.no_contraction, d.rounded_product);
+     d.subgroup_barrier, d.no_contraction, d.rounded_product, d.real_atomic_add, d.atomic_prelude,
+     d.copy_async, d.commit_copies, d.wait_for_copies, d.prefetch);
 }
 
-enum class Language { ptx, c_family };
+/// How a subgroup's threads share a matrix. Each holds a few values.
+struct Fragment {
+  /// Value v of thread t lies at `t / every % count * step + offsets[v]`.
+  struct Axis {
+    std::int32_t every = 1;
+    std::int32_t count = 1;
+    std::int32_t step = 1;
+    std::vector<std::int32_t> offsets{0};
+  };
+
+  Axis row;
+  Axis column;
+
+  int values() const { return static_cast<int>(row.offsets.size()); }
+};
+void fields(auto& io, Fragment::Axis& a) { io(a.every, a.count, a.step, a.offsets); }
+void fields(auto& io, Fragment& f) { io(f.row, f.column); }
+
+/// An instruction with which a subgroup computes `D = A * B + C` in f64, for an m x k A and a
+/// k x n B. C lies as D does.
+struct MatrixCore {
+  std::int32_t m = 0;
+  std::int32_t n = 0;
+  std::int32_t k = 0;
+  Fragment a;
+  Fragment b;
+  Fragment d;
+  /// A statement in the target's language, in which {0}, {1}, ... stand for a thread's values of D,
+  /// A, B and C, in that order.
+  std::string instruction;
+};
+void fields(auto& io, MatrixCore& c) { io(c.m, c.n, c.k, c.a, c.b, c.d, c.instruction); }
+
+/// `ir` lists kiln's own instructions, for a backend that interprets them.
+enum class Language { ptx, c_family, ir };
 
 /// All that a generator may know of where its kernel will run.
 struct Target {
@@ -84,13 +129,15 @@ struct Target {
   bool has_shuffles = false;  ///< Among `subgroup_width` threads, which also have a barrier.
   /// Whether a fence can make one block's writes visible to another in the same launch.
   bool has_device_fence = false;
+  bool has_async_copies = false;         ///< From global to shared memory, through no register.
+  std::vector<MatrixCore> matrix_cores;  ///< Of those with one k, the fastest comes first.
 };
 
 void fields(auto& io, Target& t) {
   io(t.language, t.dialect, t.ptx_version, t.architecture, t.compiler, t.config_names,
      t.subgroup_width, t.max_threads, t.max_shared_bytes, t.processor_shared_bytes,
      t.max_vector_bytes, t.processors, t.has_f64, t.dependent_launch, t.has_shuffles,
-     t.has_device_fence);
+     t.has_device_fence, t.has_async_copies, t.matrix_cores);
 }
 
 }  // namespace kiln

@@ -4,14 +4,17 @@
 #include <memory>
 
 #include "kiln/sdk/generator.hpp"
-#include "ops/matmul/tile_loader.hpp"
 
 namespace kiln::matmul {
 
+/// How rows of B reach shared memory. A target with no asynchronous copies has only the first way.
+enum class Route { registers, async };
+
 std::unique_ptr<Generator> stream_c();
 std::unique_ptr<Generator> stream_b();
-std::unique_ptr<Generator> split_rows(const TileLoader& loader);
+std::unique_ptr<Generator> split_rows(Route route);
 std::unique_ptr<Generator> split_k();
-std::unique_ptr<Generator> looped(const TileLoader& loader);
+std::unique_ptr<Generator> looped(Route route);
+std::unique_ptr<Generator> panel_async();
 
 }  // namespace kiln::matmul

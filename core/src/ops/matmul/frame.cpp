@@ -7,17 +7,14 @@
 namespace kiln::matmul {
 namespace {
 
-Rows declare(Builder& builder, const Product& product, const std::string& name) {
-  return {builder.pointer_parameter(name, scalar_of(product.dtype)),
-          builder.parameter("ld" + name, Scalar::u64)};
+View declare(Builder& builder, const Product& product, const std::string& name, int rows) {
+  return {builder, name, scalar_of(product.dtype), {tiles::Placement::Kind::interleaved}, {rows}};
 }
 
-std::vector<Rows> declare_terms(Builder& builder, const Product& product) {
-  std::vector<Rows> terms;
-  terms.reserve(product.terms());
-  for (int term = 0; term < product.terms(); ++term) {
-    terms.push_back(declare(builder, product, "b" + std::to_string(term)));
-  }
+std::vector<View> declare_terms(Builder& builder, const Product& product) {
+  std::vector<View> terms;
+  for (const int rows : product.term_columns)
+    terms.push_back(declare(builder, product, "b" + std::to_string(terms.size()), rows));
   return terms;
 }
 
@@ -27,12 +24,12 @@ Frame::Frame(Builder& builder, const Product& product)
     : product_(&product),
       n_(builder.parameter("n", Scalar::u32)),
       b_(declare_terms(builder, product)),
-      c_(declare(builder, product, "c")) {}
+      c_(declare(builder, product, "c", product.rows())) {}
 
 Frame Frame::at(const Value& column) const {
   Frame moved = *this;
-  for (Rows& rows : moved.b_) rows.first = rows.first + column;
-  moved.c_.first = c_.first + column;
+  for (View& b : moved.b_) b = b.from(column);
+  moved.c_ = c_.from(column);
   return moved;
 }
 
@@ -41,13 +38,9 @@ Pointer Frame::b(int column) const {
   return b_[term][row];
 }
 
-Rows Frame::b_of_term(const Value& term) const {
-  Rows chosen = b_[0];
-  for (int t = 1; t < product_->terms(); ++t) {
-    const Value is_it = equal(term, t);
-    chosen = {Pointer(select(is_it, b_[t].first.address(), chosen.first.address())),
-              select(is_it, b_[t].ld, chosen.ld)};
-  }
+View Frame::b_of_term(const Value& term) const {
+  View chosen = b_[0];
+  for (int t = 1; t < product_->terms(); ++t) chosen = select(equal(term, t), b_[t], chosen);
   return chosen;
 }
 
@@ -89,6 +82,11 @@ Candidate make_candidate(const Builder& builder, const Product& product, const T
           .layout = {{"threads", builder.threads()},
                      {"block_columns", block_columns},
                      {"shared_bytes", source.dynamic_shared_bytes}}};
+}
+
+Target with_route(Target target, Route route) {
+  target.has_async_copies = target.has_async_copies && route == Route::async;
+  return target;
 }
 
 Binding TiledGenerator::bind(const Target& target, const Parameters& layout,

@@ -5,10 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "codegen/builder.hpp"
 #include "ops/grid.hpp"
+#include "ops/matmul/families.hpp"
 #include "ops/matmul/product.hpp"
 #include "ops/parameters.hpp"
+#include "tiles/stages.hpp"
 
 namespace kiln::matmul {
 
@@ -19,17 +20,12 @@ using codegen::Scalar;
 using codegen::scalar_of;
 using codegen::Value;
 using codegen::Variable;
+using tiles::Place;
+using tiles::Tile;
+using tiles::View;
 
-/// A row-major array in global memory, seen from one column.
-struct Rows {
-  Pointer first;
-  Value ld;
-
-  Pointer operator[](int row) const { return first.advanced(ld, row); }
-  Pointer operator[](const Value& row) const { return first + row.to(Scalar::u64) * ld; }
-};
-
-/// Declares the parameters `n`, then `b<t>` and `ldb<t>` for each term, then `c` and `ldc`.
+/// Declares the parameters `n`, each term's B and then C. Their columns are a view's elements, and
+/// their rows its points.
 class Frame {
  public:
   Frame(Builder& builder, const Product& product);
@@ -41,8 +37,8 @@ class Frame {
   /// The row of B that a column of A multiplies.
   Pointer b(int column) const;
   /// The B of a term that is known only at run time.
-  Rows b_of_term(const Value& term) const;
-  const Rows& c() const { return c_; }
+  View b_of_term(const Value& term) const;
+  const View& c() const { return c_; }
 
   bool reads_c() const { return product_->beta != 0; }
   /// Whether a sum can start from `beta * C`, and so need not read C when it ends.
@@ -54,8 +50,8 @@ class Frame {
  private:
   const Product* product_;
   Value n_;
-  std::vector<Rows> b_;
-  Rows c_;
+  std::vector<View> b_;
+  View c_;
 };
 
 /// The arguments for a frame's parameters, then the tables.
@@ -67,6 +63,9 @@ int read_columns(ParameterReader& reader);
 /// Prints a kernel whose threads access `columns` at once, and whose blocks cover `block_columns`.
 Candidate make_candidate(const Builder& builder, const Product& product, const Target& target,
                          int columns, int block_columns);
+
+/// The target as a kernel of this route uses it.
+Target with_route(Target target, Route route);
 
 /// A family whose grid has a block for each tile of columns, or for each of a tile's `passes`.
 class TiledGenerator : public Generator {

@@ -29,12 +29,10 @@ struct LoopedShape {
 
 class LoopedKernel {
  public:
-  LoopedKernel(const Product& product, const Target& target, const LoopedShape& shape,
-               const TileLoader& loader)
+  LoopedKernel(const Product& product, const Target& target, const LoopedShape& shape)
       : product_(product),
         target_(target),
         shape_(shape),
-        loader_(loader),
         tables_(make_looped_tables(product, shape.layout)),
         k_("kiln_looped", shape.threads()),
         frame_(k_, product),
@@ -49,7 +47,7 @@ class LoopedKernel {
 
   Candidate build() {
     k_.fit_blocks_on_processor(shape_.fit);
-    if (target_.dependent_launch) k_.await_predecessor();
+    k_.await_predecessor();
     const Value pass = k_.block_index() % tables_.passes();
     const Value first_column =
         k_.block_index() / tables_.passes() * shape_.tile_columns() + offset_;
@@ -90,7 +88,7 @@ class LoopedKernel {
   }
   const Variable& sum(int row, int vector) const { return sums_[row * shape_.vectors + vector]; }
   static Value read(const Pointer& table, int lanes = 1) {
-    return table.load(lanes, Cache::read_only);
+    return table.load(lanes, Cache::constant);
   }
 
   Pointer table(const char* name, const std::vector<std::uint32_t>& values) {
@@ -117,26 +115,21 @@ class LoopedKernel {
   void stage(const Value& slab, const Value& first_entry) {
     const Pointer sources = slab_sources_.advanced(slab, tables_.slab_rows) + team_;
     const Pointer rows = tile_->advanced(team_, shape_.tile_columns());
-    std::vector<TileLoader::Transfer> b;
+    k_.stage("Load the slab's rows of B, and its coefficients, into shared memory.");
     for (int row = 0; row < tables_.slab_rows; row += shape_.layout.teams) {
       const Pointer from = b_row(read(sources + row));
       for (int v = 0; v < shape_.vectors; ++v) {
-        b.push_back(
-            {rows + (row * shape_.tile_columns() + v * vector_stride()), from + columns_[v]});
+        k_.copy_async(rows + (row * shape_.tile_columns() + v * vector_stride()),
+                      from + columns_[v], shape_.columns);
       }
     }
-    loader_.start(k_, b, shape_.columns);
 
     const Value mine = k_.thread_index() * values_at_once();
     const Pointer from = entry_values_.advanced(first_entry, shape_.layout.panel_rows) + mine;
     const Pointer to = *tile_values_ + mine;
-    std::vector<TileLoader::Transfer> values;
-    for (int i = 0; i < staged_values(); i += shape_.threads() * values_at_once()) {
-      values.push_back({to + i, from + i});
-    }
-    loader_.start(k_, values, values_at_once());
-    loader_.wait(k_);
-    k_.barrier();
+    for (int i = 0; i < staged_values(); i += shape_.threads() * values_at_once())
+      k_.copy_async(to + i, from + i, values_at_once());
+    k_.finish_copies();
   }
 
   void multiply_slab(const Value& slab) {
@@ -149,6 +142,7 @@ class LoopedKernel {
     const Value first_staged = tile_ ? read(lists) : 0;
     if (tile_) stage(slab, first_staged);
 
+    k_.stage("Contract the team's entries of A with the slab.");
     const Pointer values = tile_values_.value_or(entry_values_);
     k_.repeat(first, end, unroll, [&](const Value& entry) {
       const Value rows = next_rows.get();
@@ -188,34 +182,25 @@ class LoopedKernel {
 
   /// Reads all of the panel's C before it writes any, so that the loads overlap.
   void store(const Pointer& c_rows) {
-    std::vector<Value> rows;
-    rows.reserve(shape_.layout.panel_rows);
-    for (int i = 0; i < shape_.layout.panel_rows; ++i) rows.push_back(read(c_rows + i));
-    const auto for_each_output = [&](const auto& body) {
-      for (int i = 0; i < shape_.layout.panel_rows; ++i) {
-        for (int v = 0; v < shape_.vectors; ++v) {
-          k_.when(active_[v] & not_equal(rows[i], LoopedTables::no_row),
-                  [&] { body(i * shape_.vectors + v, frame_.c()[rows[i]] + columns_[v]); });
-        }
+    k_.stage("Store the team's rows of C.");
+    std::vector<Place> places;
+    for (int i = 0; i < shape_.layout.panel_rows; ++i) {
+      const Value row = read(c_rows + i);
+      for (int v = 0; v < shape_.vectors; ++v) {
+        places.push_back(
+            {frame_.c()[row] + columns_[v], active_[v] & not_equal(row, LoopedTables::no_row)});
       }
-    };
-
-    std::vector<Variable> old_c;
-    if (frame_.reads_c()) {
-      while (old_c.size() < sums_.size())
-        old_c.emplace_back(k_.constant(element(), 0, shape_.columns));
-      for_each_output([&](int i, const Pointer& c) { old_c[i].set(c.load(shape_.columns)); });
     }
-    for_each_output([&](int i, const Pointer& c) {
-      const auto old = frame_.reads_c() ? std::optional(old_c[i].get()) : std::nullopt;
-      c.store(frame_.result(sums_[i].get(), old));
-    });
+    const Tile old_c = frame_.reads_c() ? tiles::load(k_, places, shape_.columns) : Tile();
+    tiles::store(k_, places, tiles::map(places.size(), [&](std::size_t i) {
+                   return frame_.result(sums_[i],
+                                        old_c.empty() ? std::nullopt : std::optional(old_c[i]));
+                 }));
   }
 
   const Product& product_;
   const Target& target_;
   LoopedShape shape_;
-  const TileLoader& loader_;
   LoopedTables tables_;
   std::vector<Bytes> uploads_;
 
@@ -240,7 +225,7 @@ int rows_that_fit(const LoopedShape& shape, const Product& product, const Target
 
 class Looped final : public TiledGenerator {
  public:
-  explicit Looped(const TileLoader& loader) : loader_(loader) {}
+  explicit Looped(Route route) : route_(route) {}
 
   Candidate generate(const Problem& problem, const Target& target,
                      const Parameters& parameters) const override {
@@ -263,17 +248,15 @@ class Looped final : public TiledGenerator {
       const int rows = std::min(layout.max_slab_rows, rows_that_fit(shape, product, target));
       layout.max_slab_rows = std::max(rows / layout.teams, 1) * layout.teams;
     }
-    return LoopedKernel(product, target, shape, loader_).build();
+    return LoopedKernel(product, with_route(target, route_), shape).build();
   }
 
  private:
-  const TileLoader& loader_;
+  Route route_;
 };
 
 }  // namespace
 
-std::unique_ptr<Generator> looped(const TileLoader& loader) {
-  return std::make_unique<Looped>(loader);
-}
+std::unique_ptr<Generator> looped(Route route) { return std::make_unique<Looped>(route); }
 
 }  // namespace kiln::matmul

@@ -77,7 +77,7 @@ class SplitKKernel {
     std::optional<Value> sum;
     for (const int column : product_.columns_of(row)) {
       if (part_of(column) != part) continue;
-      sum = accumulate(sum, product_.at(row, column), b_[slot_of(column)].get());
+      sum = tiles::contract(sum, product_.at(row, column), b_[slot_of(column)].get());
     }
     return sum;
   }
@@ -98,6 +98,7 @@ class SplitKKernel {
     const std::size_t loaded = b_.size();
     extend_b(end);
 
+    kernel_.builder().stage("Contract each team's rows of B into partial sums.");
     kernel_.for_each_part([&](int part) {
       load_b(part, loaded);
       if (early_c) {
@@ -113,6 +114,7 @@ class SplitKKernel {
     });
     kernel_.builder().barrier();
 
+    kernel_.builder().stage("Add up the partial sums, and store C.");
     kernel_.for_each_part([&](int part) {
       for_own_rows(part, first, end, [&](int index) {
         const int row = order_.rows[index];

@@ -27,7 +27,7 @@ std::map<int, int> common_columns(const Product& product, const std::vector<Grou
 
 class SplitRows final : public TiledGenerator {
  public:
-  explicit SplitRows(const TileLoader& loader) : loader_(loader) {}
+  explicit SplitRows(Route route) : route_(route) {}
 
   Candidate generate(const Problem& problem, const Target& target,
                      const Parameters& parameters) const override {
@@ -44,7 +44,8 @@ class SplitRows final : public TiledGenerator {
     shape.parts = static_cast<int>(groups.size());
     const auto slots = staged ? common_columns(product, groups) : std::map<int, int>{};
 
-    UnrolledKernel kernel("kiln_split_rows", product, target, shape);
+    const Target routed = with_route(target, route_);
+    UnrolledKernel kernel("kiln_split_rows", product, routed, shape);
     std::map<int, Pointer> in_shared;
     if (!slots.empty()) in_shared = stage(kernel, shape, slots);
 
@@ -62,34 +63,30 @@ class SplitRows final : public TiledGenerator {
 
  private:
   /// Brings rows of B into their slots of shared memory, and returns where each now is.
-  std::map<int, Pointer> stage(UnrolledKernel& kernel, const UnrolledShape& shape,
-                               const std::map<int, int>& slots) const {
+  static std::map<int, Pointer> stage(UnrolledKernel& kernel, const UnrolledShape& shape,
+                                      const std::map<int, int>& slots) {
     const Pointer tile = kernel.shared_rows(static_cast<int>(slots.size()));
     std::map<int, Pointer> places;
     for (const auto& [column, slot] : slots) {
       places.emplace(column, tile + slot * shape.tile_columns());
     }
+    Builder& k = kernel.builder();
+    k.stage("Load the rows of B that several teams use into shared memory.");
     kernel.for_each_part([&](int part) {
-      std::vector<TileLoader::Transfer> transfers;
       for (const auto& [column, slot] : slots) {
-        if (slot % shape.parts == part) {
-          transfers.push_back({places.at(column), kernel.frame().b(column)});
-        }
+        if (slot % shape.parts == part)
+          k.copy_async(places.at(column), kernel.frame().b(column), shape.columns);
       }
-      loader_.start(kernel.builder(), transfers, shape.columns);
     });
-    loader_.wait(kernel.builder());
-    kernel.builder().barrier();
+    k.finish_copies();
     return places;
   }
 
-  const TileLoader& loader_;
+  Route route_;
 };
 
 }  // namespace
 
-std::unique_ptr<Generator> split_rows(const TileLoader& loader) {
-  return std::make_unique<SplitRows>(loader);
-}
+std::unique_ptr<Generator> split_rows(Route route) { return std::make_unique<SplitRows>(route); }
 
 }  // namespace kiln::matmul

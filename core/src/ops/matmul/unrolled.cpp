@@ -36,10 +36,6 @@ Value Lookahead::operator()(int row) {
   return loaded_[position];
 }
 
-Value accumulate(const std::optional<Value>& sum, double a, const Value& b) {
-  return sum ? fma(b, a, *sum) : b * a;
-}
-
 UnrolledKernel::UnrolledKernel(std::string name, const Product& product, const Target& target,
                                const UnrolledShape& shape)
     : product_(product),
@@ -60,8 +56,9 @@ UnrolledKernel::UnrolledKernel(std::string name, const Product& product, const T
     refuse("it unrolls at most {} rows, and the operator has {}", max_unrolled_rows,
            product.rows());
   }
-  if (target.dependent_launch) builder_.await_predecessor();
-  const Value column = builder_.block_index() / shape.passes() * shape.tile_columns() + offset_;
+  builder_.await_predecessor();
+  const Value column = builder_.named(
+      "column", builder_.block_index() / shape.passes() * shape.tile_columns() + offset_);
   active_ = column < frame_.n();
   frame_ = frame_.at(min(column, frame_.n() - shape.columns));
 }
@@ -69,6 +66,7 @@ UnrolledKernel::UnrolledKernel(std::string name, const Product& product, const T
 void UnrolledKernel::for_each_part(const std::function<void(int)>& body) {
   if (shape_.parts == 1) return body(0);
   for (int part = 0; part < shape_.parts; ++part) {
+    builder_.stage(fmt::format("The work of team {}.", part));
     builder_.when(equal(part_, part), [&] { body(part); });
   }
 }
@@ -91,14 +89,13 @@ Value UnrolledKernel::load_c(int row) const { return frame_.c()[row].load(shape_
 void UnrolledKernel::store_c(int row, const Value& value) const { frame_.c()[row].store(value); }
 
 void UnrolledKernel::stream_c(const Group& group, const Lookahead::Load& load_b) {
+  builder_.stage("Compute each row of C in turn, with loads running ahead.");
   Lookahead b(group.columns, shape_.early_b, load_b);
   Lookahead c(group.rows, shape_.early_c, [&](int row) { return load_c(row); });
   for (const int row : group.rows) {
     if (frame_.reads_c() && shape_.early_c > 0) c(row);
-    std::optional<Value> sum;
-    for (const int column : product_.columns_of(row)) {
-      sum = accumulate(sum, product_.at(row, column), b(column));
-    }
+    const std::optional<Value> sum =
+        tiles::contract({}, product_.columns_of(row), product_.values_of(row), std::ref(b));
     const auto old = frame_.reads_c() ? std::optional(c(row)) : std::nullopt;
     store_c(row, frame_.result(sum ? *sum : zero(), old));
   }
@@ -116,6 +113,7 @@ void UnrolledKernel::stream_b(const Group& group, const Lookahead::Load& load_b)
     for (const int column : product_.columns_of(row)) users[column].push_back(row);
   }
 
+  builder_.stage("Add each row of B to its sums, and store those that are complete.");
   const bool early = shape_.early_c > 0 && frame_.can_start_from_c();
   Lookahead b(group.columns, shape_.early_b, load_b);
   Lookahead early_c(group.rows, shape_.early_c, [&](int row) { return load_c(row); });
@@ -131,7 +129,7 @@ void UnrolledKernel::stream_b(const Group& group, const Lookahead::Load& load_b)
     for (const int row : users[column]) {
       Sum& sum = sums[row];
       if (early && !sum.value) sum.value = frame_.times_beta(early_c(row));
-      sum.value = accumulate(sum.value, product_.at(row, column), b_row);
+      sum.value = tiles::contract(sum.value, product_.at(row, column), b_row);
       if (--sum.terms_left == 0) finish(row);
     }
   }

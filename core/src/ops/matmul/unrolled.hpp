@@ -89,7 +89,4 @@ class UnrolledKernel {
   Value active_;
 };
 
-/// `sum + a * b`, where a sum that has not begun is empty.
-Value accumulate(const std::optional<Value>& sum, double a, const Value& b);
-
 }  // namespace kiln::matmul

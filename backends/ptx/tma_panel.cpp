@@ -1,0 +1,169 @@
+// Feeds a panel kernel by TMA, through a ring. One thread runs ahead of the consumers: it tells a
+// stage's `full` barrier how many bytes to expect, and starts a copy for each box and strip. The
+// engine swizzles, and fills what lies outside B with zeros. After a barrier for the ring's set-up
+// and one for the schedule, only the ring's mbarriers hold a warp up.
+#include "ptx/tma_panel.hpp"
+
+#include <array>
+
+#include "nvidia/stream.hpp"
+#include "ops/matmul/panel/generator.hpp"
+#include "ptx/bulk_copy.hpp"
+#include "ptx/ring.hpp"
+
+namespace kiln::ptx {
+namespace {
+
+namespace panel = matmul::panel;
+
+constexpr int strip_bytes = 128;  // What the engine's widest swizzle spans.
+
+class TmaFeed final : public panel::Feed {
+ public:
+  bool is_aligned() const override { return true; }
+  void amend(panel::Wishes& /*wishes*/) const override {}
+
+  /// Tall boxes need fewer copies, but round the rows up, which wastes shared memory.
+  panel::Boxes cover(const matmul::Product& product) const override {
+    panel::Boxes least = panel::cover_with_boxes(product, 8);
+    for (const int rows : {32, 16}) {
+      panel::Boxes boxes = panel::cover_with_boxes(product, rows);
+      if (boxes.count * rows <= 1.04 * least.count * least.rows && boxes.count >= 8) return boxes;
+    }
+    return least;
+  }
+
+  Pointer start(const panel::Cargo& cargo) override {
+    Builder& k = cargo.k;
+    for (int term = 0; term < cargo.product.terms(); ++term)
+      maps_.push_back(k.blob_parameter("map" + std::to_string(term), sizeof(CUtensorMap)));
+    ring_.emplace(k, cargo.layout.tiling.stages, cargo.layout.slab_bytes(),
+                  cargo.schedule.script_bytes);
+    const auto resident_bytes = static_cast<int>(cargo.schedule.resident.size());
+    const Pointer resident(k.named("schedule", k.shared(Scalar::u8, resident_bytes).address()));
+
+    const Value thread = k.thread_index();
+    const int consumers = cargo.layout.consumers();
+    k.when(equal(thread, 0), [&] { ring_->initialise(consumers); });
+    k.barrier();
+    k.stage("The producer.");
+    k.when(equal(thread, consumers), [&] { produce(cargo); });
+    k.return_if(thread >= consumers);
+
+    k.stage("Load the schedule.");
+    tiles::load_block(k, resident, cargo.resident, resident_bytes, thread, consumers);
+    k.commit_copies();
+    k.wait_for_copies(0);
+    k.native("bar.sync 1, {0}", {}, {consumers});
+    k.await_predecessor();
+    return resident;
+  }
+
+  Value consumes() const override { return true; }
+  void wait() override { ring_->wait_until_full(); }
+  Value tile() const override { return ring_->ticket().load(); }
+  Pointer data() const override { return ring_->data(); }
+  Pointer script() const override { return ring_->script(); }
+
+  void release() override {
+    ring_->release();
+    ring_->advance();
+  }
+
+ private:
+  void produce(const panel::Cargo& cargo) {
+    Builder& k = cargo.k;
+    k.await_predecessor();
+    const Variable next = k.variable("tile", k.block_index());
+    k.loop([&] {
+      const Value tile = next.get();
+      k.break_if(tile >= cargo.tiles);
+      k.repeat(0, cargo.layout.tiling.turns(), 1, [&](const Value& turn) {
+        ring_->wait_until_empty();
+        ring_->ticket().store(tile);
+        fill(cargo, cargo.slab(tile, turn));
+        ring_->advance();
+      });
+      const Value drawn = k.native("atom.global.inc.u32 {0}, [{1}], {2}", {{Scalar::u32}},
+                                   {cargo.counter.address(), cargo.tiles - 1})[0];
+      next.set(drawn + k.block_count());
+    });
+    ring_->wait_until_empty();
+    ring_->ticket().store(cargo.tiles);
+    k.native("mbarrier.arrive.shared.b64 _, [{0}]", {}, {ring_->full_barrier()});
+  }
+
+  void fill(const panel::Cargo& cargo, const panel::Slab& slab) const {
+    Builder& k = cargo.k;
+    const int strips = cargo.layout.tiling.width();
+    const int box_bytes = slab.boxes->rows * strip_bytes;
+    const int script_bytes = cargo.schedule.script_bytes;
+    const Value barrier = ring_->full_barrier();
+    const Pointer stage = ring_->data();
+    const std::string into = bulk_destination(cargo.target);
+    expect_bytes(k, barrier, slab.box_count * (box_bytes * strips) + script_bytes);
+    if (slab.script) {
+      k.native(
+          "cp.async.bulk." + into + ".global.mbarrier::complete_tx::bytes [{0}], [{1}], {2}, [{3}]",
+          {}, {ring_->script().address(), slab.script->address(), script_bytes, barrier});
+    }
+    const Value policy = eviction_policy(k, cargo.hint);
+
+    k.repeat(0, slab.box_count, 1, [&](const Value& box) {
+      const auto [term, row] = slab.source_of(k, box);
+      Value map = maps_[0];
+      for (int t = 1; t < std::ssize(maps_); ++t) map = select(equal(term, t), maps_[t], map);
+
+      const Pointer to = stage.advanced(box, box_bytes);
+      for (int strip = 0; strip < strips; ++strip) {
+        const Value column =
+            slab.first_column + strip * strip_bytes / cargo.product.element_bytes();
+        k.native("cp.async.bulk.tensor.2d." + into +
+                     ".global.tile.mbarrier::complete_tx::bytes.L2::cache_hint "
+                     "[{0}], [{1}, {{{2}, {3}}}], [{4}], {5}",
+                 {},
+                 {(to + strip * cargo.layout.strip_stride()).address(), map, column, row, barrier,
+                  policy});
+      }
+    });
+  }
+
+  std::vector<Value> maps_;
+  std::optional<Ring> ring_;
+};
+
+/// One for each B.
+std::vector<Argument> tensor_maps(const Parameters& layout, std::span<const Array> b) {
+  const std::int64_t element_bytes = layout.at("element_bytes");
+  const auto type =
+      element_bytes == 8 ? CU_TENSOR_MAP_DATA_TYPE_FLOAT64 : CU_TENSOR_MAP_DATA_TYPE_FLOAT32;
+  const std::array box{static_cast<cuuint32_t>(strip_bytes / element_bytes),
+                       static_cast<cuuint32_t>(layout.at("box_rows"))};
+  const std::array<cuuint32_t, 2> every_element{1, 1};
+
+  std::vector<Argument> maps;
+  for (const Array& array : b) {
+    const std::array size{static_cast<cuuint64_t>(array.columns),
+                          static_cast<cuuint64_t>(array.rows)};
+    // A stride must be below 2^40, which only an array of one row can exceed, and it needs none.
+    const cuuint64_t stride = (array.rows > 1 ? array.ld : array.columns) * element_bytes;
+    CUtensorMap map{};
+    nvidia::check(nvidia::driver().cuTensorMapEncodeTiled(
+                      &map, type, 2, static_cast<char*>(array.memory.handle) + array.memory.offset,
+                      size.data(), &stride, box.data(), every_element.data(),
+                      CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
+                      CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE),
+                  "describe B to the TMA engine");
+    maps.push_back(Argument::of(map));
+  }
+  return maps;
+}
+
+}  // namespace
+
+std::unique_ptr<Generator> tma_panel() {
+  return needing_tma(
+      panel::generator([](ParameterReader&) { return std::make_unique<TmaFeed>(); }, tensor_maps));
+}
+
+}  // namespace kiln::ptx

@@ -1,0 +1,18 @@
+# For a GPU with fast f64 matrix cores, whose plugin has no config for it. Tuned on an H100.
+matmul:
+  - family: stream-c
+    parameters: {columns: 2, rows: 32, early_c: 16}
+    when: {element_bytes: 4, nonzeros: {max: 2100}, alignment: {min: 8}}
+  - family: stream-c
+    parameters: {rows: 32, early_c: 16}
+    when: {nonzeros: {max: 2100}}
+  - family: panel-async
+    when: &large {nonzeros: {min: 600}, alignment: {min: 16}}
+  - family: panel-async
+    parameters: {aligned: 0}
+    when: {nonzeros: {min: 600}, alignment: {max: 8}}
+  - {family: panel-async, parameters: {panels: [1, 2, 4]}, when: *large}
+  - {family: stream-c, parameters: {lanes: 256}, when: &medium {nonzeros: {max: 4600}}}
+  - {family: stream-c, parameters: {columns: 2, rows: 16, early_c: 16}, when: *medium}
+  - {family: stream-b, parameters: {rows: 40, lanes: 256}, when: *medium}
+  - {family: split-rows, parameters: {columns: 2, parts: 8, staged: 0}, when: *medium}

@@ -1,0 +1,95 @@
+// How a panel kernel divides its work. kernel.cpp says how it runs.
+//
+//   strip     16 bytes of a row of B or C for each row of the matrix core's A that has its own
+//             threads: 128 bytes on NVIDIA's, and 256 on AMD's
+//   tile      the strips that a block computes at once
+//   box       consecutive rows of one term's B, copied as a unit
+//   slab      the boxes of a tile that fill one stage of shared memory
+//   panel     as many rows of A as the matrix core's D has columns
+//   group     panels that share one list of columns
+//   chunk     any 4 columns of that list: one mma for each panel and part of a strip
+//   fragment  a panel's values for a chunk, one for each thread of a warp
+//   pass      the groups that the warps keep in registers at once
+#pragma once
+
+#include <vector>
+
+#include "ops/matmul/cluster.hpp"
+
+namespace kiln::matmul::panel {
+
+constexpr int chunk_columns = 4;
+constexpr int unit_bytes = 16;
+
+/// What the matrix core fixes. The product is transposed, so that B is the instruction's A.
+struct Geometry {
+  /// Refuses a target with no matrix core that takes a chunk.
+  explicit Geometry(const Target& target);
+
+  MatrixCore core;
+  int warp_size;
+  int panel_rows;
+  int units;  ///< In a strip.
+
+  int strip_bytes() const { return units * unit_bytes; }
+};
+
+/// Boxes of one height that cover each term's B, from the first row that A uses to the last.
+struct Boxes {
+  struct Run {
+    int term;
+    int first_row;
+    int first_box;
+  };
+
+  int rows = 0;
+  int count = 0;
+  std::vector<Run> runs{};
+  std::vector<int> place{};  ///< For each used column of A, its row in the boxes laid end to end.
+};
+
+Boxes cover_with_boxes(const Product& product, int rows);
+
+struct Tiling {
+  int row_warps = 1;  ///< Each has its own groups.
+  int teams = 1;      ///< Copies of those warps, each with its own strips.
+  int strips = 1;     ///< For a warp.
+  int panels = 1;     ///< In a group.
+  int groups = 1;     ///< For a warp, in a pass.
+  int passes = 1;
+  int unroll = 1;  ///< Chunks in a turn of the inner loop: a power of two.
+  int stages = 2;
+  int slab_boxes = 1;
+  int slabs = 1;
+  int residents = 1;  ///< Blocks on a multiprocessor.
+  /// Of a fragment's element: 8 for an f64, 4 for an f32, 2 for an index into A's distinct values.
+  int value_bytes = 8;
+  /// Whether the fragments come through the ring with each slab, or stay in shared memory.
+  bool streamed = false;
+
+  int warps() const { return row_warps * teams; }
+  int width() const { return teams * strips; }
+  bool indexed() const { return value_bytes == 2; }
+  /// Whether one stage serves all of a tile's passes. If not, each pass takes every slab anew.
+  bool holds_tile() const { return slabs == 1 && !streamed; }
+  int turns() const { return holds_tile() ? 1 : passes * slabs; }
+  int chunk_bytes(const Geometry& g) const {
+    return 2 * chunk_columns + panels * g.warp_size * value_bytes;
+  }
+};
+
+struct Layout {
+  Geometry geometry;
+  Boxes boxes;
+  Tiling tiling{};
+  std::vector<Group> groups{};
+  /// If fragments are indices: zero, then A's other values, ascending.
+  std::vector<double> values{};
+
+  int consumers() const { return tiling.warps() * geometry.warp_size; }
+  /// The bytes between two strips of a slab.
+  int strip_stride() const { return tiling.slab_boxes * boxes.rows * geometry.strip_bytes(); }
+  int slab_bytes() const { return tiling.width() * strip_stride(); }
+};
+
+}  // namespace kiln::matmul::panel

@@ -1,0 +1,61 @@
+#include "tiles/stages.hpp"
+
+namespace kiln::tiles {
+
+Tile load(Builder& builder, std::span<const Place> places, int lanes, Cache cache) {
+  return map(places.size(), [&](std::size_t i) {
+    const Place& place = places[i];
+    const Variable value(builder.constant(place.at.element(), 0, lanes));
+    builder.when(place.exists, [&] { value.set(place.at.load(lanes, cache)); });
+    return value.get();
+  });
+}
+
+void load_block(Builder& builder, const Pointer& to, const Pointer& from, int bytes,
+                const Value& thread, int threads) {
+  constexpr int words = 4;
+  builder.repeat(thread * words, bytes / 4, threads * words, [&](const Value& at) {
+    builder.copy_async(to.as(Scalar::u32) + at, from.as(Scalar::u32) + at, words);
+  });
+}
+
+Value contract(const std::optional<Value>& sum, double weight, const Value& x) {
+  return sum ? fma(x, weight, *sum) : x * weight;
+}
+
+std::optional<Value> contract(std::optional<Value> sum, std::span<const std::int32_t> columns,
+                              std::span<const double> weights, const std::function<Value(int)>& x) {
+  for (std::size_t i = 0; i < columns.size(); ++i) sum = contract(sum, weights[i], x(columns[i]));
+  return sum;
+}
+
+void contract(Builder& builder, const MatrixCore& core, std::span<const Variable* const> sums,
+              Tile a, Tile b) {
+  for (Tile* fragment : {&a, &b}) {
+    for (Value& value : *fragment) value = value.to(Scalar::f64);
+  }
+  const Tile before = map(sums.size(), [&](std::size_t i) { return sums[i]->get(); });
+  const Tile after = builder.mma(core, a, b, before);
+  for (std::size_t i = 0; i < sums.size(); ++i) sums[i]->set(after[i]);
+}
+
+Tile map(std::size_t size, const std::function<Value(std::size_t)>& function) {
+  Tile tile;
+  tile.reserve(size);
+  for (std::size_t i = 0; i < size; ++i) tile.push_back(function(i));
+  return tile;
+}
+
+void store(Builder& builder, std::span<const Place> places, const Tile& values, Write write) {
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    builder.when(places[i].exists, [&] {
+      if (write == Write::atomic_add) {
+        places[i].at.atomic_add(values[i]);
+      } else {
+        places[i].at.store(values[i], write == Write::streaming ? Cache::streaming : Cache::normal);
+      }
+    });
+  }
+}
+
+}  // namespace kiln::tiles

@@ -1,0 +1,64 @@
+// How a kernel finds the entries of an array in global memory.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "codegen/builder.hpp"
+#include "kiln/sdk/generator.hpp"
+#include "tiles/placement.hpp"
+
+namespace kiln::tiles {
+
+using codegen::Builder;
+using codegen::Cache;
+using codegen::Pointer;
+using codegen::Scalar;
+using codegen::Value;
+using codegen::Variable;
+
+/// A sum, of which the fixed part can often go into an access's own offset.
+struct Index {
+  Value varying = 0;
+  int fixed = 0;
+};
+
+/// Where an entry lies. If there is none, it is still an address that can be read.
+struct Place {
+  Pointer at;
+  Value exists = true;
+};
+
+/// An array that is a kernel's parameter, seen from one element.
+class View {
+ public:
+  /// Declares the parameters that `append_arguments` fills. `shape` is one element's, points last.
+  View(Builder& builder, const std::string& name, Scalar scalar, Placement placement,
+       std::vector<std::int64_t> shape);
+
+  bool is_packed() const { return placement_.kind == Placement::Kind::packed; }
+  bool is_indexed() const { return index_.has_value(); }
+
+  /// The same array from a further element on. A blocked one can be moved only once.
+  View from(const Value& element) const;
+  /// Components count in C order.
+  Place at(const Index& component, const Index& point) const;
+  /// A point of the first component.
+  Pointer operator[](int point) const { return at({}, {.fixed = point}).at; }
+  Pointer operator[](const Value& point) const { return at({}, {point}).at; }
+
+  /// One of two views of the same placement, and with no components.
+  friend View select(const Value& condition, const View& if_true, const View& if_false);
+
+ private:
+  Builder* k_;
+  Placement placement_;
+  std::vector<std::int64_t> shape_;
+  Pointer first_;
+  std::optional<Pointer> index_;
+  std::optional<Value> outer_stride_;  // Of an element, a block or a row of the index.
+  std::vector<Value> strides_;         // Of `shape_`'s axes, unless they are packed.
+};
+
+}  // namespace kiln::tiles

@@ -1,0 +1,67 @@
+// The matrix cores' layouts and the stages' barriers, with no GPU.
+#include "emulated.hpp"
+#include "support/guarded_product.hpp"
+#include "support/operators.hpp"
+
+namespace kiln::test {
+namespace {
+
+class Products : public Emulated {
+ protected:
+  void expect_right(const Matmul& matmul, const std::string& variant,
+                    const Placement& placement) const {
+    const MatmulPlan plan = device().plan(matmul, {.variant = variant});
+    const GuardedProduct product(device(), matmul, placement);
+    const Launch launch = plan.bind(product.b(), product.c());
+    for (int run = 0; run < 2; ++run) {  // The first must leave the counter of tiles at 0.
+      product.reset_c();
+      product.stream().launch(launch);
+      EXPECT_TRUE(product.holds_result()) << variant << ", run " << run;
+    }
+  }
+};
+
+TEST_P(Products, EveryPathOfThePanelKernel) {
+  const std::vector<Matmul> products{
+      {.a = {random_operator(37, 45, 1)}},
+      {.a = {random_operator(70, 11, 0.3), random_operator(70, 58, 0.1, 2)},
+       .alpha = 0.5,
+       .beta = 2},
+      {.a = {prism_divergence(6, 3)}, .dtype = DType::f32, .beta = 1}};
+  for (const Matmul& matmul : products) {
+    for (const char* parameters : {"default", "producers=1,residents=2,stages=2,warps=2,width=1",
+                                   "panels=1,ring_kb=16,value_bytes=2,warps=1,width=1",
+                                   "panels=2,stages=3,streamed=1,unroll=2,warps=4"}) {
+      expect_right(matmul, std::string("panel-async:") + parameters, Placement::aligned(404));
+    }
+    expect_right(matmul, "panel-async:aligned=0,warps=3", Placement::odd(131));
+  }
+}
+
+TEST_P(Products, FamiliesThatCopyAsynchronously) {
+  const Matmul matmul{.a = {random_operator(21, 30, 0.5)}, .beta = -1};
+  for (const char* variant : {"looped-async:columns=2,slab=8,teams=2", "split-rows-async:parts=3"})
+    expect_right(matmul, variant, Placement::aligned(150));
+}
+
+TEST_P(Products, AreTheKernelsThatTheGpuWouldGet) {
+  const Matmul matmul{.a = {random_operator(120, 90, 1)}};
+  const std::string gpu = GetParam();
+  std::vector<GeneratedKernel> real;
+  try {
+    real = generate(matmul, {gpu.starts_with("gfx") ? "hip" : "cuda", gpu, "panel-async:default"});
+  } catch (const Error& error) {
+    GTEST_SKIP() << error.what();
+  }
+  const GeneratedKernel emulated = generate(matmul, {"emulator", "", "panel-async:default"}).at(0);
+  EXPECT_FALSE(emulated.tables.empty());
+  EXPECT_TRUE(emulated.tables == real.at(0).tables);
+  EXPECT_EQ(emulated.layout.at("threads"), real.at(0).layout.at("threads"));
+  EXPECT_EQ(emulated.layout.at("stages"), real.at(0).layout.at("stages"));
+}
+
+INSTANTIATE_TEST_SUITE_P(On, Products, emulated_gpus(),
+                         [](const auto& info) { return info.param; });
+
+}  // namespace
+}  // namespace kiln::test
