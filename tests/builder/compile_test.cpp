@@ -10,7 +10,9 @@ using namespace builder;
 using testing::HasSubstr;
 
 Value with_reals(const Value& a, const Value& b) {
-  return fast_divide(exp(a) + log(b), sqrt(a) * rsqrt(b)) - min_nan(a, 1) * max_nan(a, b);
+  const Value branching = sin(fmod(a, b));
+  return fast_divide(exp(a) + log(b), sqrt(a) * rsqrt(b)) - min_nan(a, 1) * max_nan(a, b) +
+         pow(branching, atan2(a, 2));
 }
 
 Value with_integers(const Value& a, const Value& b) {

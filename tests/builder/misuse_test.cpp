@@ -29,6 +29,8 @@ TEST_F(Misuse, OfTypes) {
   EXPECT_REJECTED(x << 1, "a shift takes integers, not f32");
   EXPECT_REJECTED(sqrt(i), "sqrt takes f32 or f64, not u32");
   EXPECT_REJECTED(exp(i), "exp takes f32 or f64, not u32");
+  EXPECT_REJECTED(pow(2, i), "pow takes f32 or f64, not u32");
+  EXPECT_REJECTED(atan2(i.to(Scalar::f32), i.to(Scalar::f64)), "differ in type, f32 and f64");
   EXPECT_REJECTED((i < 1) + 1, "+ takes numbers, not boolean");
   EXPECT_REJECTED(!i, "! takes a boolean, not u32");
   EXPECT_REJECTED(k.when(i, [] {}), "a condition must be a boolean, not u32");

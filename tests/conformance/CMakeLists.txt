@@ -7,8 +7,9 @@ find_package(Threads REQUIRED)
 kiln_add_test_program(kiln-conformance
   SOURCES contract_test.cpp faults_test.cpp main.cpp subject.cpp sweep_test.cpp
           reduce_faults_test.cpp reduce_subject.cpp reduce_test.cpp
-          builder_arithmetic_test.cpp builder_term_test.cpp builder_test.cpp
-          builder_variables_test.cpp cholesky_test.cpp guarded_systems.cpp lapack.cpp
+          builder_arithmetic_test.cpp builder_functions_test.cpp builder_term_test.cpp
+          builder_test.cpp builder_variables_test.cpp
+          cholesky_test.cpp guarded_systems.cpp lapack.cpp
           draw.cpp property_test.cpp
   LIBRARIES kiln::builder kiln::sdk kiln_matrix_files nlohmann_json::nlohmann_json Threads::Threads
             ${CMAKE_DL_LIBS})

@@ -106,6 +106,22 @@ TEST_F(Terms, MayHaveEightInputsAndSixteenScalars) {
   EXPECT_EQ(plan.measure().error, 0);
 }
 
+TEST_F(Terms, MayTakeTheSlowPathsOfFunctions) {
+  const Term term = make_term(DType::f32, 1, 0, [](const FieldArray& x, const FieldArray&) {
+    return fmod(x[0], 7) + rint(100 * sin(x[0]));
+  });
+  constexpr std::int64_t columns = 120;
+  const auto element = [](std::int64_t i) { return std::ldexp(3.0F, static_cast<int>(i)); };
+  float expected = 0;
+  for (std::int64_t i = 0; i < columns; ++i) {
+    const double x = element(i);
+    expected += static_cast<float>(std::fmod(x, 7) + std::rint(100 * std::sin(x)));
+  }
+  const ReducePlan plan = device().plan({.dtype = DType::f32, .columns = columns, .term = term});
+  EXPECT_THAT(reduced(plan, {matrix(1, columns, columns, element)}, 1, {}),
+              testing::ElementsAre(expected));
+}
+
 TEST_F(Terms, ThatAreUndefinedOnScratchDataStillPassItsCheck) {
   const Term term = make_term(
       DType::f16, 2, 0, [](const FieldArray& x, const FieldArray&) { return sqrt(x[0] - x[1]); });
