@@ -4,18 +4,16 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_package(Threads REQUIRED)
 
 add_library(kiln_matrix_files STATIC
+  io/claims.cpp
   io/input.cpp
   io/messages.cpp
-  matrix_files/cells.cpp
-  matrix_files/comments.cpp
+  matrix_files/labels.cpp
   matrix_files/matrix_file.cpp
   matrix_files/matrix_market.cpp
   matrix_files/npy.cpp
-  matrix_files/npy_header.cpp
   matrix_files/numbers.cpp
-  matrix_files/octave.cpp
-  matrix_files/plain_text.cpp
-  matrix_files/size_line.cpp
+  matrix_files/stated_size.cpp
+  matrix_files/table.cpp
   matrix_files/text_file.cpp)
 kiln_set_defaults(kiln_matrix_files)
 target_include_directories(kiln_matrix_files PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
@@ -40,6 +38,7 @@ add_executable(kiln_command
   harness/results.cpp
   harness/score_table.cpp
   harness/sweep.cpp
+  io/contents.cpp
   io/file_set.cpp
   io/held_signals.cpp
   io/output.cpp

@@ -1,8 +1,6 @@
 #include <malloc.h>
 #include <sys/resource.h>
 
-#include <cerrno>
-#include <cstdio>
 #include <exception>
 #include <new>
 
@@ -32,11 +30,7 @@ Exit run(int argc, const char* const* argv) {
   try {
     guard_streams();
     share_one_heap_if_limited();
-    const Exit exit = parse_arguments(argc, argv)();
-    // The parser prints help without a check.
-    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
-      cannot_write(Status::failed, "standard output", errno);
-    return exit;
+    return parse_arguments(argc, argv)();
   } catch (const Error& error) {
     say(error.what());
     return exit_of(error.status());

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <iostream>
 #include <kiln/builder.hpp>
+#include <string>
 #include <vector>
 
 using namespace kiln::builder;
@@ -12,12 +13,11 @@ struct Gpu {
   kiln::Device device;
   kiln::Stream stream = device.create_stream();
 
-  /// A dense matrix, whose element number `i` is `i % period`.
+  /// A matrix whose element number `i`, counted row by row, is `i % period`.
   kiln::Matrix ramp(int rows, int columns, int period) const {
     std::vector<float> values(rows * columns);
     for (int i = 0; i < rows * columns; ++i) values[i] = static_cast<float>(i % period);
-    const kiln::Matrix matrix(device.allocate(4 * values.size()), kiln::DType::f32, rows, columns,
-                              columns);
+    const kiln::Matrix matrix = device.allocate(kiln::DType::f32, rows, columns);
     stream.upload<float>(matrix, values);
     return matrix;
   }
@@ -60,8 +60,9 @@ bool try_saxpy(const Gpu& gpu) {
 Builder softmax() {
   Builder k("softmax", 32);
   const Value n = k.parameter("n", Scalar::u32);
-  const Pointer row =
-      k.pointer_parameter("x", Scalar::f32) + k.block_index().to(Scalar::u64) * n.to(Scalar::u64);
+  const Pointer x = k.pointer_parameter("x", Scalar::f32);
+  const Value ld = k.parameter("ld", Scalar::i64);
+  const Pointer row = x + k.block_index().to(Scalar::i64) * ld;
   const Team team(k, 32);
 
   Variable sum(k.constant(Scalar::f32, 0));
@@ -75,42 +76,56 @@ Builder softmax() {
 bool try_softmax(const Gpu& gpu) {
   const kiln::Matrix x = gpu.ramp(3, 100, 2);
   gpu.stream.launch(compile(softmax(), gpu.device), kiln::LaunchConfig(kiln::Blocks{{3}}, {32}),
-                    100, x);
+                    100, x, x.ld());
   return gpu.holds(x, [](int i) { return std::exp(i % 2) / (50 + 50 * std::exp(1)); }, 1e-8);
 }
+
+/// A matrix in a kernel: its first element, and the distance from one row to the next.
+struct MatrixParameter {
+  Pointer first;
+  Value ld;
+
+  MatrixParameter(Builder& k, const std::string& name)
+      : first(k.pointer_parameter(name, Scalar::f32)), ld(k.parameter(name + "_ld", Scalar::i64)) {}
+
+  Pointer at(const Value& row, const Value& column) const {
+    return first + row.to(Scalar::i64) * ld + column;
+  }
+};
 
 /// C = A * B, for n x n matrices. Each thread keeps a tile of C in registers.
 Builder product(int n, int tile) {
   Builder k("product", 64);
+  const MatrixParameter a(k, "a"), b(k, "b"), c(k, "c");
   const Value t = k.block_index() * k.threads() + k.thread_index();
   const Value row = t / (n / tile) * tile;
   const Value column = t % (n / tile) * tile;
-  const Pointer a = k.pointer_parameter("a", Scalar::f32).advanced(row, n);
-  const Pointer b = k.pointer_parameter("b", Scalar::f32) + column;
-  const Pointer c = k.pointer_parameter("c", Scalar::f32).advanced(row, n) + column;
   k.return_if(row >= n);
 
   FieldArray sum(tile * tile, k.constant(Scalar::f32, 0));
   k.repeat(0, n, 1, [&](const Value& p) {
-    const FieldArray left(tile, [&](int i) { return (a + p + i * n).load(); });
-    const FieldArray right(tile, [&](int j) { return (b.advanced(p, n) + j).load(); });
+    const FieldArray left(tile, [&](int i) { return a.at(row + i, p).load(); });
+    const FieldArray right(tile, [&](int j) { return b.at(p, column + j).load(); });
     for (int i = 0; i < tile; ++i) {
       for (int j = 0; j < tile; ++j) sum[i * tile + j] = fma(left[i], right[j], sum[i * tile + j]);
     }
   });
   for (int i = 0; i < tile; ++i) {
-    for (int j = 0; j < tile; ++j) (c + i * n + j).store(sum[i * tile + j]);
+    for (int j = 0; j < tile; ++j) c.at(row + i, column + j).store(sum[i * tile + j]);
   }
   return k;
 }
 
 bool try_product(const Gpu& gpu) {
-  const int n = 36;
-  const kiln::Matrix c = gpu.ramp(n, n, 3);
+  const auto& [device, stream] = gpu;
+  const int n = 48;
+  const kiln::Matrix a = gpu.ramp(n, n, 7), b = gpu.ramp(n, n, 5), c = gpu.ramp(n, n, 3);
+
   const Builder k = product(n, 4);
-  const kiln::Kernel kernel = compile(k, gpu.device);
+  const kiln::Kernel kernel = compile(k, device);
+  stream.launch(kernel, k.grid_for(n * n / 16), a, a.ld(), b, b.ld(), c, c.ld());
+
   std::cout << kernel.resources() << '\n';
-  gpu.stream.launch(kernel, k.grid_for(n * n / 16), gpu.ramp(n, n, 7), gpu.ramp(n, n, 5), c);
   return gpu.holds(c, [](int i) {
     int sum = 0;
     for (int p = 0; p < n; ++p) sum += (i / n * n + p) % 7 * ((p * n + i % n) % 5);

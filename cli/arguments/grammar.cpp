@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "arguments/parser.hpp"
+#include "harness/measure.hpp"
 #include "ops/operation.hpp"
 
 namespace kiln::cli {
@@ -24,21 +25,16 @@ Exit status: 0 done, 1 failed, 2 bad usage or input, 3 backend unavailable.
 Environment: KILN_PLUGIN_PATH, KILN_CONFIG_PATH, KILN_CACHE_DIR, KILN_CACHE_LIMIT_MB, KILN_LOG.
 )";
 
-const char* tune_name(Tune tune) {
-  return std::array{"model", "stored", "cached", "fresh"}.at(static_cast<std::size_t>(tune));
-}
-
 void add_output(Parser parser, std::string& path) {
   parser.value("-o,--output", path, any_text("FILE"), "Write here instead of to standard output");
 }
 
 void add_json(Parser parser, std::string& path) {
-  parser.value("--json", path, file_except({".mtx", ".npy", ".csv"}),
-               "Save the results; - for standard output");
+  parser.value("--json", path, any_text("FILE"), "Save the results; - for standard output");
 }
 
 void add_html(Parser parser, std::string& path) {
-  parser.value("--html", path, file_except({".mtx", ".npy", ".csv", ".json"}),
+  parser.value("--html", path, any_text("FILE"),
                "Save a page of plots and tables; - for standard output");
 }
 

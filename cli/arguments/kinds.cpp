@@ -7,9 +7,6 @@
 #include <bit>
 #include <charconv>
 #include <cmath>
-#include <filesystem>
-
-#include "io/input.hpp"
 
 namespace kiln::cli {
 namespace {
@@ -33,17 +30,6 @@ Kind<std::string> any_text(std::string label) {
   return {std::move(label), "a name", [](const std::string& text) {
             return text.empty() ? std::nullopt : std::optional(text);
           }};
-}
-
-Kind<std::string> file_except(std::vector<std::string> extensions) {
-  std::string expected = fmt::format("a name for a file to write, which cannot end in {}",
-                                     fmt::join(extensions, ", "));
-  return {
-      "FILE", std::move(expected), [extensions = std::move(extensions)](const std::string& text) {
-        const std::string extension = lower_case(std::filesystem::path(text).extension().string());
-        const bool sound = !text.empty() && std::ranges::count(extensions, extension) == 0;
-        return sound ? std::optional(text) : std::nullopt;
-      }};
 }
 
 Kind<std::int64_t> whole_number(std::int64_t least, std::int64_t most) {

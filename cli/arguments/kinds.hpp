@@ -25,9 +25,6 @@ struct Kind {
 
 /// It cannot be empty, which is what a shell makes of a variable that is not set.
 Kind<std::string> any_text(std::string label);
-/// A file to write. Where its name is forgotten, the input that follows would be taken for it and
-/// lost, so it cannot have the `extensions` of inputs.
-Kind<std::string> file_except(std::vector<std::string> extensions);
 
 Kind<std::int64_t> whole_number(std::int64_t least, std::int64_t most);
 Kind<std::int64_t> power_of_two();

@@ -31,7 +31,7 @@ std::string describe(const std::vector<BackendInfo>& found) {
 }  // namespace
 
 Exit execute(const ListBackends& command) {
-  Output output(command.output);
+  Output output(command.output, command.json ? Contents::backends : Contents::text);
   const std::vector<BackendInfo> found = backends();
   if (found.empty()) say("found no plugins; set KILN_PLUGIN_PATH to the folder that holds them");
   output.save(command.json ? backends_json(found) : describe(found));

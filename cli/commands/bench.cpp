@@ -34,7 +34,7 @@ class Benchmark {
   explicit Benchmark(const BenchCases& command)
       : command_(command),
         text_(command.text_path()),
-        page_(command.html, command.json, command.text_path()),
+        page_(command.html),
         journal_(command.json, command.resume),
         workload_(command.cases()) {}
 

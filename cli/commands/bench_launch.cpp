@@ -52,9 +52,9 @@ void add_results(LaunchReport& report, const DeviceInfo& device, const LaunchCos
 
 Exit execute(const BenchLaunch& command) {
   Output text(command.text_path());
-  PageFile page(command.html, command.json, command.text_path());
+  PageFile page(command.html);
   std::optional<Output> json;
-  if (!command.json.empty()) json.emplace(command.json);
+  if (!command.json.empty()) json.emplace(command.json, Contents::results);
 
   LaunchReport report;
   for (const Entrant& entrant : open_entrants(command.backends, DType::f32)) {

@@ -10,7 +10,7 @@ namespace kiln::cli {
 
 Exit execute(const ShowCache& command) {
   const CacheInfo cache = cache_info();
-  Output(command.output)
+  Output(command.output, command.json ? Contents::cache_info : Contents::text)
       .save(command.json
                 ? cache_json(cache)
                 : fmt::format("folder          {}\n"

@@ -57,9 +57,7 @@ struct Outputs {
   /// Where the text for people goes: nowhere, if the JSON or the page has taken its place.
   std::string text_path() const {
     const bool taken = is_standard_output(json) || is_standard_output(html);
-    if (taken && is_standard_output(output)) return "/dev/null";
-    require_distinct(json, output);
-    return output;
+    return taken && is_standard_output(output) ? "/dev/null" : output;
   }
 };
 

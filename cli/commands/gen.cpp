@@ -28,15 +28,28 @@ std::string file_name_of(std::string variant) {
 }
 
 /// Returns the name of the source file.
-std::string add_kernel(FileSet& set, const Case& item, const GenerateOptions& options,
+std::string add_kernel(FileSet& set, const Case& item, const Generate& command,
                        const GeneratedKernel& kernel) {
   const std::string stem = fmt::format("{}.{}", item.facts.name, file_name_of(kernel.variant));
-  KernelFiles files{set.add(fmt::format("{}.{}", stem, kernel.extension), kernel.source)};
+  // Source and binaries bear no mark of kiln's, but the launch data beside them does.
+  const fs::path folder = command.folder, launch_data = folder / (stem + ".json");
+  require_replaceable(launch_data, Contents::launch_data);
+  const auto add = [&](const std::string& ending, const auto& contents) {
+    const std::string name = stem + ending;
+    if (is_vacant(launch_data) && !is_vacant(folder / name)) {
+      refuse(
+          fmt::format("will not replace {}, which has no launch data beside it to show that gen "
+                      "wrote it; give -o another folder, or remove that file",
+                      (folder / name).string()));
+    }
+    return set.add(name, contents);
+  };
+  KernelFiles files{add('.' + kernel.extension, kernel.source)};
   for (const std::vector<std::byte>& table : kernel.tables) {
-    files.tables.push_back(set.add(fmt::format("{}.table{}", stem, files.tables.size()), table));
+    files.tables.push_back(add(fmt::format(".table{}", files.tables.size()), table));
   }
-  if (!kernel.binary.empty()) files.binary = set.add(stem + ".bin", kernel.binary);
-  set.add(stem + ".json", launch_json(item, options, kernel, files));
+  if (!kernel.binary.empty()) files.binary = add(".bin", kernel.binary);
+  add(".json", launch_json(item, command.options, kernel, files));
   return files.source;
 }
 
@@ -56,7 +69,7 @@ Exit execute(const Generate& command) {
         continue;
       }
       suited = true;
-      const fs::path source = add_kernel(set, item, command.options, kernel);
+      const fs::path source = add_kernel(set, item, command, kernel);
       listing += printable((command.folder / source).string()) + '\n';
     }
     if (!suited)

@@ -29,21 +29,14 @@ std::string overview(std::span<const Run> runs) {
 Exit execute(const ShowReport& command) {
   const bool has_page = !command.html.empty();
   std::vector<Run> runs;
-  for (const std::string& file : inputs_of(command)) {
-    require_distinct(command.html, file);
-    require_distinct(command.output, file);
-    runs.push_back(read_run(file));
-  }
+  for (const std::string& file : inputs_of(command)) runs.push_back(read_run(file));
   std::optional<Comparison> comparison;
   if (command.baseline) comparison = compare(runs[0], runs[1], command.max_slowdown);
 
   // The page takes the place of the text, unless that has a file of its own.
   std::optional<Output> page, text;
-  if (has_page) page.emplace(command.html);
-  if (!has_page || !is_standard_output(command.output)) {
-    require_distinct(command.html, command.output);
-    text.emplace(command.output);
-  }
+  if (has_page) page.emplace(command.html, Contents::page);
+  if (!has_page || !is_standard_output(command.output)) text.emplace(command.output);
   if (page) page->save(page_html(runs, comparison));
   if (text) {
     text->save(comparison ? table_text(setup_table(runs)) + table_text(comparison->table) +

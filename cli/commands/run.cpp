@@ -10,12 +10,12 @@
 namespace kiln::cli {
 
 Exit execute(const Compute& command) {
-  Output output(command.output);
+  const std::filesystem::path name = command.output;
+  const std::string extension = lower_case(name.extension().string());
+  Output output(name, extension == ".npy" ? Contents::npy : Contents::market_array);
   const Answer answer = command.computation(command.placement);
   output.save(std::visit([&](const auto& matrix) { return format_matrix(matrix, command.output); },
                          answer));
-  const std::filesystem::path name = command.output;
-  const std::string extension = lower_case(name.extension().string());
   if (extension == ".csv" || extension == ".tsv" || extension == ".txt") {
     say(name.string() + " is in Matrix Market format: a value a line, column by column");
   }

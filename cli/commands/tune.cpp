@@ -36,7 +36,7 @@ Exit exit_of(std::span<const TuneResult> results) {
 Exit execute(const PlanCases& command) {
   Output text(command.text_path());
   std::optional<Output> json;
-  if (!command.json.empty()) json.emplace(command.json);
+  if (!command.json.empty()) json.emplace(command.json, Contents::results);
   const Workload workload = command.cases();
   const Device device = open_device(command.backend, workload.widest_dtype());
   const std::vector<Case>& cases = workload.on(device.info());

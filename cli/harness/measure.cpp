@@ -65,6 +65,10 @@ double floor_seconds(const Case& item, const Measurement& measured, const Rates&
 
 }  // namespace
 
+const char* tune_name(Tune tune) {
+  return std::array{"model", "stored", "cached", "fresh"}.at(static_cast<std::size_t>(tune));
+}
+
 TuneResult tune_case(const Device& device, const Case& item, const PlanOptions& options) {
   TuneResult result;
   result.alignment = options.alignment;
@@ -107,12 +111,11 @@ BenchResult bench_case(const Device& device, const Case& item, const PlanOptions
 std::string fingerprint(const Device& device, const Case& item, const PlanOptions& options,
                         const Rates& rates) {
   // Saved results hold it, so it is made of nothing that a later release may reword or renumber.
-  constexpr std::array tune_names{"model", "stored", "cached", "fresh"};
   Hash hash;
   hash.add(fmt::format("{}|{}|{}|{}|{}|{}|{}|{}|{}|{}", label_of(device.info()), device.info().name,
                        item.facts.op, item.facts.name, item.facts.dtype, item.digest,
-                       tune_names.at(static_cast<std::size_t>(options.tune)), options.alignment,
-                       options.variant, rates.gemm_flops.value_or(0)));
+                       tune_name(options.tune), options.alignment, options.variant,
+                       rates.gemm_flops.value_or(0)));
   for (const Field& field : item.facts.fields) {
     const auto add = [&]<class T>(const T& value) {
       if constexpr (!std::same_as<T, std::monostate>)

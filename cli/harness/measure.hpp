@@ -9,6 +9,9 @@
 
 namespace kiln::cli {
 
+/// As `--tune` takes it.
+const char* tune_name(Tune tune);
+
 /// The rates that bound a case's time from below.
 struct Rates {
   double copy_bytes = 0;             ///< Read plus written, a second.

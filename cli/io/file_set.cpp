@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "io/claims.hpp"
 #include "io/held_signals.hpp"
 #include "io/messages.hpp"
 #include "io/output.hpp"
@@ -37,7 +38,6 @@ std::vector<fs::path> missing_folders(const fs::path& folder) {
 }  // namespace
 
 FileSet::FileSet(fs::path folder) : folder_(std::move(folder)) {
-  if (folder_.empty()) refuse("the name of the output folder is empty");
   const std::vector<fs::path> missing = missing_folders(folder_);
   const fs::path nearest = missing.empty() ? folder_ : missing.back().parent_path();
   if (access((nearest / ".").c_str(), W_OK) == 0) return;
@@ -46,6 +46,7 @@ FileSet::FileSet(fs::path folder) : folder_(std::move(folder)) {
 }
 
 std::string FileSet::add(const std::string& name, std::string contents) {
+  claim_output(folder_ / name);
   if (!files_.emplace(folder_ / name, std::move(contents)).second) {
     refuse(fmt::format(
         "two kernels would be saved as {}; generate cases that share a name into separate folders",

@@ -1,6 +1,7 @@
 #include "io/input.hpp"
 
 #include <fmt/format.h>
+#include <fnmatch.h>
 #include <iconv.h>
 #include <sys/stat.h>
 
@@ -12,6 +13,7 @@
 #include <system_error>
 #include <utility>
 
+#include "io/claims.hpp"
 #include "io/messages.hpp"
 
 namespace kiln::cli {
@@ -50,6 +52,7 @@ std::string read_bytes(const std::filesystem::path& path, const Preview& preview
   const std::unique_ptr<std::FILE, CloseFile> file(path == "-" ? stdin
                                                                : std::fopen(path.c_str(), "rb"));
   if (!file) cannot_read(path);
+  claim_input(path);
   std::string bytes;
   const auto read_block = [&] {
     std::array<char, 65536> block;
@@ -83,6 +86,10 @@ std::string excerpt(std::string_view text) {
     shown += c >= ' ' && c <= '~' ? fmt::format("{:c}", c) : fmt::format("\\x{:02x}", c);
   }
   return fmt::format("'{}{}'", shown, text.size() > longest ? "..." : "");
+}
+
+bool matches(const char* pattern, std::string_view text) {
+  return fnmatch(pattern, std::string(text).c_str(), 0) == 0;
 }
 
 std::string lower_case(std::string_view text) {

@@ -20,6 +20,9 @@ std::string decode_text(const std::filesystem::path& name, std::string bytes);
 /// A piece of a file as a message shows it: quoted, cut short, and with odd bytes escaped.
 std::string excerpt(std::string_view text);
 
+/// Whether all of `text`, up to any NUL, fits a shell's pattern.
+bool matches(const char* pattern, std::string_view text);
+
 /// Of ASCII's letters only, so it is the same in every locale.
 std::string lower_case(std::string_view text);
 

@@ -7,10 +7,13 @@
 #include <cerrno>
 #include <csignal>
 #include <list>
+#include <set>
 #include <system_error>
 #include <utility>
 
+#include "io/claims.hpp"
 #include "io/held_signals.hpp"
+#include "io/messages.hpp"
 #include "staged_file.hpp"
 
 namespace kiln::cli {
@@ -61,6 +64,14 @@ void while_writing(const fs::path& path, const auto& action) {
   }
 }
 
+/// Two outputs in one place would replace each other, or mix.
+void require_unused(const fs::path& path) {
+  static std::set<fs::path> used;
+  if (path == "/dev/null") return;
+  if (!used.insert(is_standard_output(path) ? "-" : follow_links(path)).second)
+    refuse(fmt::format("'{}' is named twice; give each output a file of its own", path.string()));
+}
+
 bool put(std::FILE* stream, std::string_view text) {
   return std::fwrite(text.data(), 1, text.size(), stream) == text.size() &&
          std::fflush(stream) == 0;
@@ -96,7 +107,8 @@ void replace_files(const std::map<fs::path, std::string>& files) {
   }
 }
 
-Output::Output(const fs::path& path) : path_(path) {
+Output::Output(const fs::path& path, Contents contents) : path_(path) {
+  require_unused(path);
   std::error_code absent;
   if (is_standard_output(path)) {
     path_ = "standard output";
@@ -107,6 +119,8 @@ Output::Output(const fs::path& path) : path_(path) {
     stream_.reset(stream, [](std::FILE* file) { std::fclose(file); });
   } else {
     writable_target(path);
+    claim_output(path);
+    require_replaceable(path, contents);
   }
 }
 
@@ -132,20 +146,6 @@ void Output::save(std::string_view text) {
 
 bool is_standard_output(const fs::path& path) {
   return path == "-" || path == "/dev/stdout" || path == "/dev/fd/1" || path == "/proc/self/fd/1";
-}
-
-void require_distinct(const fs::path& output, const fs::path& other) {
-  if (output.empty() || other.empty() || output == "/dev/null") return;
-  const auto resolve = [](const fs::path& path) {
-    if (is_standard_output(path)) return fs::path("-");
-    std::error_code error;
-    const fs::path target = fs::weakly_canonical(fs::absolute(path), error);
-    return error ? path : target;
-  };
-  if (resolve(output) != resolve(other)) return;
-  throw Error(
-      Status::invalid_argument,
-      fmt::format("'{}' is named twice; give each output a file of its own", output.string()));
 }
 
 }  // namespace kiln::cli

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "io/contents.hpp"
 #include "kiln/error.hpp"
 
 namespace kiln::cli {
@@ -23,8 +24,9 @@ void replace_files(const std::map<std::filesystem::path, std::string>& files);
 /// device gets it as it comes; a file gets it all at once, on `commit`.
 class Output {
  public:
-  /// Fails at once if `path` cannot be written, so that no long run is wasted.
-  explicit Output(const std::filesystem::path& path = "-");
+  /// Fails at once, so that no long run is wasted, if `path` cannot be written, holds other
+  /// contents, or is an input or another output.
+  explicit Output(const std::filesystem::path& path = "-", Contents contents = Contents::text);
 
   bool is_file() const { return !stream_; }
 
@@ -41,8 +43,5 @@ class Output {
 };
 
 bool is_standard_output(const std::filesystem::path& path);
-
-/// Fails if writing `output` would replace `other`, or mix with it. An empty path is no file.
-void require_distinct(const std::filesystem::path& output, const std::filesystem::path& other);
 
 }  // namespace kiln::cli

@@ -12,7 +12,7 @@
 #include "kiln/error.hpp"
 #include "matrix_files/matrix_market.hpp"
 #include "matrix_files/npy.hpp"
-#include "matrix_files/plain_text.hpp"
+#include "matrix_files/table.hpp"
 
 namespace kiln::cli {
 namespace {

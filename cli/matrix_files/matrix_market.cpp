@@ -35,11 +35,7 @@ struct Header {
   std::size_t words_per_entry() const { return (coordinate ? 2 : 0) + (pattern ? 0 : 1); }
 };
 
-Words words_on_line(const TextFile& file) {
-  Words words;
-  split_words(file.line(), words);
-  return words;
-}
+Words words_on_line(const TextFile& file) { return words_of(file.line(), ""); }
 
 /// Moves to the banner, past any title or comment. False if a line of numbers comes first.
 bool find_banner(TextFile& file) {
@@ -137,7 +133,7 @@ class EntryLines {
       file_.fail(fmt::format("the file ends after {} of its {} entries", read_, header_.entries));
     }
     ++read_;
-    split_words(file_.line(), words_);
+    words_ = words_on_line(file_);
     if (words_.size() != header_.words_per_entry()) {
       const char* const sparse = header_.pattern ? "'row column'" : "'row column value'";
       file_.fail(fmt::format("expected {}, but found {} word(s)",

@@ -9,12 +9,13 @@
 #include <concepts>
 #include <cstdint>
 #include <optional>
+#include <regex>
+#include <sstream>
 #include <utility>
 
 #include "half.hpp"
 #include "io/input.hpp"
 #include "io/messages.hpp"
-#include "matrix_files/npy_header.hpp"
 
 namespace kiln::cli {
 namespace {
@@ -54,6 +55,31 @@ constexpr std::array<ElementType, 12> element_types{{{"f8", load_element<double>
                                                      {"u2", load_element<std::uint16_t>},
                                                      {"u1", load_element<std::uint8_t>},
                                                      {"b1", load_element<std::uint8_t>}}};
+
+struct NpyHeader {
+  std::string descr;  ///< Such as "<f8".
+  bool fortran_order;
+  std::vector<std::int64_t> shape{};
+};
+
+/// Reads a Python dictionary such as `{'descr': '<f8', 'fortran_order': False, 'shape': (2, 3)}`.
+/// Each repeat is bounded, since `std::regex` recurses as it matches.
+NpyHeader parse_npy_header(const std::string& name, std::string_view text) {
+  const auto field = [&](std::string_view key, std::string_view value) {
+    const std::regex pattern(fmt::format(R"(['"]{}['"]\s{{0,9}}:\s{{0,9}}{})", key, value));
+    std::cmatch found;
+    if (std::regex_search(text.begin(), text.end(), found, pattern)) return found.str(1);
+    refuse(fmt::format("{}: the header is damaged: it has no valid '{}'", name, key));
+  };
+  if (matches("*descr?: [[]*", text))
+    refuse(name + " holds records; save a plain array of numbers");
+  NpyHeader header{field("descr", R"(['"]([^'"]{1,32})['"])"),
+                   field("fortran_order", "(True|False)") == "True"};
+  // Python 2 ended a long integer in L.
+  std::istringstream sizes(field("shape", R"(\(((?: ?\d{1,18}L? ?(?:,|(?=\)))){0,64}) ?\))"));
+  for (std::string size; std::getline(sizes, size, ',');) header.shape.push_back(std::stoll(size));
+  return header;
+}
 
 ElementType element_type(const std::string& name, std::string_view descr) {
   const std::string_view code = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);

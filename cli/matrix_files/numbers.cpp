@@ -6,7 +6,7 @@
 #include <charconv>
 #include <cmath>
 #include <string>
-#include <system_error>
+#include <tuple>
 
 #include "io/input.hpp"
 
@@ -26,7 +26,7 @@ std::string respelt(std::string_view word) {
   constexpr std::string_view minus = "\xe2\x88\x92";
   std::string text = lower_case(word);
   if (text.starts_with(minus)) text.replace(0, minus.size(), "-");
-  std::ranges::replace(text, ',', '.');
+  if (!text.ends_with(',')) std::ranges::replace(text, ',', '.');
   std::ranges::replace_if(text, [](char c) { return c == 'd' || c == 'q'; }, 'e');
   const std::size_t sign = text.find_last_of("+-");
   if (sign != std::string::npos && text.find('.') < sign && is_digit(text[sign - 1]) &&
@@ -47,18 +47,9 @@ std::errc parse_real(std::string_view word, double& value) {
   return {};
 }
 
-/// Such as 1+2i and (1+2j).
-bool looks_complex(std::string_view word) {
-  if (word.ends_with(')')) word.remove_suffix(1);
-  if (word.size() < 2) return false;
-  return is_digit(word[word.size() - 2]) && (word.back() == 'i' || word.back() == 'j');
-}
-
 bool could_group_thousands(std::string_view word) {
   if (word.starts_with('-') || word.starts_with('+')) word.remove_prefix(1);
-  const std::size_t comma = word.find(',');
-  return comma >= 1 && comma <= 3 && word[0] != '0' && comma + 4 == word.size() &&
-         std::ranges::all_of(word.substr(comma + 1), is_digit);
+  return word.size() <= 7 && matches("[1-9]*,[0-9][0-9][0-9]", word);
 }
 
 }  // namespace
@@ -68,27 +59,26 @@ bool is_real(std::string_view word) {
   return parse_real(word, value) != std::errc::invalid_argument;
 }
 
+bool is_whole(std::string_view word) {
+  std::int64_t value = 0;
+  return parse_word(word, value) == std::errc();
+}
+
 std::int64_t count_in(std::string_view word) {
   std::int32_t count = 0;
   return parse_word(word, count) == std::errc() ? std::max(count, 0) : 0;
 }
 
-Repeat repeat_in(std::string_view word) {
-  const std::size_t star = word.find('*');
-  if (star == std::string_view::npos || !is_real(word.substr(star + 1))) return {};
-  return {count_in(word.substr(0, star)), word.substr(star + 1)};
-}
-
 std::int64_t read_whole(const TextFile& file, std::string_view word, std::string_view what,
                         std::int64_t least, std::int64_t most) {
   std::int64_t value = 0;
-  bool is_whole = parse_word(word, value) == std::errc();
+  bool is_exact = parse_word(word, value) == std::errc();
   // Programs that save a table of indices and values often give all its columns one format.
-  if (double real = 0; !is_whole && parse_word(word, real) == std::errc()) {
-    is_whole = std::abs(real) < 0x1p53 && real == std::trunc(real);
-    if (is_whole) value = static_cast<std::int64_t>(real);
+  if (double real = 0; !is_exact && parse_word(word, real) == std::errc()) {
+    is_exact = std::abs(real) < 0x1p53 && real == std::trunc(real);
+    if (is_exact) value = static_cast<std::int64_t>(real);
   }
-  if (!is_whole || value < least || value > most) {
+  if (!is_exact || value < least || value > most) {
     file.fail(fmt::format("{} is {}, but must be a whole number from {} to {}", what, excerpt(word),
                           least, most));
   }
@@ -101,44 +91,24 @@ double RealReader::read(std::string_view word) {
   if (error == std::errc::result_out_of_range) {
     file_.fail(excerpt(word) + " is outside the range of f64");
   }
-  if (error != std::errc()) {
-    if (looks_complex(word)) file_.fail(excerpt(word) + " is complex, but must be real");
-    if (repeat_in(word).count > 0) {
-      file_.fail(fmt::format(
-          "{} has a repeat count, which is read only in plain text, and up to {} values a line",
-          excerpt(word), Repeat::max_line_length));
-    }
-    file_.fail(excerpt(word) + " is not a real number");
-  }
+  if (error != std::errc()) file_.fail(excerpt(word) + " is not a real number");
   if (finite_ && !std::isfinite(value)) {
     file_.fail(fmt::format("an operator's entries must be finite, but this one is {}", value));
   }
-  note_marks(word);
-  return value;
-}
-
-void RealReader::note_marks(std::string_view word) {
+  if (with_point_.empty() && word.find('.') != std::string_view::npos) with_point_ = word;
   if (word.find(',') != std::string_view::npos) {
-    if (!comma_line_) {
-      comma_line_ = file_;
-      with_comma_ = word;
-    }
-    commas_are_clear_ = commas_are_clear_ || !could_group_thousands(word);
-  } else if (with_point_.empty() && word.find('.') != std::string_view::npos) {
-    with_point_ = word;
+    if (with_comma_.empty()) std::tie(with_comma_, doubt_) = std::pair(word, file_);
+    if (doubt_ && !could_group_thousands(word)) doubt_.reset();
   }
-  if (comma_line_ && !with_point_.empty()) {
-    file_.fail(fmt::format(
-        "{} has a point and {} has a comma; use one decimal mark, and do not group thousands",
-        excerpt(with_point_), excerpt(with_comma_)));
-  }
+  if (with_comma_.empty() || with_point_.empty()) return value;
+  file_.fail(fmt::format("{} has a point and {} has a comma; use one, and do not group thousands",
+                         excerpt(with_point_), excerpt(with_comma_)));
 }
 
 void RealReader::require_clear_commas() const {
-  if (!comma_line_ || commas_are_clear_) return;
-  comma_line_->fail(fmt::format(
-      "the comma in {} could be a decimal mark or group thousands; use a point, or no comma",
-      excerpt(with_comma_)));
+  if (!doubt_) return;
+  doubt_->fail("the comma in " + excerpt(with_comma_) +
+               " could be a decimal mark or group thousands; use a point, or no comma");
 }
 
 }  // namespace kiln::cli

@@ -10,19 +10,10 @@ namespace kiln::cli {
 
 /// Whether `RealReader` takes a word for a number.
 bool is_real(std::string_view word);
-
+/// Whether it is only digits, and perhaps a sign.
+bool is_whole(std::string_view word);
 /// A word's value if it is a positive 32-bit integer, and otherwise 0.
 std::int64_t count_in(std::string_view word);
-
-/// Fortran's list-directed output shortens 0.0 0.0 0.0 to 3*0.0.
-struct Repeat {
-  /// Bounds the memory that a short line can ask for.
-  static constexpr std::int64_t max_line_length = 65'536;
-
-  std::int64_t count;  ///< 0 if the word is no such thing.
-  std::string_view value;
-};
-Repeat repeat_in(std::string_view word);
 
 /// `what` names the number in the message if it is not from `least` to `most`.
 std::int64_t read_whole(const TextFile& file, std::string_view word, std::string_view what,
@@ -42,15 +33,10 @@ class RealReader {
   void require_clear_commas() const;
 
  private:
-  void note_marks(std::string_view word);
-
   const TextFile& file_;
   bool finite_;
-  // The first numbers with each mark.
-  std::string_view with_point_;
-  std::string_view with_comma_;
-  std::optional<TextFile> comma_line_;
-  bool commas_are_clear_ = false;
+  std::string_view with_point_, with_comma_;  ///< The first number with each mark.
+  std::optional<TextFile> doubt_;             ///< The first comma's line, until one is decimal.
 };
 
 }  // namespace kiln::cli

@@ -5,10 +5,38 @@
 #include <algorithm>
 #include <utility>
 
+#include "io/input.hpp"
 #include "io/messages.hpp"
-#include "matrix_files/comments.hpp"
+#include "matrix_files/numbers.hpp"
 
 namespace kiln::cli {
+namespace {
+
+/// Whether the mark that starts `rest` could belong to a spreadsheet's cell, such as `#NUM!` in any
+/// language, `####` or `50 %`. It can if only numbers and such cells follow.
+bool could_be_cell(std::string_view before, std::string_view rest) {
+  const auto is_cell = [](std::string_view word) {
+    const bool is_error = matches("#[A-Z\x80-\xff]?*", word) && !matches("*[a-z]*", word);
+    return is_real(word) || is_error || (word.size() > 3 && !matches("*[!#]*", word));
+  };
+  if (!std::ranges::all_of(words_of(rest), is_cell)) return false;
+  if (rest[0] == '%') return matches("*[0-9] ", before);
+  const bool is_rule = trimmed(before).empty() && !matches("*[!# ]*", rest);
+  return rest[0] == '#' && !is_rule;
+}
+
+/// A comment begins with `#`, `%`, `!` or `//` at the start of a word.
+std::string_view without_comment(std::string_view line) {
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    const char c = line[i];
+    if (c > '/' || (i > 0 && !is_blank(line[i - 1]))) continue;
+    if (c == '#' || c == '%' || c == '!' || line.substr(i).starts_with("//"))
+      return could_be_cell(line.substr(0, i), line.substr(i)) ? line : line.substr(0, i);
+  }
+  return line;
+}
+
+}  // namespace
 
 std::string_view trimmed(std::string_view text) {
   while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
@@ -16,19 +44,13 @@ std::string_view trimmed(std::string_view text) {
   return text;
 }
 
-void split_words(std::string_view text, std::vector<std::string_view>& words,
-                 bool (*divides)(char)) {
-  words.clear();
+std::vector<std::string_view> words_of(std::string_view text, std::string_view marks) {
+  const auto divides = [&](char c) { return is_blank(c) || marks.find(c) < marks.size(); };
+  std::vector<std::string_view> words;
   const char* next = text.begin();
   while ((next = std::find_if_not(next, text.end(), divides)) != text.end()) {
     next = words.emplace_back(next, std::find_if(next, text.end(), divides)).end();
   }
-}
-
-std::vector<std::string_view> words_of(std::string_view text) {
-  std::vector<std::string_view> words;
-  split_words(text, words,
-              [](char c) { return is_blank(c) || c == ',' || c == ';' || c == '"' || c == '%'; });
   return words;
 }
 
@@ -53,10 +75,10 @@ bool TextFile::next_line() {
   return false;
 }
 
-std::string TextFile::locate(std::string_view text) const {
-  return fmt::format("{}:{}: {}", name_, std::max<std::int64_t>(line_number_, 1), text);
-}
+std::string TextFile::quoted() const { return excerpt(trimmed(line_)); }
 
-void TextFile::fail(std::string_view cause) const { refuse(locate(cause)); }
+void TextFile::fail(std::string_view cause) const {
+  refuse(fmt::format("{}:{}: {}", name_, std::max<std::int64_t>(line_number_, 1), cause));
+}
 
 }  // namespace kiln::cli

@@ -16,12 +16,8 @@ constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 std::string_view trimmed(std::string_view text);
 
-/// Replaces `words` with the parts of `text` between the characters that pass `divides`.
-void split_words(std::string_view text, std::vector<std::string_view>& words,
-                 bool (*divides)(char) = is_blank);
-/// The words between blanks, separators, quotes and percent signs: a look at text of unknown
-/// layout.
-std::vector<std::string_view> words_of(std::string_view text);
+/// The words between blanks and `marks`. The default suits text whose layout is unknown.
+std::vector<std::string_view> words_of(std::string_view text, std::string_view marks = ",;\"%=");
 
 /// A place in a file's text, which moves a line at a time and knows where it is when something is
 /// wrong. Lines end in LF, CRLF or CR. A copy can look ahead, or remember a line.
@@ -40,8 +36,8 @@ class TextFile {
   std::size_t bytes_left() const { return rest_.size(); }
   const std::string& name() const { return name_; }
 
-  /// The file's name and the line's number, and then `text`.
-  std::string locate(std::string_view text) const;
+  /// The line, as a message shows it.
+  std::string quoted() const;
   [[noreturn]] void fail(std::string_view cause) const;
 
  private:

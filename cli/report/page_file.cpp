@@ -5,12 +5,8 @@
 
 namespace kiln::cli {
 
-PageFile::PageFile(const std::string& path, const std::string& json_path,
-                   const std::string& text_path) {
-  if (path.empty()) return;
-  require_distinct(path, json_path);
-  require_distinct(path, text_path);
-  output_.emplace(path);
+PageFile::PageFile(const std::string& path) {
+  if (!path.empty()) output_.emplace(path, Contents::page);
 }
 
 void PageFile::save(const std::string& json) {

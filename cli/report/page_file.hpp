@@ -10,8 +10,7 @@ namespace kiln::cli {
 /// The page of a `bench` command's `--html`. With an empty path nothing is saved.
 class PageFile {
  public:
-  /// Fails at once if `path` cannot be written, or is where the JSON or the text goes.
-  PageFile(const std::string& path, const std::string& json_path, const std::string& text_path);
+  explicit PageFile(const std::string& path);
 
   /// The page is made from the run's JSON, so it is the one that `kiln report` would make.
   void save(const std::string& json);

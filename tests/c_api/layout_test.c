@@ -1,11 +1,9 @@
-/* The binary interface: what is here never changes, and structs can grow. */
-#include <string.h>
-
+/* Fortran programs declare these structs for themselves, so each field keeps its place. */
 #include "check.h"
 
 #define FIELD(type, field, offset) CHECK(offsetof(type, field) == (offset))
 
-static void fields_stay_where_they_are(void) {
+void test_layout(void) {
   FIELD(kiln_device_info, index, 4);
   FIELD(kiln_device_info, backend, 8);
   FIELD(kiln_device_info, name, 16);
@@ -64,33 +62,4 @@ static void fields_stay_where_they_are(void) {
   FIELD(kiln_argument, size, 4);
   FIELD(kiln_argument, value, 8);
   FIELD(kiln_argument, matrix, 16);
-}
-
-static void a_later_headers_structs_work_until_a_new_field_is_set(bench on) {
-  const double one = 1;
-  struct {
-    kiln_operator known;
-    int64_t added;
-  } a[2] = {{{sizeof a[0], KILN_F64, &one, 1, 1, 1}}, {{sizeof a[0], KILN_F64, &one, 1, 1, 1}}};
-  const kiln_plan_options options = {sizeof options, .variant = "stream-c:default"};
-  kiln_plan* plan = NULL;
-  OK(kiln_plan_matmul(on.device, MATMUL(KILN_F64, 2, &a[0].known), 1, 0, &options, &plan));
-
-  struct {
-    kiln_plan_info known;
-    int64_t added;
-  } info = {{sizeof info}, 7};
-  OK(kiln_describe_plan(plan, &info.known));
-  CHECK(strcmp(info.known.variant, options.variant) == 0);
-  CHECK(info.known.struct_size == sizeof info && info.added == 7);
-  OK(kiln_release(plan));
-
-  a[1].added = 1;
-  FAILS(KILN_UNSUPPORTED, "a[1] sets fields beyond",
-        kiln_plan_matmul(on.device, MATMUL(KILN_F64, 2, &a[0].known), 1, 0, &options, &plan));
-}
-
-void test_layout(bench on) {
-  fields_stay_where_they_are();
-  a_later_headers_structs_work_until_a_new_field_is_set(on);
 }

@@ -10,7 +10,7 @@ int main(int argc, char** argv) {
   prepare_for_exit();
   bench on = {open_or_skip(argv[1]), NULL};
   OK(kiln_create_stream(on.device, &on.stream));
-  RUN(test_layout(on));
+  RUN(test_layout());
   RUN(test_bad_input(on));
   RUN(test_operations(on));
   RUN(test_lifetimes(argv[1], on));

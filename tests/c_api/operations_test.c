@@ -73,7 +73,7 @@ static kiln_plan* plan_step(bench on, kiln_cholesky_step step) {
   return plan;
 }
 
-static void a_count_of_0_is_one_matrix(bench on, const kiln_plan* lower) {
+static void one_matrix_needs_no_count(bench on, const kiln_plan* lower) {
   kiln_matrix l = matrix_of(on, 2, 2, (double[]){2, 0, 1, 4});
   const kiln_matrix x = matrix_of(on, 2, 1, (double[]){8, 36});
   kiln_launch* launch = NULL;
@@ -83,7 +83,7 @@ static void a_count_of_0_is_one_matrix(bench on, const kiln_plan* lower) {
 
   kiln_matrix one = {sizeof one, KILN_F64, .rows = 2, .columns = 2, .count = 1};
   OK(kiln_allocate(on.device, &one));
-  CHECK(one.ld == l.ld);
+  CHECK(one.ld == l.ld && one.stride == 2 * one.ld);
   l.memory = NULL;
   REJECTS("l: its memory is NULL", kiln_bind_cholesky(lower, NULL, &l, &x, &x, NULL, &launch));
   release_all((void*[]){l.owner, x.owner, one.owner}, 3);
@@ -104,6 +104,41 @@ static void a_stride_of_0_is_dense(bench on, const kiln_plan* lower) {
   CHECK(holds(on, &x, (double[]){2, 1.5, 1, 4.25}, 4));
   REJECTS("is only read", kiln_upload(on.stream, &l, (double[8]){0}, 64));
   release_all((void*[]){l.owner, x.owner}, 2);
+}
+
+/* `a` and `x` are batches of two, from kiln_allocate. */
+static void an_empty_share_is_left_alone(bench on, const kiln_plan* factor, const kiln_plan* lower,
+                                         kiln_matrix a, kiln_matrix x, kiln_matrix status) {
+  const kiln_matrix all_a = a, all_x = x;
+  const double matrices[] = {4, -1, 2, 17, 1, -1, 3, 13}, sides[] = {8, 36, 15, 61};
+  OK(kiln_upload(on.stream, &a, matrices, sizeof matrices));
+  OK(kiln_upload(on.stream, &x, sides, sizeof sides));
+  a.count = x.count = status.columns = 0;
+  kiln_launch* launch = NULL;
+  for (int shares_before = 0; shares_before <= 2; ++shares_before) {
+    x.offset = shares_before * x.stride * sizeof(double);
+    OK(kiln_bind_cholesky(lower, NULL, &a, &x, &x, NULL, &launch));
+    run_once(on, launch);
+    OK(kiln_upload(on.stream, &x, NULL, 0));
+    OK(kiln_download(on.stream, NULL, 0, &x));
+  }
+  a.stride = KILN_BROADCAST;
+  OK(kiln_bind_cholesky(lower, NULL, &a, &x, &x, NULL, &launch));
+  run_once(on, launch);
+  a.stride = 0;
+  OK(kiln_bind_cholesky(factor, &a, &a, NULL, NULL, &status, &launch));
+  run_once(on, launch);
+
+  kiln_matrix own = {sizeof own, KILN_F64, x.memory, .rows = 2, .columns = 1, .ld = 1};
+  REJECTS("x: a count of 0 could be one matrix or an empty share",
+          kiln_bind_cholesky(lower, NULL, &a, &own, &own, NULL, &launch));
+  CHECK(holds(on, &all_a, matrices, 8) && holds(on, &all_x, sides, 4));
+
+  kiln_matrix none = {sizeof none, KILN_F64, .rows = 2, .columns = 1, .stride = 2};
+  OK(kiln_allocate(on.device, &none));
+  OK(kiln_bind_cholesky(lower, NULL, &a, &none, &none, NULL, &launch));
+  run_once(on, launch);
+  OK(kiln_release(none.owner));
 }
 
 static void cholesky_steps(bench on) {
@@ -141,8 +176,9 @@ static void cholesky_steps(bench on) {
   OK(kiln_bind_cholesky(lower, NULL, &a, &x, &x, NULL, &launch));
   run_once(on, launch);
   CHECK(holds(on, &x, (double[]){4, 8, 15, 8}, 4));
-  a_count_of_0_is_one_matrix(on, lower);
+  one_matrix_needs_no_count(on, lower);
   a_stride_of_0_is_dense(on, lower);
+  an_empty_share_is_left_alone(on, factor, lower, a, x, status);
   release_all((void*[]){factor, fused, lower, a.owner, x.owner, status.owner}, 6);
 }
 

@@ -14,6 +14,7 @@ add_executable(kiln_cli_tests
   matrix_formats_test.cpp
   matrix_market_test.cpp
   memory_cap_test.cpp
+  outputs_test.cpp
   reduce_test.cpp
   report_test.cpp
   run_test.cpp

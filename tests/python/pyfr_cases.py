@@ -21,9 +21,10 @@ class Case:
     order: int = 2
     settings: dict[str, dict[str, object]] = field(default_factory=dict)
     sums: tuple[str, ...] = (GRADIENT, DIVERGENCE)  # Those to fuse on one rank.
+    steps: int = 2
 
     def write(self, folder, more_settings=None):
-        sizes = ["--cells=3", f"--order={self.order}", "--steps=2", "--ranks=2"]
+        sizes = ["--cells=3", f"--order={self.order}", f"--steps={self.steps}", "--ranks=2"]
         walls = ["--walls"] if self.shape == "mixed" else []
         make_case.main([self.shape, str(folder), *sizes, *walls])
         config = Inifile((folder / "case.ini").read_text())

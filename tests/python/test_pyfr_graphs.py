@@ -1,12 +1,13 @@
 """What kiln makes of PyFR's graphs, on its CUDA backend over a mock driver."""
 
 import re
+from types import SimpleNamespace
 
 import kiln
 import mock_cuda
 import numpy as np
 import pytest
-from kiln.pyfr import attach
+from kiln.pyfr import _halos, attach
 from kiln.pyfr._fusion import fuse
 from kiln.pyfr._recording import Recording
 from pyfr.backends import get_backend
@@ -185,3 +186,22 @@ def test_bad_use_is_refused(pair):
         pair.mul(pair.backend.matrix((5, 32)), pair.c)
     with pytest.raises(kiln.InvalidArgumentError, match="already attached"):
         attach(pair.backend)
+
+
+def test_a_receive_waits_for_earlier_graphs_but_not_for_its_own(mock, monkeypatch):
+    cuda, _ = mock
+    backend = get_backend("cuda", Inifile("[backend-cuda]\ndevice-id = 0"))
+    graph = backend.graph()
+    graph.add_mpi_req("receive")
+    graph.commit()
+    graph._waitall = lambda _: None
+
+    calls = []
+    for name in ("cuEventRecord", "cuGraphLaunch", "cuEventSynchronize"):
+        setattr(cuda, name, lambda *_, name=name: calls.append(name))
+    requests = SimpleNamespace(Startall=calls.extend)
+    monkeypatch.setattr(_halos, "mpi", SimpleNamespace(Prequest=requests))
+    monkeypatch.setattr(_halos, "get_comm_rank_root", lambda: (SimpleNamespace(size=2), 0, 0))
+    attach(backend)
+    backend.run_graph(graph)
+    assert calls == ["cuEventRecord", "cuGraphLaunch", "cuEventSynchronize", "receive"]

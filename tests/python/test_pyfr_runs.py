@@ -43,9 +43,6 @@ needs_cuda = pytest.mark.skipif(
     not any(backend.name == "ptx" and backend.devices for backend in kiln.backends()),
     reason="needs an NVIDIA GPU",
 )
-slow = pytest.mark.skipif(
-    not os.environ.get("KILN_SLOW_TESTS"), reason="too slow for CI: set KILN_SLOW_TESTS=1"
-)
 
 
 @dataclass
@@ -164,12 +161,15 @@ def test_each_kind_of_case_agrees(name, tmp_path, caches):
 
 @pytest.mark.parametrize(
     "backend",
-    [pytest.param("opencl", marks=[slow, needs_opencl]), pytest.param("cuda", marks=needs_cuda)],
+    [pytest.param("opencl", marks=needs_opencl), pytest.param("cuda", marks=needs_cuda)],
 )
-def test_euler_fuses_on_two_ranks(backend, tmp_path, caches):
-    simulation = Simulation(Case(order=1, settings={"solver": EULER}), backend, tmp_path, caches)
+def test_euler_on_two_ranks_fuses_and_agrees_with_one_rank(backend, tmp_path, caches):
+    """Each stage has one exchange, so only kiln keeps a halo from arriving too early."""
+    case = Case(order=1, settings={"solver": EULER}, steps=32)
+    simulation = Simulation(case, backend, tmp_path, caches)
     run = simulation.run(2, "--tune=model")
-    run.assert_agrees_with(simulation.reference(2))
+    run.assert_agrees_with(simulation.reference(1))
+    simulation.reference(2).assert_agrees_with(simulation.reference(1))
     assert run.products("fused") == {DIVERGENCE}
     assert not run.lines("did not fuse")
 
@@ -200,3 +200,28 @@ def test_another_backend_is_refused(tmp_path):
     status, message = refusal("run", "-b", "openmp", tmp_path / "mesh.pyfrm", tmp_path / "case.ini")
     assert status == 2
     assert "cuda and opencl, not openmp" in message
+
+
+@pytest.mark.parametrize(
+    ("backend", "variable", "cause"),
+    [
+        ("opencl", "MPI4PY_LIBMPI", "cannot load MPI library"),
+        ("opencl", "PYFR_OPENCL_LIBRARY_PATH", "absent: cannot open shared object file"),
+        ("cuda", "PYFR_CUDA_LIBRARY_PATH", "absent: cannot open shared object file"),
+        pytest.param("opencl", "OCL_ICD_VENDORS", "cannot start opencl", marks=needs_opencl),
+    ],
+)
+def test_a_missing_library_is_one_line(backend, variable, cause, tmp_path):
+    Case(order=1).write(tmp_path)
+    case = [tmp_path / "mesh.pyfrm", tmp_path / "case.ini"]
+    status, message = refusal("run", "-b", backend, *case, **{variable: str(tmp_path / "absent")})
+    assert status == 3
+    assert cause in message
+    assert message.count("\n") == 1
+
+
+def test_a_missing_package_is_one_line(tmp_path):
+    (tmp_path / "h5py.py").write_text("import absent_package")
+    status, message = refusal("run", PYTHONPATH=os.pathsep.join([str(tmp_path), *sys.path]))
+    assert status == 3
+    assert "No module named 'absent_package'" in message

@@ -1,4 +1,4 @@
-/* kiln's C API, in C99. A program that is built against it runs with every later libkiln.
+/* kiln's C API, in C99.
  *
  * Plan once, bind once, run often:
  *
@@ -9,7 +9,7 @@
  *   kiln_run(stream, launch);
  *
  * - A call that can fail returns a status. On failure, the handle that it would have made is NULL.
- * - A struct starts with its own size, so that it can grow. Set that, and zero what you leave out,
+ * - A struct starts with its own size, which kiln checks. Set that, and zero what you leave out,
  *   as `kiln_matrix b = {sizeof b, KILN_F64, .rows = 3, ...}` does. No struct, string or host array
  *   is needed after the call that takes it.
  * - Threads can share handles. Each keeps alive what it needs, so release them in any order. */
@@ -94,7 +94,11 @@ kiln_status kiln_synchronize(const kiln_stream* stream);
 /* Device memory */
 
 /* A row-major matrix in device memory or, for Cholesky, a batch of them. Memory of your own must
- * last until the launches that use it have run. */
+ * last until the launches that use it have run.
+ *
+ * For one matrix, leave `count` and `stride` out. A batch that can be empty, such as a rank's
+ * share, sets both: with a stride, a count of 0 means no matrices, and nothing is read or written.
+ */
 typedef struct kiln_matrix {
   uint32_t struct_size;
   kiln_dtype dtype;
@@ -103,7 +107,7 @@ typedef struct kiln_matrix {
   int64_t rows;
   int64_t columns;
   int64_t ld;         /* From one row to the next, in elements. */
-  int64_t count;      /* The number of matrices; 0 for 1. No batch is empty. */
+  int64_t count;      /* The number of matrices in a batch. */
   int64_t stride;     /* From one matrix of a batch to the next, in elements; 0 for rows * ld. */
   kiln_buffer* owner; /* NULL unless the memory is from kiln_allocate. */
 } kiln_matrix;
@@ -113,8 +117,8 @@ enum { KILN_BROADCAST = -1 };
 
 /* For a program with no device memory of its own. Sets `memory` and `offset`, and `owner`, which
  * you release. An `ld` of 0 becomes one that pads rows to multiples of 128 bytes. For several
- * matrices it becomes `columns`. A failure leaves `memory` and `owner` NULL, unless `struct_size`
- * is wrong: then nothing is written. */
+ * matrices it becomes `columns`. A batch gets its `stride`. A failure leaves `memory` and `owner`
+ * NULL, unless `struct_size` is wrong: then nothing is written. */
 kiln_status kiln_allocate(const kiln_device* device, kiln_matrix* matrix);
 
 /* These copy between a matrix or batch and a densely packed host array of `bytes`, after the
@@ -245,7 +249,9 @@ kiln_status kiln_plan_cholesky(const kiln_device* device, const kiln_cholesky* c
                                const kiln_plan_options* options, kiln_plan** plan);
 /* An operand that the step does not use is NULL. Of A and L only the lower triangle is touched. To
  * work in place, pass one batch as `a` and `l`, or as `b` and `x`. `status` is one row of i32: for
- * each matrix 0, or the position, from 1, of the first pivot that is not positive. */
+ * each matrix 0, or the position, from 1, of the first pivot that is not positive. A status with no
+ * columns makes the batch empty. A solve has no status, so an `x` that is part of a larger
+ * allocation of yours needs its `count` or its `stride`, unless the plan's `batch` is 1. */
 kiln_status kiln_bind_cholesky(const kiln_plan* plan, const kiln_matrix* a, const kiln_matrix* l,
                                const kiln_matrix* b, const kiln_matrix* x,
                                const kiln_matrix* status, kiln_launch** launch);

@@ -12,9 +12,6 @@ namespace {
 /// the thread's objects are destroyed. Only a compiler's log is ever cut short.
 thread_local std::array<char, 16384> last_error{};
 
-/// Far beyond any struct, so that a size that was never set is not trusted.
-constexpr std::size_t max_struct_size = 1024;
-
 }  // namespace
 
 kiln_status report_exception(const char* function) noexcept {
@@ -35,19 +32,11 @@ kiln_status report_exception(const char* function) noexcept {
   }
 }
 
-std::size_t check_size(const void* given, std::size_t least, std::string_view name) {
-  const std::size_t size = *static_cast<const std::uint32_t*>(given);
-  if (size < least || size > max_struct_size) {
-    reject("{} has a struct_size of {}: set it to the size of its type", name, size);
-  }
-  return size;
-}
-
-void check_struct(const void* given, std::size_t least, std::size_t known, std::string_view name) {
-  const std::size_t size = check_size(given, least, name);
-  const auto* bytes = static_cast<const char*>(given);
-  if (size > known && std::any_of(bytes + known, bytes + size, [](char byte) { return byte != 0; }))
-    refuse("{} sets fields beyond its first {} bytes, which need a later libkiln", name, known);
+void check_size(std::size_t given, std::size_t size, std::string_view name) {
+  if (given == size) return;
+  reject(
+      "{} has a struct_size of {}, not {}: set it to the size of its type in this release's kiln.h",
+      name, given, size);
 }
 
 }  // namespace kiln::c_api

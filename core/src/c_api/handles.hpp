@@ -15,7 +15,7 @@ struct Plan {
   Device device;
   std::variant<MatmulPlan, ReducePlan, CholeskyPlan> kernels;
   std::string explanation{};
-  Cholesky::Step step{};
+  Cholesky cholesky{};
 };
 
 /// Every handle is one of these, so that one of the wrong kind is told. A C compiler would catch

@@ -1,5 +1,7 @@
 #include "c_api/matrices.hpp"
 
+#include <algorithm>
+#include <array>
 #include <memory>
 #include <span>
 #include <type_traits>
@@ -13,7 +15,12 @@
 namespace kiln::c_api {
 namespace {
 
-std::int64_t count_of(const kiln_matrix& view) { return view.count == 0 ? 1 : view.count; }
+/// Only a batch has a stride, so a count of 0 beside one was not left out.
+bool is_empty_batch(const kiln_matrix& view) { return view.count == 0 && view.stride > 0; }
+
+std::int64_t count_of(const kiln_matrix& view) {
+  return view.count == 0 && !is_empty_batch(view) ? 1 : view.count;
+}
 
 /// Of a matrix with the padding of all its rows.
 std::int64_t padded_elements(const kiln_matrix& view) {
@@ -39,7 +46,8 @@ Buffer whole_buffer(const Device& device, const kiln_matrix& view) {
 
 /// From the view's first element to the end of the memory, which the view is then checked against.
 Buffer buffer_of(const Device& device, const kiln_matrix& view) {
-  if (view.rows != 0 && view.columns != 0) not_null(view.memory, "its memory");
+  if (view.rows != 0 && view.columns != 0 && !is_empty_batch(view))
+    not_null(view.memory, "its memory");
   const Buffer whole = whole_buffer(device, view);
   if (view.offset > whole.size()) {
     reject("its offset is {} bytes, but its memory has {}", view.offset, whole.size());
@@ -54,7 +62,7 @@ std::vector<Matrix> pieces_of(const Stream& stream, const kiln_matrix* given,
   if (count_of(read(given, name)) == 1) return {to_matrix(device, given, name)};
 
   const MatrixBatch batch = to_batch(device, given, name);
-  if (batch.rows() == 0 || batch.columns() == 0) return {batch.at(0)};
+  if (span_bytes(batch) == 0) return {{batch.buffer(), batch.dtype(), 0, 0, 0}};
   if (batch.stride() == batch.rows() * batch.ld()) {
     return {
         {batch.buffer(), batch.dtype(), batch.count() * batch.rows(), batch.columns(), batch.ld()}};
@@ -100,6 +108,7 @@ std::size_t lay_out(kiln_matrix& view) {
   const auto multiple = static_cast<std::int64_t>(count_of(view) == 1 ? 128 / size_of(dtype) : 1);
   if (view.ld == 0) view.ld = round_up(view.columns, multiple);
   const std::int64_t elements = padded_elements(view);
+  if (view.count == 1) view.stride = std::max(view.stride, elements);  // It marks a batch.
   if (count_of(view) == 1) return elements * size_of(dtype);
 
   if (view.stride == 0) view.stride = elements;
@@ -115,32 +124,51 @@ std::size_t lay_out(kiln_matrix& view) {
 Matrix to_matrix(const Device& device, const kiln_matrix* given, std::string_view name) {
   const kiln_matrix view = read(given, name);
   return naming(name, [&] {
-    if (count_of(view) != 1) reject("it is a batch of {}, not a matrix", view.count);
+    if (count_of(view) != 1)
+      reject("it is a batch of {}, not a matrix: for one matrix, set count to 1", view.count);
     return Matrix(buffer_of(device, view), to_dtype(view.dtype), view.rows, view.columns, view.ld);
   });
 }
 
-MatrixBatch to_batch(const Device& device, const kiln_matrix* given, std::string_view name) {
-  const kiln_matrix view = read(given, name);
+MatrixBatch to_batch(const Device& device, const kiln_matrix* given, std::string_view name,
+                     bool zero_is_empty) {
+  kiln_matrix view = read(given, name);
+  if (zero_is_empty && view.count == 0) view.stride = 1;
   return naming(name, [&] {
     return MatrixBatch(buffer_of(device, view), to_dtype(view.dtype), count_of(view), view.rows,
                        view.columns, view.ld, stride_of(view));
   });
 }
 
+bool is_empty_solve(const Device& device, std::int64_t planned_batch, const kiln_matrix* l,
+                    const kiln_matrix* b, const kiln_matrix* x) {
+  const kiln_matrix result = read(x, "x");
+  if (std::ranges::any_of(std::array{read(l, "l"), read(b, "b"), result}, is_empty_batch))
+    return true;
+  if (planned_batch == 1 || result.count != 0 || result.owner != nullptr) return false;
+  // The caller's own memory has room for a neighbour, whose matrix a wrong guess would overwrite.
+  naming("x", [&] {
+    const std::size_t each = padded_elements(result) * size_of(to_dtype(result.dtype));
+    if (result.memory == nullptr || whole_buffer(device, result).size() < 2 * each) return;
+    reject(
+        "a count of 0 could be one matrix or an empty share of the larger memory that it is in: "
+        "set count to 1 for one matrix, or give a batch its stride");
+  });
+  return false;
+}
+
 extern "C" {
 
 KILN_API kiln_status kiln_allocate(const kiln_device* device, kiln_matrix* matrix) {
   return guard(__func__, [&] {
-    check_size(not_null(matrix, "matrix"), first_size<kiln_matrix>, "matrix");
+    kiln_matrix view = read(matrix, "matrix");
     matrix->memory = nullptr;
     matrix->owner = nullptr;
-    kiln_matrix view = read(matrix, "matrix");
     const Buffer buffer = get<Device>(device, "device").allocate(lay_out(view));
     view.memory = buffer.native();
     view.offset = 0;
     view.owner = new_handle<kiln_buffer>(buffer);
-    write(matrix, view, "matrix");
+    *matrix = view;
   });
 }
 

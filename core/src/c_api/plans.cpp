@@ -150,7 +150,7 @@ KILN_API kiln_status kiln_plan_cholesky(const kiln_device* device, const kiln_ch
     if (given.right_hand_sides != 0) problem.right_hand_sides = given.right_hand_sides;
     if (given.min_pivot != 0) problem.min_pivot = given.min_pivot;
     Plan planned = make_plan(device, problem, options);
-    planned.step = problem.step;
+    planned.cholesky = problem;
     return planned;
   });
 }
@@ -162,19 +162,23 @@ KILN_API kiln_status kiln_bind_cholesky(const kiln_plan* plan, const kiln_matrix
   return create(__func__, launch, [&] {
     const auto& planned = get<Plan>(plan, "plan");
     const auto& kernels = kernels_of<CholeskyPlan>(planned);
+    const Cholesky::Step step = planned.cholesky.step;
+    const bool factors = step == Cholesky::Step::factor || step == Cholesky::Step::factor_solve;
+    const bool is_empty = factors ? read(status, "status").columns == 0
+                                  : is_empty_solve(planned.device, planned.cholesky.batch, l, b, x);
     const auto batch = [&](const kiln_matrix* given, std::string_view name) {
-      return to_batch(planned.device, given, name);
+      return to_batch(planned.device, given, name, is_empty);
     };
     const auto without = [&](const void* one, const void* other, std::string_view names) {
       if (one != nullptr || other != nullptr)
-        reject("the step {} does not use {}: pass NULL", name_of(planned.step), names);
+        reject("the step {} does not use {}: pass NULL", name_of(step), names);
     };
-    if (planned.step == Cholesky::Step::factor) {
+    if (step == Cholesky::Step::factor) {
       without(b, x, "b and x");
       return kernels.bind(batch(a, "a"), batch(l, "l"),
                           to_matrix(planned.device, status, "status"));
     }
-    if (planned.step == Cholesky::Step::factor_solve) {
+    if (step == Cholesky::Step::factor_solve) {
       return kernels.bind(batch(a, "a"), batch(l, "l"), batch(b, "b"), batch(x, "x"),
                           to_matrix(planned.device, status, "status"));
     }

@@ -2,6 +2,8 @@
 
 import argparse
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, get_args
 
 import kiln
@@ -30,15 +32,24 @@ def run_pyfr(options: argparse.Namespace, arguments: list[str]) -> None:
     require_pyfr()
     from pyfr import __main__ as command
 
-    from kiln.pyfr._bridges import mend_halo_copies, require_backend
+    from kiln.pyfr._bridges import require_backend
+    from kiln.pyfr._halos import order_halo_exchanges
 
     make_backend = command.get_backend
 
     def get_backend(name: str, config: Any) -> Any:
         require_backend(name)
-        backend = make_backend(name, config)
+        try:
+            backend = make_backend(name, config)
+        except Exception as error:
+            # The driver's library is there, but it has no platform or device.
+            if type(error).__module__ != f"pyfr.backends.{name}.driver":
+                raise
+            raise kiln.UnavailableError(
+                f"PyFR cannot start {name}: {error!r}; check its driver, and the device-id"
+            ) from None
         if options.without_kiln:
-            mend_halo_copies(backend)
+            order_halo_exchanges(backend)
         else:
             attach(backend, fuse=options.fuse, tune=options.tune, compare=options.compare)
         return backend
@@ -46,6 +57,24 @@ def run_pyfr(options: argparse.Namespace, arguments: list[str]) -> None:
     command.get_backend = get_backend
     sys.argv[1:] = arguments
     command.main()
+
+
+@contextmanager
+def naming_missing_libraries() -> Iterator[None]:
+    """PyFR loads MPI, drivers and compilers as it goes, and lets their failures pass."""
+    try:
+        yield
+    except (ImportError, OSError, RuntimeError) as error:
+        cause = str(error).partition("\n")[0]
+        if cause == "cannot load MPI library":
+            remedy = "install one, such as Open MPI or MPICH, or load its module"
+        elif "cannot open shared object file" in cause:
+            remedy = "install it, or add its folder to LD_LIBRARY_PATH"
+        elif isinstance(error, ImportError):
+            remedy = "install the packages that PyFR needs"
+        else:
+            raise
+        raise kiln.UnavailableError(f"PyFR lacks a library: {cause}; {remedy}") from None
 
 
 def exit_status(error: kiln.Error) -> int:
@@ -71,7 +100,8 @@ def main() -> int:
         parser.error("--compare times kiln, so it cannot go with --without-kiln")
 
     try:
-        run_pyfr(options, arguments)
+        with naming_missing_libraries():
+            run_pyfr(options, arguments)
     except kiln.Error as error:
         sys.stderr.write(f"kiln-pyfr: error: {error}\n")
         abort_other_ranks(exit_status(error))

@@ -3,8 +3,6 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
-from pyfr.mpiutil import get_comm_rank_root
-
 import kiln
 
 
@@ -67,7 +65,6 @@ class CudaBridge(Bridge):
 
 class OpenClBridge(Bridge):
     def __init__(self, backend: Any) -> None:
-        mend_halo_copies(backend)
         cl = backend.cl
         super().__init__(kiln.adopt("opencl", cl.ctx, device_id=int(cl.dev), owner=cl))
 
@@ -95,14 +92,3 @@ def require_backend(name: str) -> None:
             f"kiln works with PyFR's backends {' and '.join(BRIDGES)}, not {name}; "
             "choose one of those, or run pyfr itself"
         )
-
-
-def mend_halo_copies(backend: Any) -> None:
-    """PyFR's OpenCL backend copies a halo to the host without waiting for the kernel that packs it.
-
-    That is wrong on its own out-of-order queue, and right on one that is in order.
-    """
-    comm, _, _ = get_comm_rank_root()
-    if backend.name == "opencl" and comm.size > 1:
-        backend.queue.finish()
-        backend.queue = backend.cl.queue()

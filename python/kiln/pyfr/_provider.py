@@ -12,6 +12,7 @@ import kiln
 from kiln._operation import Tune
 from kiln.pyfr._bridges import BRIDGES, require_backend
 from kiln.pyfr._fusion import fuse
+from kiln.pyfr._halos import order_halo_exchanges
 from kiln.pyfr._kernels import Product, ProductKernel, describe_operator, leaves
 from kiln.pyfr._log import Log
 from kiln.pyfr._planner import Planner
@@ -36,6 +37,7 @@ class Provider:
         self._backend = backend
         self._fuse = fuse
         self._world, _, _ = get_comm_rank_root()
+        order_halo_exchanges(backend)
         self._bridge = BRIDGES[backend.name](backend)
         self._log = Log()
         self._planner = Planner(backend, self._bridge.device, self._log, tune, compare)

@@ -14,7 +14,7 @@ run() {
 cp cases/a.mtx cases/a2.mtx .
 printf '1 2\n3 4\n5 6\n' >b.txt
 printf '1 -1\n' >b2.txt
-printf '10,20\n30,40\n' >c.csv
+printf '10, 20\n30, 40\n' >c.csv
 printf '4 2\n2 5\n' >k.txt
 printf '8\n12\n' >f.txt
 printf '1 2\n2 0\n' >indefinite.txt

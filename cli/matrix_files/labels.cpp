@@ -1,0 +1,102 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "io/input.hpp"
+#include "matrix_files/numbers.hpp"
+#include "matrix_files/table.hpp"
+
+namespace kiln::cli {
+namespace {
+
+/// Any byte past ASCII may be part of one.
+bool is_letter(unsigned char c) { return c > 0x7f || ((c | 0x20) >= 'a' && (c | 0x20) <= 'z'); }
+
+/// A number, or what is meant for one: "2.O", "l.5", "(1+2j)", "NA" or "#REF!".
+bool stands_for_value(std::string_view word) {
+  constexpr std::array missing{"na", "n/a", "none", "null", "true", "false"};
+  if (is_real(word) || word.starts_with('#') || std::ranges::count(missing, lower_case(word)) > 0)
+    return true;
+  return std::ranges::any_of(word, is_digit) && (!is_letter(word[0]) || matches("?.[0-9]*", word));
+}
+
+bool is_fraction(std::string_view word) { return is_real(word) && !is_whole(word); }
+
+/// A title may mention a whole number or two, as "Table 1" does, but not enough to fill a row.
+bool could_hold_values(const Rows& title, std::size_t width) {
+  const std::vector<std::string_view> words = words_of(title.file.line());
+  if (words.empty() || stands_for_value(words[0]) || std::ranges::any_of(words, is_fraction))
+    return true;
+  if (title.cells.size() == width) {
+    if (std::ranges::none_of(title.file.line(), is_letter)) return true;
+    if (std::ranges::any_of(title.cells, stands_for_value)) return true;
+    if (width > 1) return false;  // A header, such as "Column 1,Column 2".
+  }
+  return std::ranges::count_if(words, stands_for_value) >= static_cast<std::ptrdiff_t>(width);
+}
+
+/// pandas and R leave the column of row names without a heading.
+bool omits_first_column(const Rows& header, const Rows& first) {
+  const auto is_numbered = [](const Rows& row) { return is_whole(row.cells[0]); };
+  const std::size_t named = header.cells.size(), width = first.cells.size();
+  if (header.margin > first.margin) return header.margin + named == first.margin + width;
+  return named + 1 == width && !matches("*[:=]*", header.file.line()) && is_numbered(first) &&
+         first.all_below(is_numbered);
+}
+
+/// pandas numbers columns from 0. Other whole numbers that rise stand out only above fractions.
+bool could_number_columns(const Rows& first) {
+  if (!Rows(first).next()) return false;
+  bool from_zero = true, rises = first.cells.size() > 1;
+  for (std::size_t i = 0; i < first.cells.size(); ++i) {
+    from_zero = from_zero && first.cells[i] == std::to_string(i);
+    rises = rises && is_whole(first.cells[i]) &&
+            (i == 0 || count_in(first.cells[i]) > count_in(first.cells[i - 1]));
+  }
+  const auto has_fractions = [](const Rows& row) {
+    return std::ranges::all_of(row.cells, is_fraction);
+  };
+  return from_zero || (rises && first.all_below(has_fractions));
+}
+
+/// 0, 1, 2, ... or 1, 2, 3, ..., with only fractions beside them.
+bool could_number_rows(const Rows& first) {
+  int number = first.cells[0] == "1" ? 1 : 0;
+  const auto is_next = [&](const Rows& row) {
+    return row.cells[0] == std::to_string(number++) &&
+           std::all_of(row.cells.begin() + 1, row.cells.end(), is_fraction);
+  };
+  return first.cells.size() > 1 && Rows(first).next() && is_next(first) && first.all_below(is_next);
+}
+
+}  // namespace
+
+void refuse_doubtful_labels(Rows top, const Rows& first, bool size_is_stated) {
+  std::optional<Rows> header;
+  bool all_named = false;
+  while (top.next() && top.file.line_number() < first.file.line_number()) {
+    if (std::ranges::all_of(top.cells, is_real)) continue;  // The size.
+    if (could_hold_values(top, first.cells.size())) {
+      top.file.fail(top.file.quoted() +
+                    " could be a title or a spoilt row; put # before it, or write only numbers");
+    }
+    all_named = all_named || (top.separator != ' ' && top.cells.size() == first.cells.size());
+    header = top;
+  }
+  if (size_is_stated || all_named) return;
+  if (header && omits_first_column(*header, first)) {
+    header->file.fail(
+        "the first column has no heading, so it could be an index or values; "
+        "remove it, or put # before this line");
+  }
+  if (header && header->cells.size() == first.cells.size()) return;
+  const auto doubt = [&](std::string_view what, std::string_view labels) {
+    first.file.fail(fmt::format("{} could be {} or values; remove it, or to keep it write {}.0",
+                                what, labels, first.cells[0]));
+  };
+  if (could_number_columns(first)) doubt(first.file.quoted(), "a header");
+  if (could_number_rows(first)) doubt("the first column", "an index");
+}
+
+}  // namespace kiln::cli
