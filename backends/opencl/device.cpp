@@ -25,6 +25,7 @@ class Buffer final : public backend::Buffer {
     const auto host = reinterpret_cast<std::uintptr_t>(info<void*>(CL_MEM_HOST_PTR));
     backend::Extent extent{
         .handle = memory_.get(), .address = host, .size = info<std::size_t>(CL_MEM_SIZE)};
+    extent.is_read_only_to_kernels = (info<cl_mem_flags>(CL_MEM_FLAGS) & CL_MEM_READ_ONLY) != 0;
     if ((info<cl_mem_flags>(CL_MEM_FLAGS) & CL_MEM_USE_HOST_PTR) == 0) {
       extent.space = parent != nullptr ? parent : memory_.get();
       extent.address = info<std::size_t>(CL_MEM_OFFSET);

@@ -1,7 +1,6 @@
 """One call of an operation on arrays: in place on a GPU, or through copies from the host."""
 
 import math
-import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any
@@ -11,21 +10,20 @@ from numpy.typing import NDArray
 
 from kiln import _core
 from kiln._core import Buffer, Device, Launch, Matrix
-from kiln._dlpack import device_at, export, find_device, place_of
+from kiln._dlpack import borrow, device_at, export, find_device, place_of
 from kiln._errors import InvalidArgumentError
 from kiln._layout import Layout, View, layout_of
-from kiln._libraries import Array, Library, Shape, library_of
+from kiln._libraries import Array, Library, Shape, element_strides, library_of
 
 WIDEST_ALIGNMENT = 128  # Plans tell no wider ones apart.
 
 
 class Launches:
-    """An operation's recent launches. To rebind one spares allocating its workspace again."""
+    """An operation's recent launches. Those that are rebound from one share its workspaces."""
 
     _LIMIT = 64
 
     def __init__(self) -> None:
-        self.captured: list[Launch] = []  # The callers' graphs use these workspaces.
         self._recent: dict[Hashable, Launch] = {}
 
     def get(self, key: Hashable, views: list[View], bind: Callable[[], Launch]) -> Launch:
@@ -90,25 +88,28 @@ class _GpuCall(Call):
     def __init__(self, like: Array, library: Library, dtype: str, device: Device) -> None:
         super().__init__(like, library, dtype, device)
         self._geometry: list[tuple[Layout, int]] = []
+        self._copies: list[Array] = []  # They must last until the launch is queued.
 
     def _input(self, array: Array, name: str) -> tuple[Buffer, Layout, int]:
-        tensor, layout = export(array, name)
-        self._geometry.append((layout, tensor.address % WIDEST_ALIGNMENT))
-        return self.device.borrow_buffer(tensor.address, 0, layout.bytes), layout, tensor.address
+        try:
+            exported = export(array, name)
+        except InvalidArgumentError:  # What a copy does not cure is raised again.
+            exported = None
+        if exported is None:
+            self._copies.append(self.library.packed_copy(array))
+            exported = export(self._copies[-1], name)
+        return self._borrow(*exported)
 
     def _output(self, array: Array, name: str, keep: bool) -> tuple[Buffer, Layout, int]:
-        return self._input(array, name)
+        return self._borrow(*export(array, name))
+
+    def _borrow(self, tensor: _core.Tensor, layout: Layout) -> tuple[Buffer, Layout, int]:
+        self._geometry.append((layout, tensor.address % WIDEST_ALIGNMENT))
+        return borrow(self.device, tensor, layout), layout, tensor.address
 
     def _run(self, launches: Launches, plan: object, bind: Callable[[], Launch]) -> None:
-        stream = self.library.stream(self._like)
-        if self.library.is_capturing(self._like):
-            launch = bind()
-            launches.captured.append(launch)
-        else:
-            # Launches share a workspace only where they cannot run at the same time.
-            key = plan, stream, threading.get_ident(), *self._geometry
-            launch = launches.get(key, self._views, bind)
-        self.device.borrow_stream(stream).launch(launch)
+        launch = launches.get((plan, *self._geometry), self._views, bind)
+        self.device.borrow_stream(self.library.stream(self._like)).launch(launch)
 
 
 class _HostCall(Call):
@@ -127,9 +128,12 @@ class _HostCall(Call):
 
     def _input(self, array: Array, name: str) -> tuple[Buffer, Layout, int]:
         layout = layout_of(name, dtype_of(array, name), tuple(array.shape))
+        if not self.library.holds_its_values(array):
+            array = self.library.packed_copy(array)
         return self._stage(self.library.as_numpy(array), upload=True).buffer, layout, 0
 
     def _output(self, array: Array, name: str, keep: bool) -> tuple[Buffer, Layout, int]:
+        self.library.check_holds_its_values(array, name)
         dtype, host = dtype_of(array, name), self.library.as_numpy(array)
         if not host.flags.writeable:
             raise InvalidArgumentError(f"{name} is read-only")
@@ -149,13 +153,7 @@ class _HostCall(Call):
 
 def _check_output_strides(host: NDArray[Any], name: str, dtype: str) -> None:
     """Strides that a GPU refuses are refused on the host too, so that a program can move there."""
-    axes = zip(host.shape, host.strides, strict=True)
-    if any(size > 1 and step % host.itemsize != 0 for size, step in axes):
-        raise InvalidArgumentError(
-            f"{name} has strides {host.strides}, in bytes, but they must be multiples of "
-            f"{host.itemsize}. Use a contiguous array"
-        )
-    strides = tuple(step // host.itemsize for step in host.strides)
+    strides = element_strides(host, name)
     if not layout_of(name, dtype, host.shape, strides).is_apart:
         raise InvalidArgumentError(
             f"{name} has shape {host.shape} and strides {strides}, in elements, but its matrices "
@@ -192,10 +190,7 @@ def start_call(
             raise InvalidArgumentError(
                 f"{name} is on {place_of(array, name)}, but {first} is on {place}"
             )
-        if getattr(array, "requires_grad", False):
-            raise InvalidArgumentError(
-                f"{name} requires a gradient, which kiln does not give: use {name}.detach()"
-            )
+        library.check_plain(array, name)
     dtype = dtype_of(like, first)
     if dtype not in dtypes:
         raise InvalidArgumentError(f"{first} is {dtype}, but must be {' or '.join(dtypes)}")

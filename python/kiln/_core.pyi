@@ -97,6 +97,8 @@ class Buffer:
     @property
     def size(self) -> int: ...
     def slice(self, offset: int, size: int) -> Buffer: ...
+    def read_only(self) -> Buffer:
+        """The same memory, which kiln's operations and copies then refuse to write."""
 
 @final
 class Matrix:
@@ -304,7 +306,9 @@ class CholeskyPlan(_Plan):
 # The rest serves the package's Python code, and is not public.
 
 class Tensor:
-    def __init__(self, capsule: object) -> None: ...
+    def __init__(self, capsule: object, is_immutable: bool) -> None: ...
+    @property
+    def is_read_only(self) -> bool: ...
     @property
     def address(self) -> int: ...
     @property

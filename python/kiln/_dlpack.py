@@ -5,10 +5,10 @@ from typing import Any
 
 from kiln import _core
 from kiln._checks import check_device
-from kiln._core import Device, Stream
+from kiln._core import Buffer, Device, Stream
 from kiln._errors import InvalidArgumentError, UnavailableError
 from kiln._layout import Layout, layout_of
-from kiln._libraries import Array, find_library, library_of
+from kiln._libraries import Array, find_library, is_immutable, library_of
 
 # DLPack's device types.
 _HOST = {1, 3, 11}
@@ -72,13 +72,30 @@ def device_at(place: str, wanted: Device | str, name: str) -> Device:
     return device
 
 
+def _tensor_of(array: Array, **options: int) -> _core.Tensor:
+    try:
+        capsule = array.__dlpack__(max_version=(1, 0), **options)  # It has the read-only flag.
+    except TypeError:  # DLPack's own rule for a library from before that version.
+        capsule = array.__dlpack__(**options)
+    return _core.Tensor(capsule, is_immutable(array))
+
+
 def export(array: Array, name: str) -> tuple[_core.Tensor, Layout]:
     if library := find_library(array):
+        library.check_plain(array, name)
+        library.check_holds_its_values(array, name)
         with library.on_device_of(array):
-            tensor = _core.Tensor(array.__dlpack__(stream=-1))  # -1 asks for no synchronisation.
+            tensor = _tensor_of(array, stream=-1)  # -1 asks for no synchronisation.
+        strides = library.strides(array, name)  # CuPy gives DLPack a negative one as unsigned.
     else:
-        tensor = _core.Tensor(array.__dlpack__())  # JAX, for one, takes -1 for a stream's handle.
-    return tensor, layout_of(name, tensor.dtype, tuple(tensor.shape), tuple(tensor.strides))
+        tensor = _tensor_of(array)  # JAX, for one, takes -1 for a stream's handle.
+        strides = tuple(tensor.strides)
+    return tensor, layout_of(name, tensor.dtype, tuple(tensor.shape), strides)
+
+
+def borrow(device: Device, tensor: _core.Tensor, layout: Layout, owner: object = None) -> Buffer:
+    buffer = device.borrow_buffer(tensor.address, 0, layout.bytes, owner=owner)
+    return buffer.read_only() if tensor.is_read_only else buffer
 
 
 def device_of(array: Array, /, backend: str = "auto") -> Device:
@@ -96,8 +113,9 @@ def stream_of(array: Array, /, device: Device | str = "auto") -> Stream:
 def from_dlpack(array: Array, /, device: Device | str = "auto") -> Any:
     """A view of a GPU array, which it keeps alive. To order its use is the caller's task.
 
-    The view is a `Matrix`, of one row for a vector, or a `MatrixBatch` for three axes.
+    The view is a `Matrix`, of one row for a vector, or a `MatrixBatch` for three axes. It is
+    read-only if the array is.
     """
     found = device_at(place_of(array, "the array"), device, "the array")
     tensor, layout = export(array, "the array")
-    return layout.view(found.borrow_buffer(tensor.address, 0, layout.bytes, owner=tensor))
+    return layout.view(borrow(found, tensor, layout, owner=tensor))

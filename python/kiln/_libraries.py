@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kiln._checks import check_unmasked
+from kiln._errors import InvalidArgumentError
 
 Array = Any
 Shape = tuple[int, ...]
@@ -38,6 +39,28 @@ class Library:
     def on_device_of(self, array: Array) -> AbstractContextManager[object]:
         return nullcontext()
 
+    def packed_copy(self, array: Array) -> Array:
+        """A row-major array whose memory holds the same values."""
+        with self.on_device_of(array):
+            return array.copy(order="C")
+
+    def strides(self, array: Array, name: str) -> Shape:
+        return element_strides(array, name)
+
+    def holds_its_values(self, array: Array) -> bool:
+        """False if the library computes the values from the memory as it reads them."""
+        return True
+
+    def check_holds_its_values(self, array: Array, name: str) -> None:
+        if not self.holds_its_values(array):
+            raise InvalidArgumentError(
+                f"{name} is a lazily negated or zero tensor, whose memory does not hold its "
+                "values: use its .clone()"
+            )
+
+    def check_plain(self, array: Array, name: str) -> None:
+        """Refuses an array that is more than its values, since a result would lose the rest."""
+
     def as_numpy(self, array: Array) -> NDArray[Any]:
         """A view of an array on the host. NumPy has no bf16, so those bits are called f16."""
         host = np.asarray(array)
@@ -48,9 +71,6 @@ class Library:
 
     def stream(self, array: Array) -> int:
         """The native handle of the current stream on the array's GPU."""
-        raise NotImplementedError
-
-    def is_capturing(self, array: Array) -> bool:
         raise NotImplementedError
 
 
@@ -65,11 +85,6 @@ class _CuPy(Library):
         with array.device:
             return int(self.module.cuda.get_current_stream().ptr)
 
-    def is_capturing(self, array: Array) -> bool:
-        with array.device:
-            stream = self.module.cuda.get_current_stream()
-            return stream.ptr != 0 and bool(stream.is_capturing())
-
 
 class _PyTorch(Library):
     name = "torch"
@@ -80,6 +95,28 @@ class _PyTorch(Library):
 
     def on_device_of(self, array: Array) -> AbstractContextManager[object]:
         return self.module.cuda.device(array.device) if array.is_cuda else nullcontext()
+
+    def packed_copy(self, array: Array) -> Array:
+        return array.clone(memory_format=self.module.contiguous_format)
+
+    def strides(self, array: Array, name: str) -> Shape:
+        return tuple(array.stride())
+
+    def holds_its_values(self, array: Array) -> bool:
+        # The conjugate bit is only on complex types, and reaches their parts as the negative bit.
+        return not (array.is_neg() or array._is_zerotensor())
+
+    def check_plain(self, array: Array, name: str) -> None:
+        torch = self.module
+        if type(array).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
+            raise TypeError(
+                f"{name} is a {type(array).__name__}, which gives its memory a meaning of its own, "
+                "but must be a plain tensor"
+            )
+        if array.requires_grad or torch.autograd.forward_ad.unpack_dual(array).tangent is not None:
+            raise InvalidArgumentError(
+                f"{name} requires a gradient, which kiln does not give: use {name}.detach()"
+            )
 
     def as_numpy(self, array: Array) -> NDArray[Any]:
         if array.dtype == self.module.bfloat16:
@@ -93,12 +130,27 @@ class _PyTorch(Library):
     def stream(self, array: Array) -> int:
         return int(self.module.cuda.current_stream(array.device).cuda_stream)
 
-    def is_capturing(self, array: Array) -> bool:
-        with self.on_device_of(array):
-            return bool(self.module.cuda.is_current_stream_capturing())
-
 
 _LIBRARIES = (Library(), _PyTorch(), _CuPy())
+
+
+def element_strides(array: Array, name: str) -> Shape:
+    """Of a NumPy or CuPy array."""
+    axes = zip(array.shape, array.strides, strict=True)
+    if any(size > 1 and step % array.itemsize != 0 for size, step in axes):
+        raise InvalidArgumentError(
+            f"{name} has strides {array.strides}, in bytes, but they must be multiples of "
+            f"{array.itemsize}. Use a contiguous array"
+        )
+    return tuple(step // array.itemsize for step in array.strides)
+
+
+def is_immutable(array: object) -> bool:
+    """Whether it is of a library that never writes to an array, and does not tell DLPack so."""
+    return any(
+        isinstance(array, getattr(sys.modules.get(module), name, ()))
+        for module, name in (("jax", "Array"), ("tensorflow", "Tensor"))
+    )
 
 
 def find_library(array: object) -> Library | None:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kiln import _core
 from kiln._calls import start_call
@@ -13,8 +14,11 @@ from kiln._errors import InvalidArgumentError
 from kiln._libraries import Array
 from kiln._operation import ArrayT, Operation, Tune, check_axes, check_shape, size_class
 
+# The arguments of `_core.Operator`, which unlike it can be pickled.
+_Term = tuple[int, int, NDArray[np.int32], NDArray[np.int32], NDArray[np.float64]]
 
-def _to_operator(a: Any, name: str) -> tuple[_core.Operator, tuple[int, int]]:
+
+def _to_term(a: Any, name: str) -> _Term:
     check_unmasked(a, name)
     is_sparse = hasattr(a, "tocoo")
     a = a.tocoo() if is_sparse else np.asarray(a)
@@ -27,7 +31,9 @@ def _to_operator(a: Any, name: str) -> tuple[_core.Operator, tuple[int, int]]:
     rows, columns = (a.row, a.col) if is_sparse else np.nonzero(a)
     values = a.data if is_sparse else a[rows, columns]
     entries = rows.astype(np.int32), columns.astype(np.int32), values.astype(np.float64)
-    return _core.Operator(a.shape[0], a.shape[1], *entries), a.shape
+    term = int(a.shape[0]), int(a.shape[1]), *entries
+    _core.Operator(*term)  # For its checks.
+    return term
 
 
 def _numbered(letter: str, items: tuple[Any, ...]) -> dict[str, Any]:
@@ -55,9 +61,7 @@ class Matmul(Operation[MatmulPlan]):
         variant: str = "",
     ) -> None:
         super().__init__(device, tune, variant)
-        terms = [_to_operator(term, name) for name, term in _numbered("A", (a, *more)).items()]
-        self._operators = [operator for operator, _ in terms]
-        self._shapes = [shape for _, shape in terms]
+        self._terms = [_to_term(term, name) for name, term in _numbered("A", (a, *more)).items()]
         self._alpha = to_real(alpha, "alpha")
         self._beta = to_real(beta, "beta")
 
@@ -72,8 +76,9 @@ class Matmul(Operation[MatmulPlan]):
         check_sizes(columns=columns)
         options = self._options(alignment)
         device = find_device(device, dtype)
+        operators = [_core.Operator(*term) for term in self._terms]
         return _core.plan_matmul(
-            device, self._operators, dtype, self._alpha, self._beta, columns, options
+            device, operators, dtype, self._alpha, self._beta, columns, options
         )
 
     def __call__(self, b: ArrayT, /, *more: ArrayT, out: ArrayT | None = None) -> ArrayT:
@@ -81,7 +86,7 @@ class Matmul(Operation[MatmulPlan]):
         inputs: dict[str, Array] = _numbered("B", (b, *more))
         call = start_call(self._device, ("f64", "f32"), inputs, out=out)
         n = self._check_inputs(inputs)
-        shape = self._shapes[0][0], n
+        shape = self._terms[0][0], n
         if out is None and self._beta != 0:
             raise InvalidArgumentError(f"beta is {self._beta}, so C must be given, as out")
         c: ArrayT = call.empty(shape, call.dtype) if out is None else out
@@ -98,12 +103,12 @@ class Matmul(Operation[MatmulPlan]):
 
     def _check_inputs(self, inputs: dict[str, Array]) -> int:
         """Returns n."""
-        if len(inputs) != len(self._shapes):
+        if len(inputs) != len(self._terms):
             raise InvalidArgumentError(
-                f"the product has {len(self._shapes)} operators, but was given {len(inputs)} B"
+                f"the product has {len(self._terms)} operators, but was given {len(inputs)} B"
             )
         name, first = next(iter(inputs.items()))
         _, n = check_axes(first, name, 2)
-        for (name, array), (_, k) in zip(inputs.items(), self._shapes, strict=True):
+        for (name, array), (_, k, *_) in zip(inputs.items(), self._terms, strict=True):
             check_shape(array, name, (k, n))
         return n

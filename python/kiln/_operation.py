@@ -1,7 +1,8 @@
 """What the operations have in common."""
 
+import copy
 from collections.abc import Callable, Hashable
-from typing import Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, Self, TypeVar
 
 from kiln import _core
 from kiln._calls import Launches
@@ -13,6 +14,8 @@ from kiln._libraries import Array, Shape
 Tune = Literal["model", "stored", "cached", "fresh"]
 ArrayT = TypeVar("ArrayT")
 PlanT = TypeVar("PlanT")
+
+_PICKLE_VERSION = 1
 
 
 class Operation(Generic[PlanT]):
@@ -28,6 +31,37 @@ class Operation(Generic[PlanT]):
         self._variant = variant
         self._plans: dict[Hashable, PlanT] = {}
         self._launches = Launches()
+
+    def _description(self) -> dict[str, Any]:
+        """All that it has but its plans and launches, which are of this process alone."""
+        return {k: v for k, v in vars(self).items() if k not in ("_plans", "_launches")}
+
+    def __getstate__(self) -> tuple[int, dict[str, Any]]:
+        description = self._description()
+        if isinstance(self._device, Device):
+            description["_device"] = f"{self._device.info.backend}:{self._device.info.index}"
+        return _PICKLE_VERSION, description
+
+    def __setstate__(self, state: tuple[int, dict[str, Any]]) -> None:
+        version, description = state
+        if version != _PICKLE_VERSION:
+            raise InvalidArgumentError(
+                f"the operation was pickled in format {version}, but this kiln reads format "
+                f"{_PICKLE_VERSION}: upgrade kiln"
+            )
+        vars(self).update(description, _plans={}, _launches=Launches())
+
+    def __copy__(self) -> Self:
+        """A copy keeps the device itself, which may be adopted, and shares the plans for it."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        twin = memo[id(self)] = copy.copy(self)
+        memo[id(self._device)] = self._device
+        vars(twin).update(copy.deepcopy(self._description(), memo))
+        return twin
 
     def _options(self, alignment: int = 128) -> _core.PlanOptions:
         check_sizes(alignment=alignment)

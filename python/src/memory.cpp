@@ -15,9 +15,14 @@ using namespace nb::literals;
 
 /// What a DLPack capsule held. The memory stays where it is for as long as this lives.
 struct Tensor {
-  explicit Tensor(nb::handle capsule) {
-    if (!nb::try_cast(capsule, array, false))
+  Tensor(nb::handle capsule, bool is_immutable) {
+    // A cast that fails, as that of a read-only array to a writable one does, leaves the capsule.
+    if (nb::ndarray<> writable; !is_immutable && nb::try_cast(capsule, writable, false)) {
+      array = nb::ndarray<nb::ro>(writable);
+      is_read_only = false;
+    } else if (!nb::try_cast(capsule, array, false)) {
       reject_type("__dlpack__ gave {}, but must give an unused capsule", repr_of(capsule));
+    }
   }
 
   std::vector<std::int64_t> list(const std::int64_t* sizes) const {
@@ -25,6 +30,7 @@ struct Tensor {
   }
 
   nb::ndarray<nb::ro> array;
+  bool is_read_only = true;
 };
 
 }  // namespace
@@ -34,7 +40,8 @@ void bind_memory(nb::module_& module) {
       .def_prop_ro("native", &native_of<Buffer>)
       .def_prop_ro("offset", &Buffer::offset)
       .def_prop_ro("size", &Buffer::size)
-      .def("slice", &Buffer::slice, "offset"_a, "size"_a);
+      .def("slice", &Buffer::slice, "offset"_a, "size"_a)
+      .def("read_only", &Buffer::read_only);
 
   public_class<Matrix>(module, "Matrix")
       .def(
@@ -78,7 +85,8 @@ void bind_memory(nb::module_& module) {
       });
 
   nb::class_<Tensor>(module, "Tensor")
-      .def(nb::init<nb::handle>(), "capsule"_a)
+      .def(nb::init<nb::handle, bool>(), "capsule"_a, "is_immutable"_a)
+      .def_ro("is_read_only", &Tensor::is_read_only)
       .def_prop_ro(
           "address",
           [](const Tensor& self) { return reinterpret_cast<std::uintptr_t>(self.array.data()); })

@@ -35,9 +35,18 @@ nb::class_<Plan> plan_class(nb::module_& module, const char* name) {
   return public_class<Plan>(module, name).def("explain", &Plan::explain, nb::rv_policy::copy);
 }
 
+/// Runs Python's signal handlers, and passes on what they raise, such as KeyboardInterrupt.
+void handle_signals() {
+  const nb::gil_scoped_acquire locked;
+  if (PyErr_CheckSignals() != 0) throw nb::python_error();
+}
+
 template <class Operation>
-auto plan_without_gil(const Device& device, const Operation& operation,
-                      const PlanOptions& options) {
+auto plan_without_gil(const Device& device, const Operation& operation, PlanOptions options) {
+  // Only the main thread runs the handlers. Another could be ended, at exit, as it takes the GIL.
+  const nb::module_ threading = nb::module_::import_("threading");
+  if (threading.attr("current_thread")().is(threading.attr("main_thread")()))
+    options.checkpoint = handle_signals;
   const GilRelease unlocked;
   return device.plan(operation, options);
 }

@@ -32,11 +32,14 @@ auto with_element(DType dtype, const auto& action) {
   }
 }
 
-void upload(const Stream& stream, const Matrix& to, nb::handle source) {
+void upload(const Stream& stream, const Matrix& to, nb::object source) {
   if (nb::hasattr(source, "mask") && nb::hasattr(source, "filled"))
     reject_type("the source is a masked array, but kiln has no masks: use its .filled(value)");
+  // DLPack gives a PyTorch tensor's memory, whose sign may yet have to be changed.
+  if (nb::hasattr(source, "resolve_neg")) source = source.attr("resolve_neg")();
   nb::ndarray<nb::ro, nb::device::cpu, nb::c_contig> from;
-  if (!nb::try_cast(source, from) || !from.is_valid())
+  if (!nb::try_cast(source, from) || !from.is_valid() ||
+      (from.data() == nullptr && from.size() > 0))
     reject_type("the source is of type {}, but must be numbers on the host", type_of(source));
   const std::span shape(from.shape_ptr(), from.ndim());
   if (shape.size() != 2 || shape[0] != to.rows() || shape[1] != to.columns()) {

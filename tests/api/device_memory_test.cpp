@@ -35,7 +35,8 @@ TEST_F(DeviceMemory, RunsOutForABufferATableAWorkspaceOrAMeasurement) {
   const Matrix b = device_.allocate(DType::f64, 2, 64), c = device_.allocate(DType::f64, 1, 64);
   EXPECT_EQ(starve([&] { stream_.launch(planned.bind(b, c)); }), 1);
   EXPECT_EQ(machine_.launches, 1);
-  EXPECT_EQ(starve([&] { planned.measure(); }), 2);  // For the scratch data, and the workspace.
+  // For the scratch data, and the workspaces of two streams and a graph.
+  EXPECT_EQ(starve([&] { planned.measure(); }), 4);
 }
 
 // The first candidate wins, since all take equally long. If it were dropped for want of memory, the

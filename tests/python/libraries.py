@@ -24,6 +24,9 @@ class PyTorch:
     def new_stream(self):
         return self.torch.cuda.stream(self.torch.cuda.Stream())
 
+    def synchronize(self):
+        self.torch.cuda.synchronize()
+
     def is_busy(self):
         return not self.torch.cuda.current_stream().query()
 
@@ -48,6 +51,9 @@ class CuPy:
 
     def new_stream(self):
         return self.cupy.cuda.Stream(non_blocking=True)
+
+    def synchronize(self):
+        self.cupy.cuda.Device().synchronize()
 
     def is_busy(self):
         return not self.cupy.cuda.get_current_stream().done

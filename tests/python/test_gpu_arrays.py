@@ -1,6 +1,9 @@
 """PyTorch's and CuPy's arrays on a GPU."""
 
 import gc
+import os
+import subprocess
+import sys
 import weakref
 
 import kiln
@@ -99,6 +102,59 @@ def test_can_be_captured_in_the_callers_graph(gpu):
     assert_array_equal(gpu.host(c), 2 * a @ host)
 
 
+@pytest.mark.parametrize("backend", ["ptx", "cuda"])
+def test_a_captured_graph_outlives_its_operations(gpu, backend):
+    a, host = integers(96, 96), integers(96, 40_000)
+    b, c, total = gpu.array(host), gpu.array(0 * host), gpu.array(np.array(np.nan))
+
+    def work():
+        kiln.Matmul(a, device=backend)(b, out=c)
+        kiln.Reduce(all=True, device=backend)(c, out=total)
+
+    replay = gpu.capture(work)
+    gc.collect()
+    kiln.Matmul(2 * a, device=backend)(b)  # It would take over memory that had been freed.
+    replay()
+    replay()
+    assert_array_equal(gpu.host(c), a @ host)
+    assert gpu.host(total) == (a @ host).sum()
+
+
+ALLOCATE_IN_CAPTURE = """
+import kiln, torch
+product, b = kiln.Matmul([[1.0, 2.0]]), torch.ones(2, 4096, device="cuda")
+product(b * 2)
+graph = torch.cuda.CUDAGraph()
+with torch.cuda.graph(graph):
+    c = product(b * 2)
+for value in 1, 5:
+    b.fill_(value)
+    graph.replay()
+    assert (c == 6 * value).all()
+"""
+
+
+@pytest.mark.usefixtures("torch")
+def test_arrays_that_a_capture_allocates():
+    environment = os.environ | {"PYTORCH_CUDA_ALLOC_CONF": "backend:cudaMallocAsync"}
+    subprocess.run([sys.executable, "-c", ALLOCATE_IN_CAPTURE], env=environment, check=True)
+
+
+def test_one_operation_on_streams_that_come_and_go(gpu):
+    a, hosts = integers(96, 96), [integers(96, 40_000, seed=seed) for seed in range(2)]
+    product, total, inputs = kiln.Matmul(a), kiln.Reduce(all=True), list(map(gpu.array, hosts))
+    outputs = [(gpu.array(0 * hosts[0]), gpu.array(np.array(np.nan))) for _ in range(20)]
+    gpu.synchronize()
+    for turn, (c, out) in enumerate(outputs):
+        with gpu.new_stream():
+            total(product(inputs[turn % 2], out=c), out=out)
+    gpu.synchronize()
+    expected = [a @ host for host in hosts]
+    for turn, (c, out) in enumerate(outputs):
+        assert_array_equal(gpu.host(c), expected[turn % 2])
+        assert gpu.host(out) == expected[turn % 2].sum()
+
+
 def test_a_call_keeps_no_array(gpu):
     product, b = kiln.Matmul(A), gpu.array(integers(3, 64))
     arrays = [weakref.ref(b), weakref.ref(product(b))]
@@ -134,7 +190,6 @@ def test_own_kernels_from_source_and_from_ptx(gpu):
 def test_refuses_bad_arrays(gpu):
     product, b, out = kiln.Matmul(A), gpu.array(integers(3, 64)), gpu.array(np.ones((2, 128)))
     for message, action in {
-        "B has .* must be row-major": lambda: product(gpu.array(integers(64, 3)).T),
         "out has .* must be row-major": lambda: product(b, out=out[:, ::2]),
         "B overlaps C": lambda: product(b, out=b[:2]),
         "C is f32": lambda: product(b, out=gpu.array(np.ones((2, 64), np.float32))),

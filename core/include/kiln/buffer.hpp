@@ -24,6 +24,8 @@ class KILN_API Buffer : public detail::Handle<const detail::BufferState> {
   std::size_t size() const;
 
   Buffer slice(std::size_t offset, std::size_t size) const;
+  /// The same memory, which kiln's operations and copies then refuse to write.
+  Buffer read_only() const;
 };
 
 /// A row-major view of a buffer. Rows start `ld` elements apart.

@@ -34,8 +34,13 @@ Buffer Buffer::slice(std::size_t offset, std::size_t size) const {
   if (offset > state_->size || size > state_->size - offset) {
     reject("cannot take {} bytes at offset {} of a buffer of {}", size, offset, state_->size);
   }
-  return Buffer(
-      std::make_shared<detail::BufferState>(state_->allocation, state_->offset + offset, size));
+  return Buffer(std::make_shared<detail::BufferState>(state_->allocation, state_->offset + offset,
+                                                      size, state_->is_read_only));
+}
+
+Buffer Buffer::read_only() const {
+  return Buffer(std::make_shared<detail::BufferState>(state_->allocation, state_->offset,
+                                                      state_->size, true));
 }
 
 Matrix::Matrix(const Buffer& buffer, DType dtype, std::int64_t rows, std::int64_t columns,
@@ -102,6 +107,13 @@ bool overlap(const Matrix& a, const Matrix& b) {
     }
   }
   return false;
+}
+
+void check_output(const Buffer& buffer, std::string_view what) {
+  const detail::BufferState& state = *state_of(buffer);
+  if (state.is_read_only || state.allocation->extent.is_read_only_to_kernels)
+    reject("{} is read-only, but the operation writes it: give it memory that can be written",
+           what);
 }
 
 void check_dtype(DType expected, DType actual, std::string_view what) {

@@ -28,6 +28,9 @@ bool are_apart(const MatrixBatch& batch);
 /// Whether two batches share an element. One whose matrices are not apart counts as all it spans.
 bool overlap(const MatrixBatch& a, const MatrixBatch& b);
 
+/// Rejects `what` unless a kernel may write it.
+void check_output(const Buffer& buffer, std::string_view what);
+
 /// Rejects `what` unless it is of the `expected` type.
 void check_dtype(DType expected, DType actual, std::string_view what);
 

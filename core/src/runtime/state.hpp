@@ -49,6 +49,7 @@ struct BufferState {
   std::shared_ptr<const Allocation> allocation;
   std::size_t offset;
   std::size_t size;
+  bool is_read_only = false;
 };
 
 struct StreamState {

@@ -20,6 +20,11 @@ Side device_side(const detail::StreamState& stream, const Matrix& matrix) {
   return {memory_of(matrix.buffer()), matrix.ld() * size_of(matrix.dtype())};
 }
 
+Side destination_side(const detail::StreamState& stream, const Matrix& matrix) {
+  if (state_of(matrix.buffer())->is_read_only) reject("the destination of a copy is read-only");
+  return device_side(stream, matrix);
+}
+
 Side host_side(std::span<const std::byte> bytes, DType dtype, const Matrix& like) {
   check_dtype(like.dtype(), dtype, "the host array");
   const std::size_t elements = bytes.size() / size_of(dtype);
@@ -68,7 +73,8 @@ void* Stream::native() const {
 }
 
 void Stream::upload(const Matrix& to, DType dtype, std::span<const std::byte> from) const {
-  queue_copy(*state_, Copy::Kind::upload, device_side(*state_, to), host_side(from, dtype, to), to);
+  queue_copy(*state_, Copy::Kind::upload, destination_side(*state_, to), host_side(from, dtype, to),
+             to);
   synchronize();
 }
 
@@ -84,7 +90,7 @@ void Stream::copy(const Matrix& to, const Matrix& from) const {
     reject("cannot copy a {} x {} matrix to a {} x {} one", from.rows(), from.columns(), to.rows(),
            to.columns());
   }
-  const Side destination = device_side(*state_, to);
+  const Side destination = destination_side(*state_, to);
   const Side source = device_side(*state_, from);
   if (overlap(to, from)) reject("the source of a copy overlaps its destination");
   if (is_capturing(*state_)) {

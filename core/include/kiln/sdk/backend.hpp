@@ -55,8 +55,11 @@ struct Extent {
   std::uint64_t size = 0;
   /// The address has no memory, but a captured graph may give it some. Only captures may use it.
   bool is_unmapped = false;
+  bool is_read_only_to_kernels = false;
 };
-void fields(auto& io, Extent& e) { io(e.handle, e.space, e.address, e.size, e.is_unmapped); }
+void fields(auto& io, Extent& e) {
+  io(e.handle, e.space, e.address, e.size, e.is_unmapped, e.is_read_only_to_kernels);
+}
 
 /// A copy of `rows` runs of `row_bytes`. On the host's side, the handle is a pointer.
 struct Copy {
