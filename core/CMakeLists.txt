@@ -45,6 +45,7 @@ add_library(kiln_sdk STATIC
   src/ops/cholesky/workbench.cpp
   src/ops/element/arithmetic.cpp
   src/ops/element/graph.cpp
+  src/ops/element/reference.cpp
   src/ops/element/simplify.cpp
   src/ops/grid.cpp
   src/ops/matmul/cluster.cpp

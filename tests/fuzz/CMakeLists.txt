@@ -16,8 +16,8 @@ target_include_directories(kiln_internals INTERFACE .. ${PROJECT_SOURCE_DIR}/cli
 target_link_libraries(kiln_internals INTERFACE kiln::sdk Boost::headers Threads::Threads GTest::gmock
   $<TARGET_NAME_IF_EXISTS:yaml-cpp> $<TARGET_NAME_IF_EXISTS:yaml-cpp::yaml-cpp>)
 
-set(targets cache_entry case_list compiler_output config device_name matrix_file results
-  tuning_record variant_name wire_record)
+set(targets cache_entry case_list compiler_output config device_name element_function
+  matrix_file results tuning_record variant_name wire_record)
 list(TRANSFORM targets APPEND .cpp OUTPUT_VARIABLE sources)
 set(backends ${PROJECT_SOURCE_DIR}/backends)
 add_executable(kiln-fuzz ${sources} target.cpp

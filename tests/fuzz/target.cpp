@@ -25,6 +25,7 @@ FuzzTarget& start_target(const std::string& name) {
                                                    {"compiler_output", compiler_output},
                                                    {"config", config},
                                                    {"device_name", device_name},
+{"element_function", element_function},
                                                    {"matrix_file", matrix_file},
                                                    {"results", results},
                                                    {"tuning_record", tuning_record},

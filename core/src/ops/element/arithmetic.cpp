@@ -62,6 +62,19 @@ double compute(Op op, double x, double y, double z) {
   // clang-format on
 }
 
+std::vector<NodePoint> picked_points(const Graph& graph, std::span<const std::int32_t> operands,
+                                     std::span<const std::int32_t> index) {
+  std::vector<std::int64_t> starts{0};
+  for (const int operand : operands) starts.push_back(starts.back() + graph.nodes[operand].points);
+  std::vector<NodePoint> picked;
+  picked.reserve(index.size());
+  for (const int place : index) {
+    const auto k = std::ranges::upper_bound(starts, place) - starts.begin() - 1;
+    picked.push_back({operands[k], static_cast<int>(place - starts[k])});
+  }
+  return picked;
+}
+
 std::vector<AxisProduct> products_of(const Graph& graph, const Node& node) {
   if (node.op == Op::pass) {
     const Constant& matrix = graph.matrices[node.source];

@@ -11,6 +11,15 @@ namespace kiln::element {
 /// A point-wise operation at one point. It ignores the operands that it does not take.
 double compute(Op op, double x, double y, double z);
 
+struct NodePoint {
+  int node;
+  int point;
+};
+
+/// The points that a gather picks.
+std::vector<NodePoint> picked_points(const Graph& graph, std::span<const std::int32_t> operands,
+                                     std::span<const std::int32_t> index);
+
 /// One matrix along the middle axis of a field that is seen as (outer, columns, inner).
 struct AxisProduct {
   const Constant* matrix;

@@ -46,25 +46,6 @@ int keep_once(T item, std::vector<T>& list, std::unordered_multimap<std::size_t,
   return by_hash.emplace(hash, static_cast<int>(list.size()) - 1)->second;
 }
 
-struct NodePoint {
-  int node;
-  int point;
-};
-
-/// The points that a gather picks.
-std::vector<NodePoint> picked_points(const Graph& graph, std::span<const std::int32_t> operands,
-                                     std::span<const std::int32_t> index) {
-  std::vector<std::int64_t> starts{0};
-  for (const int operand : operands) starts.push_back(starts.back() + graph.nodes[operand].points);
-  std::vector<NodePoint> picked;
-  picked.reserve(index.size());
-  for (const int place : index) {
-    const auto k = std::ranges::upper_bound(starts, place) - starts.begin() - 1;
-    picked.push_back({operands[k], static_cast<int>(place - starts[k])});
-  }
-  return picked;
-}
-
 bool is_concatenation(const Graph& graph, const Node& node) {
   if (node.op != Op::gather) return false;
   int total = 0;
