@@ -5,7 +5,7 @@ find_package(nanobind REQUIRED CONFIG)
 find_package(fmt 9 REQUIRED)
 
 nanobind_add_module(kiln_python NB_STATIC NB_SUPPRESS_WARNINGS
-  src/convert.cpp src/device.cpp src/kernel.cpp src/memory.cpp src/module.cpp
+  src/convert.cpp src/device.cpp src/element.cpp src/kernel.cpp src/memory.cpp src/module.cpp
   src/operations.cpp src/plan.cpp src/stream.cpp)
 kiln_set_defaults(kiln_python)
 target_compile_definitions(kiln_python PRIVATE KILN_VERSION="${PROJECT_VERSION}")

@@ -38,6 +38,7 @@ from kiln._errors import (
     UnavailableError,
     UnsupportedError,
 )
+from kiln._kron import kron
 from kiln._matmul import Matmul
 from kiln._reduce import Reduce
 
@@ -74,6 +75,7 @@ __all__ = [
     "backends",
     "device_of",
     "from_dlpack",
+    "kron",
     "open",
     "stream_of",
 ]

@@ -48,4 +48,5 @@ NB_MODULE(_core, module) {
   bind_devices(module);
   bind_plans(module);
   bind_operations(module);
+  bind_elements(module);
 }

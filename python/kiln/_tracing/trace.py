@@ -1,0 +1,95 @@
+"""Calls a function on traced arguments, and stores what it returns."""
+
+import inspect
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Final, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kiln._core import MOST_POINTS, Field, Function
+from kiln._errors import InvalidArgumentError
+from kiln._tracing.array import Traced, recorder_of, traced
+from kiln._tracing.errors import located, showing_the_users_line
+from kiln._tracing.layout import MOST_COMPONENTS
+from kiln._tracing.recorder import SOURCE_SHIFT, Ids, Recorder, Shape, group_places
+
+SCALAR: Final = "scalar"
+
+
+class Trace(NamedTuple):
+    function: Function
+    returns_tuple: bool
+
+
+def _argument_names(f: Callable[..., Any], count: int) -> list[str]:
+    try:
+        parameters = list(inspect.signature(f).parameters.values())
+    except ValueError:  # Some of NumPy's own functions have no signature.
+        parameters = []
+    names = [p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
+    return (names + [f"argument {k + 1}" for k in range(len(names), count)])[:count]
+
+
+def _stores(recorder: Recorder, result: Ids) -> Iterator[tuple[Field, NDArray[np.intp]]]:
+    """Fields and the entries that they fill. One that is there whole is stored as it lies."""
+    ids = result.ravel()
+    row_length = result.shape[-1] if result.ndim else 1
+    if ids.size > MOST_COMPONENTS * row_length or not 1 < row_length <= MOST_POINTS:
+        row_length = MOST_POINTS
+    for places in group_places(ids >> SOURCE_SHIFT):
+        field = recorder.field_of(ids[places[0]])
+        copies, rest = divmod(len(places), field.points) if field and field.points > 1 else (0, 1)
+        if field and not rest and copies <= MOST_COMPONENTS:
+            table = places[np.argsort(ids[places], kind="stable")].reshape(-1, copies).T
+            if (np.diff(ids[table]) == 1).all():
+                yield from ((field, entries) for entries in table)
+                continue
+        for row in group_places(places // row_length):
+            yield recorder.operand(ids[places[row]]), places[row]
+
+
+def _store(recorder: Recorder, name: str, value: object) -> None:
+    if value is None or isinstance(value, list | tuple | dict):
+        raise InvalidArgumentError(
+            f"the function returns {'None' if value is None else f'a {type(value).__name__}'} for "
+            f"{name}, but must return an array or a tuple of arrays; join parts with np.stack"
+        )
+    result = traced(recorder, value)
+    recorder_of([result, Traced(recorder, np.int64(0))])
+    number = recorder.tracer.declare_result(name, result.shape)
+    for field, entries in _stores(recorder, np.asarray(result.ids)):
+        recorder.tracer.store(number, field, entries.astype(np.int32))
+
+
+def trace(f: Callable[..., Any], arguments: Sequence[Shape | Literal["scalar"]]) -> Trace:
+    """Each argument is an array of some shape for one element, or a number for all elements.
+
+    The function may change its arguments in place, but that is not among its results.
+    """
+    recorder = Recorder(getattr(f, "__name__", type(f).__name__))
+    names = _argument_names(f, len(arguments))
+    values = []
+    for number, (name, shape) in enumerate(zip(names, arguments, strict=True)):
+        if shape == SCALAR:
+            values.append(Traced(recorder, np.int64(recorder.computed(recorder.tracer.scalar(name)))))
+        else:
+            ids = recorder.argument(number, name, shape)
+            values.append(Traced(recorder, ids if shape else ids[()]))
+
+    try:
+        with showing_the_users_line():
+            returned = f(*values)
+        try:
+            if isinstance(returned, tuple):
+                for number, value in enumerate(returned):
+                    _store(recorder, f"out[{number}]", value)
+            else:
+                _store(recorder, "out", returned)
+            return Trace(recorder.tracer.finish(), isinstance(returned, tuple))
+        except InvalidArgumentError as error:
+            if code := getattr(inspect.unwrap(f), "__code__", None):
+                raise located(str(error), code.co_filename, code.co_firstlineno, code.co_name) from None
+            raise
+    finally:
+        recorder.is_open = False
