@@ -75,6 +75,7 @@ add_library(kiln_sdk STATIC
   src/ops/reduce/reference.cpp
   src/runtime/backend.cpp
   src/runtime/environment.cpp
+  src/runtime/shared_llvm.cpp
   src/runtime/vendor_library.cpp
   src/staged_file.cpp
   src/suggest.cpp
@@ -115,10 +116,12 @@ add_library(kiln SHARED
   src/runtime/config_checks.cpp
   src/runtime/device.cpp
   src/runtime/discovery.cpp
+  src/runtime/host_signals.cpp
   src/runtime/kernel.cpp
   src/runtime/launch.cpp
   src/runtime/matrix_batch.cpp
   src/runtime/plugin.cpp
+  src/runtime/signatures.cpp
   src/runtime/stream.cpp
   src/runtime/submit.cpp
   src/tracer/field.cpp

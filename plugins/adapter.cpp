@@ -92,6 +92,8 @@ kiln_abi_status describe(Reply reply) {
 #include "embedded_configs.inc"
     };
     for (const auto& [name, generator] : families()) manifest.families.push_back(name);
+    manifest.max_rank = backend().max_rank();
+    manifest.compiler_variables = backend().compiler_variables();
     return wire::encode(manifest);
   });
 }

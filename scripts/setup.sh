@@ -32,7 +32,7 @@ has_pocl() {
   local library
   while read -r library; do
     if [[ $library == /* ]]; then [[ -e $library ]]; else has_library "$library"; fi && return
-  done < <(grep -rhs pocl "${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}")
+  done < <(grep -Rhs pocl "${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}")
   return 1
 }
 

@@ -74,6 +74,9 @@ class Backend final : public backend::Backend {
                           backend::Device* /*device*/) override {
     return cuda::compile(source, target.architecture);
   }
+
+  std::int32_t max_rank() const override { return rank; }
+  std::vector<std::string> compiler_variables() const override { return nvrtc_variables(); }
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "fail.hpp"
@@ -96,6 +97,16 @@ int nvrtc_version() {
     return 0;
   }
 }
+
+bool nvrtc_compiles_for(int sm) {
+  int count = 0;
+  nvrtc().nvrtcGetNumSupportedArchs(&count);
+  std::vector<int> known(count);
+  nvrtc().nvrtcGetSupportedArchs(known.data());
+  return std::ranges::count(known, sm) > 0;
+}
+
+std::vector<std::string> nvrtc_variables() { return {"NVRTC_APPEND_FLAGS", "NV_NVVM_VERSION"}; }
 
 std::vector<std::string> nvrtc_options(const std::string& architecture) {
   std::vector<std::string> options{"-arch=" + architecture, "--ptxas-options=-v"};

@@ -14,10 +14,12 @@
   X(nvrtcGetCUBIN)              \
   X(nvrtcGetCUBINSize)          \
   X(nvrtcGetErrorString)        \
+  X(nvrtcGetNumSupportedArchs)  \
   X(nvrtcGetPTX)                \
   X(nvrtcGetPTXSize)            \
   X(nvrtcGetProgramLog)         \
   X(nvrtcGetProgramLogSize)     \
+  X(nvrtcGetSupportedArchs)     \
   X(nvrtcVersion)
 
 namespace kiln::cuda {
@@ -34,6 +36,11 @@ const Nvrtc& nvrtc();
 
 /// Such as 13000; 0 if NVRTC is missing.
 int nvrtc_version();
+
+bool nvrtc_compiles_for(int sm);
+
+/// The environment variables that change its output.
+std::vector<std::string> nvrtc_variables();
 
 /// Options for an architecture such as "sm_90" or "compute_80". They ask for ptxas's report.
 std::vector<std::string> nvrtc_options(const std::string& architecture);

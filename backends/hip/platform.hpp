@@ -27,8 +27,9 @@ Target device_target(const std::string& architecture);
 int most_shared_bytes(const hipDeviceProp_t& device);
 void allow_shared_bytes(hipFunction_t function, int bytes);
 
-/// Refuses a named target that this hiprtc does not know.
-void check_compiles_for(const std::string& architecture);
+/// Whether this hiprtc knows the architecture.
+bool compiles_for(const std::string& architecture);
+std::vector<std::string> compiler_variables();
 std::vector<std::string> compiler_options(const std::string& architecture);
 Resources resources_in(const std::string& log);
 

@@ -55,9 +55,11 @@ int parse_sm(std::string_view architecture) {
 
 int first_cuda_version(int sm) { return find(sm).cuda_version; }
 
+bool is_too_old(int sm) { return find(sm).sm > sm; }
+
 Target target_for(int sm) {
   const Architecture& architecture = find(sm);
-  if (architecture.sm > sm)
+  if (is_too_old(sm))
     refuse("sm_{} is not supported: the oldest is sm_{}", sm, architectures[0].sm);
   std::vector<std::string> configs{fmt::format("sm_{}", sm)};
   if (architecture.has_fast_f64) configs.emplace_back("matrix-cores");

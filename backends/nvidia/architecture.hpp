@@ -13,6 +13,8 @@ int parse_sm(std::string_view architecture);
 /// The first CUDA version, such as 12080, that compiles for this SM; 0 if the table lacks it.
 int first_cuda_version(int sm);
 
+bool is_too_old(int sm);
+
 /// The PTX target for an SM, without its compiler. An SM that the table lacks gets plain sm_80 PTX,
 /// which the driver of any later GPU compiles, and the default config.
 Target target_for(int sm);

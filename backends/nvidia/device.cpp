@@ -3,6 +3,7 @@
 #include <array>
 
 #include "fail.hpp"
+#include "nvidia/architecture.hpp"
 #include "nvidia/module.hpp"
 #include "nvidia/stream.hpp"
 #include "runtime/borrowed_pointer.hpp"
@@ -37,7 +38,7 @@ backend::DeviceDescription describe(CUdevice device, int rank) {
       .name = name.data(),
       .architecture = fmt::format("sm_{}", sm_of(device)),
       .driver = fmt::format("CUDA {}.{}", driver().version / 1000, driver().version % 1000 / 10),
-      .rank = rank,
+      .rank = is_too_old(sm_of(device)) ? backend::unusable_rank : rank,
       .has_f64 = true,
       .memory_bytes = memory,
       .cache_bytes =

@@ -28,7 +28,9 @@ Driver open_driver() {
     fail(Status::unavailable, "no NVIDIA driver for CUDA 12 or later ({})", error.what());
   }
   if (const CUresult result = api.cuInit(0); result != CUDA_SUCCESS) {
-    fail(Status::unavailable, "the NVIDIA driver did not start: {}", describe(api, result));
+    fail(Status::unavailable, "the NVIDIA driver did not start: {}{}", describe(api, result),
+         result == CUDA_ERROR_NOT_INITIALIZED ? ", as after a fork from a process that used CUDA"
+                                              : "");
   }
   return api;
 }

@@ -15,6 +15,7 @@
   X(clCreateCommandQueue)         \
   X(clCreateContext)              \
   X(clCreateKernel)               \
+  X(clCreateKernelsInProgram)     \
   X(clCreateProgramWithBinary)    \
   X(clCreateProgramWithSource)    \
   X(clCreateSubBuffer)            \

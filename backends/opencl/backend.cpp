@@ -1,4 +1,7 @@
+#include <dlfcn.h>
+
 #include <algorithm>
+#include <filesystem>
 
 #include "fail.hpp"
 #include "opencl/address_space.hpp"
@@ -6,6 +9,7 @@
 #include "opencl/foreign.hpp"
 #include "opencl/pocl_cache.hpp"
 #include "opencl/target.hpp"
+#include "runtime/shared_llvm.hpp"
 
 namespace kiln::opencl {
 namespace {
@@ -20,11 +24,27 @@ std::vector<Id> list_ids(auto function, auto... arguments) {
   return ids;
 }
 
+/// The host may have started PoCL itself and then forked. That leaves the library of PoCL's worker
+/// threads, but none of the threads.
+void check_pocl_has_threads() {
+  std::error_code no_proc;
+  if (dlopen("libpocl-devices-pthread.so", RTLD_LAZY | RTLD_NOLOAD) == nullptr ||
+      std::distance(std::filesystem::directory_iterator("/proc/self/task", no_proc), {}) != 1)
+    return;
+  fail(Status::unavailable,
+       "cannot use OpenCL after fork, since the parent process had started PoCL: fork before that, "
+       "or start a new program, as Python's 'spawn' method does");
+}
+
 std::vector<cl_device_id> find_devices() {
+  check_pocl_has_threads();
   require_room(room_to_start, "start");
   give_pocl_room();
+  std::vector<cl_platform_id> platforms;
+  load_beside_other_compilers(
+      "OpenCL", [&, list = cl().clGetPlatformIDs] { platforms = list_ids<cl_platform_id>(list); });
   std::vector<cl_device_id> all;
-  for (cl_platform_id platform : list_ids<cl_platform_id>(cl().clGetPlatformIDs)) {
+  for (cl_platform_id platform : platforms) {
     const auto devices = list_ids<cl_device_id>(cl().clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL);
     all.insert(all.end(), devices.begin(), devices.end());
   }
@@ -39,12 +59,19 @@ const std::vector<cl_device_id>& all_devices() {
   return devices;
 }
 
+bool is_usable(cl_device_id device) {
+  return query<cl_bool>(cl().clGetDeviceInfo, device, CL_DEVICE_AVAILABLE) == CL_TRUE &&
+         query<cl_bool>(cl().clGetDeviceInfo, device, CL_DEVICE_COMPILER_AVAILABLE) == CL_TRUE;
+}
+
 class Backend final : public backend::Backend {
  public:
   std::vector<backend::DeviceDescription> devices() override {
     std::vector<backend::DeviceDescription> all;
-    for (cl_device_id device : all_devices())
+    for (cl_device_id device : all_devices()) {
       all.push_back(describe(device, static_cast<int>(all.size())));
+      if (!is_usable(device)) all.back().rank = backend::unusable_rank;
+    }
     return all;
   }
 
@@ -83,6 +110,15 @@ class Backend final : public backend::Backend {
                           backend::Device* device) override {
     if (device == nullptr) return {};  // Only a device has a compiler.
     return static_cast<Device*>(device)->compile(source);
+  }
+
+  std::int32_t max_rank() const override { return 20; }
+
+  std::vector<std::string> compiler_variables() const override {
+    return {"AMD_OCL_BUILD_OPTIONS",       "AMD_OCL_BUILD_OPTIONS_APPEND", "AMD_OCL_LINK_OPTIONS",
+            "AMD_OCL_LINK_OPTIONS_APPEND", "CLOVER_EXTRA_BUILD_OPTIONS",   "OCLGRIND_BUILD_OPTIONS",
+            "POCL_EXTRA_BUILD_FLAGS",      "POCL_KERNELLIB_NAME",          "POCL_LLVM_CPU_NAME",
+            "POCL_WORK_GROUP_METHOD"};
   }
 };
 

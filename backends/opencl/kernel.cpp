@@ -142,10 +142,15 @@ class LaunchConfig final : public backend::LaunchConfig {
 
 class Kernel final : public backend::Kernel {
  public:
-  explicit Kernel(Entry entry)
-      : entry_(std::move(entry)), signature_(inspect(entry_.instantiate().get(), entry_.device)) {}
+  Kernel(Entry entry, const Signatures& known) : entry_(std::move(entry)) {
+    const Owned<cl_kernel> kernel = entry_.instantiate();
+    const auto kept = known.find(entry_.name);
+    signature_ = kept != known.end() ? kept->second : signature_of(kernel.get());
+    if (!signature_.refusal.empty()) refuse("{}", signature_.refusal);
+    description_ = limits_of(kernel.get(), entry_.device);
+  }
 
-  backend::KernelDescription description() const override { return signature_.description; }
+  backend::KernelDescription description() const override { return description_; }
   backend::ParameterList parameters() const override { return signature_.parameters; }
 
   std::unique_ptr<backend::LaunchConfig> prepare(const kiln::LaunchConfig& config) override {
@@ -159,13 +164,14 @@ class Kernel final : public backend::Kernel {
  private:
   Entry entry_;
   Signature signature_;
+  backend::KernelDescription description_;
 };
 
 }  // namespace
 
 std::unique_ptr<backend::Kernel> make_kernel(cl_program program, cl_device_id device,
-                                             const std::string& name) {
-  return std::make_unique<Kernel>(Entry{program, device, name});
+                                             const std::string& name, const Signatures& known) {
+  return std::make_unique<Kernel>(Entry{program, device, name}, known);
 }
 
 }  // namespace kiln::opencl

@@ -76,6 +76,8 @@ class Backend final : public backend::Backend {
     return jit_link(source, parse_sm(target.architecture));
   }
 
+  std::int32_t max_rank() const override { return rank; }
+
   Families families() const override {
     Families all;
     all.emplace("panel-tma", tma_panel());

@@ -22,9 +22,8 @@ Exit execute(const ShowCache& command) {
 }
 
 Exit execute(const ClearCache& command) {
-  const CacheInfo cache = cache_info();
-  clear_binaries();
-  if (command.tuning_records) clear_tuning_records();
+  const CacheInfo cache = command.tuning_records ? clear_cache() : cache_info();
+  if (!command.tuning_records) clear_binaries();
   say(fmt::format("removed {} binaries and {} {} tuning records in {}", cache.binaries,
                   command.tuning_records ? "removed" : "kept", cache.tuning_records, cache.folder));
   return Exit::done;

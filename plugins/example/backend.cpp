@@ -28,6 +28,8 @@ class Backend final : public backend::Backend {
                           backend::Device* /*device*/) override {
     return {example::compile(source)};
   }
+
+  std::int32_t max_rank() const override { return describe_host().rank; }
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string_view>
 #include <vector>
 
 #include "convert.hpp"
@@ -18,6 +19,19 @@ class Arguments {
   KernelArguments list() const { return list_; }
 
  private:
+  /// By the format of the buffer protocol, which NumPy's scalars and those of ctypes have.
+  static KernelArgument::Number number_in(nb::handle value) {
+    using Number = KernelArgument::Number;
+    Py_buffer view;
+    if (PyObject_GetBuffer(value.ptr(), &view, PyBUF_FULL_RO) != 0) throw nb::python_error();
+    const char code = view.ndim == 0 ? std::string_view(view.format).back() : ' ';
+    PyBuffer_Release(&view);
+    if (std::string_view("efd").find(code) != std::string_view::npos) return Number::real;
+    if (std::string_view("?bBhHiIlLqQ").find(code) != std::string_view::npos)
+      return Number::integer;
+    return Number::unknown;
+  }
+
   KernelArgument convert(nb::handle argument) {
     if (nb::isinstance<Matrix>(argument)) return nb::cast<const Matrix&>(argument);
     if (nb::isinstance<MatrixBatch>(argument)) return nb::cast<const MatrixBatch&>(argument);
@@ -28,7 +42,7 @@ class Arguments {
       const auto value = nb::steal<nb::bytes>(PyBytes_FromObject(argument.ptr()));
       if (!value.is_valid()) throw nb::python_error();
       values_.push_back(value);
-      return KernelArgument::from_bytes(bytes_in(value));
+      return KernelArgument::from_bytes(bytes_in(value), number_in(argument));
     }
     reject_type(
         "argument {} is of type {}, but must be a Buffer, a Matrix (see kiln.from_dlpack) or a "

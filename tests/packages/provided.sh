@@ -13,6 +13,15 @@ for library in libpocl-removed.so.2 /nonexistent/libpocl.so.2; do
   ) || die "an .icd file that names the missing $library passes for PoCL"
 done
 
+(
+  enter_scratch_folder
+  mkdir vendors
+  touch libpocl.so.2
+  echo "$PWD/libpocl.so.2" >pocl.icd
+  ln -s ../pocl.icd vendors/
+  OCL_ICD_VENDORS=$PWD/vendors provided pocl-opencl-icd
+) || die "an .icd file that is a symbolic link is missed"
+
 if ! has_command dpkg-query; then
   say "skipped: this machine has no dpkg"
   exit 77

@@ -20,6 +20,29 @@ target_compile_definitions(kiln_plugin_tests PRIVATE
 add_dependencies(kiln_plugin_tests kiln_altered kiln_example kiln_throwing)
 kiln_discover_tests(kiln_plugin_tests plugins)
 
+kiln_add_test_program(kiln_source_tests SOURCES users_source_test.cpp LIBRARIES GTest::gtest_main)
+kiln_discover_tests(kiln_source_tests plugins)
+
+if(TARGET kiln_ptx)
+  find_package(CUDAToolkit REQUIRED)
+  add_library(kiln_mock_driver SHARED mock_driver/defaults.cpp mock_driver/gpus.cpp)
+  target_compile_features(kiln_mock_driver PRIVATE cxx_std_20)
+  target_include_directories(kiln_mock_driver PRIVATE ${PROJECT_SOURCE_DIR}/backends)
+  target_include_directories(kiln_mock_driver SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  set_target_properties(kiln_mock_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/mock_driver)
+
+  kiln_add_test_program(kiln_auto_tests SOURCES mock_driver/auto_test.cpp LIBRARIES GTest::gtest_main)
+  target_compile_definitions(kiln_auto_tests PRIVATE
+    KILN_EXAMPLE_FOLDER="$<TARGET_FILE_DIR:kiln_example>")
+  add_dependencies(kiln_auto_tests kiln_example kiln_mock_driver)
+  add_test(NAME mock-driver.auto COMMAND kiln_auto_tests)
+  add_test(NAME mock-driver.source COMMAND kiln_source_tests --gtest_filter=*/cuda:Cuda*:Ptx*)
+  set_tests_properties(mock-driver.auto mock-driver.source PROPERTIES
+    ENVIRONMENT "KILN_TEST_GPUS=H;KILN_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache"
+    ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:kiln_mock_driver>)
+endif()
+
 foreach(name IN ITEMS ptx cuda hip opencl example)
   if(TARGET kiln_${name})
     add_test(NAME ${name}.exports

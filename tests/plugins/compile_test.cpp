@@ -159,7 +159,7 @@ TEST(Hip, SurvivesArchitecturesOnWhichHiprtcAborts) {
   try {
     EXPECT_EQ(elf_machine(compile("gfx942").at(0).binary), em_amdgpu);
   } catch (const Error& error) {
-    EXPECT_THAT(error.what(), HasSubstr("gfx942 needs HIP 6.0"));
+    EXPECT_THAT(error.what(), HasSubstr("cannot compile for gfx942"));
   }
 }
 

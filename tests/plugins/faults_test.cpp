@@ -56,7 +56,7 @@ class PluginFaults : public testing::Test {
 
  private:
   ScopedFolder folder_{"KILN_PLUGIN_PATH"};
-  // Debian's PoCL and hiprtc abort in one process, and other tests here compile with hiprtc.
+  // Debian's PoCL and hiprtc cannot share a process, and other tests here compile with hiprtc.
   ScopedFolder no_opencl_drivers_{"OCL_ICD_VENDORS"};
   ScopedVariable original_{"KILN_TEST_PLUGIN", KILN_EXAMPLE_PLUGIN};
   std::optional<ScopedVariable> fault_;
@@ -92,24 +92,14 @@ TEST_F(PluginFaults, AnotherMajorVersion) {
                "was built for plugin ABI " + std::to_string(KILN_ABI_MAJOR + 1));
 }
 
-TEST_F(PluginFaults, TableTooShortForAnything) {
-  install(KILN_ALTERED_PLUGIN, "no functions");
-  expect_fault(Status::unavailable, "its table has 8 of");
-}
-
-TEST_F(PluginFaults, ShorterTableServesUntilAFunctionIsMissing) {
-  install(KILN_ALTERED_PLUGIN, "no graphs");
-  expect_works("faulty");
-  const Device device = open("faulty");
-  const GuardedProduct guarded(device, product, Placement::aligned(8));
-  const std::vector<Launch> launches{device.plan(product).bind(guarded.b(), guarded.c())};
-  EXPECT_TRUE(fails(Status::unavailable, file() + " lacks a function",
-                    [&] { device.create_graph(launches); }));
-}
-
-TEST_F(PluginFaults, LongerTableServes) {
+TEST_F(PluginFaults, AnotherMinorVersion) {
   install(KILN_ALTERED_PLUGIN, "next minor");
-  expect_works("faulty");
+  expect_fault(Status::unavailable, "rebuild it");
+}
+
+TEST_F(PluginFaults, ShorterTable) {
+  install(KILN_ALTERED_PLUGIN, "no functions");
+  expect_fault(Status::unavailable, "with a table of 8 bytes");
 }
 
 TEST_F(PluginFaults, ThrowsAsItStarts) {
@@ -157,6 +147,30 @@ TEST(PluginDeathTest, GeneratesButDoesNotCompileWithoutItsCompiler) {
   };
   if (!is_built("cuda") && !is_built("hip")) GTEST_SKIP() << "neither cuda nor hip was built";
   EXPECT_EXIT(std::_Exit(without_compilers()), testing::ExitedWithCode(0), "");
+}
+
+TEST(PluginDeathTest, HiprtcBesideOpenclWorksOrIsAnError) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  // Not `is_built`, which would start OpenCL in the children too.
+  for (const std::string backend : {"hip", "opencl"}) {
+    if (fails(Status::unavailable, "no backend",
+              [&] { generate(product, {backend, "", "stream-c"}); }))
+      GTEST_SKIP() << backend << " was not built";
+  }
+  const auto hip = [] { compile(R"(extern "C" __global__ void f() {})", "hip", ""); };
+  const auto opencl = [] { open("opencl").compile("kernel void f() {}"); };
+  const auto in_turn = [](const auto& first, const auto& second) {
+    const ScopedFolder cache("KILN_CACHE_DIR");
+    try {
+      first();
+      second();
+    } catch (const Error& error) {
+      return error.status() == Status::unavailable ? 0 : 1;
+    }
+    return 0;
+  };
+  EXPECT_EXIT(std::_Exit(in_turn(hip, opencl)), testing::ExitedWithCode(0), "");
+  EXPECT_EXIT(std::_Exit(in_turn(opencl, hip)), testing::ExitedWithCode(0), "");
 }
 
 }  // namespace

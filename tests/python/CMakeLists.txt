@@ -10,3 +10,6 @@ foreach(file IN LISTS files)
     SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in " ENVIRONMENT
     "PYTHONPATH=${PROJECT_BINARY_DIR}/python;KILN_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache")
 endforeach()
+if(TARGET kiln_command)
+  set_property(TEST python.host APPEND PROPERTY ENVIRONMENT KILN_COMMAND=$<TARGET_FILE:kiln_command>)
+endif()

@@ -9,6 +9,7 @@
 #include "fail.hpp"
 #include "hip/platform.hpp"
 #include "runtime/environment.hpp"
+#include "runtime/shared_llvm.hpp"
 #include "runtime/vendor_library.hpp"
 
 // Two levels, so that a name is first expanded to its versioned symbol.
@@ -52,6 +53,10 @@ const AmdRuntime& amd_runtime() {
     KILN_FIND(hipSetDevice)
     KILN_FIND(hipGetStreamDeviceId)
     KILN_FIND(hipThreadExchangeStreamCaptureMode)
+    load_beside_other_compilers("HIP", [&] {
+      int count = 0;
+      static_cast<void>(api.hipGetDeviceCount(&count));  // With a GPU, this loads comgr.
+    });
     return api;
   }();
   return functions;
@@ -67,6 +72,12 @@ const Compiler& compiler() {
     const VendorLibrary library = open_library({"hiprtc", "amdhip64"}, "KILN_HIPRTC_LIBRARY");
     Compiler api;
     KILN_HIPRTC_FUNCTIONS(KILN_FIND)
+    load_beside_other_compilers("hiprtc", [&] {
+      hiprtcProgram program = nullptr;
+      if (api.hiprtcCreateProgram(&program, ";", "empty.hip", 0, nullptr, nullptr) ==
+          HIPRTC_SUCCESS)
+        api.hiprtcDestroyProgram(&program);
+    });
     return api;
   }();
   return functions;

@@ -1,5 +1,6 @@
 #include "hip/platform.hpp"
 
+#include <dlfcn.h>
 #include <hip/hip_version.h>
 
 #include <algorithm>
@@ -17,18 +18,17 @@ namespace {
 struct Architecture {
   std::string_view name;
   int subgroup_width;
-  int hip_version;  // One whose hiprtc knows the name: 100 * major + minor.
 };
 
-// For targets without a device. hiprtc aborts the process on a name that it does not know.
+// For targets without a device.
 constexpr std::array<Architecture, 7> architectures{{
-    {"gfx900", 64, 502},
-    {"gfx906", 64, 502},
-    {"gfx908", 64, 502},
-    {"gfx90a", 64, 502},
-    {"gfx942", 64, 600},
-    {"gfx1030", 32, 502},
-    {"gfx1100", 32, 600},
+    {"gfx900", 64},
+    {"gfx906", 64},
+    {"gfx908", 64},
+    {"gfx90a", 64},
+    {"gfx942", 64},
+    {"gfx1030", 32},
+    {"gfx1100", 32},
 }};
 
 const Architecture& find(const std::string& name) {
@@ -105,11 +105,27 @@ Target named_target(const std::string& architecture) {
   return target;
 }
 
-void check_compiles_for(const std::string& architecture) {
-  const int needed = find(architecture).hip_version;
-  if (version() >= needed) return;
-  fail(Status::unavailable, "compiling for {} needs HIP {}.{}, and this is {}", architecture,
-       needed / 100, needed % 100, driver());
+// hiprtc 5.2 aborts the process on a name that is not in the table of comgr, which compiles for it.
+bool compiles_for(const std::string& architecture) {
+  compiler();
+  void* comgr = dlopen("libamd_comgr.so.2", RTLD_NOW | RTLD_NOLOAD);
+  if (comgr == nullptr) return true;
+  auto* count_names =
+      reinterpret_cast<int (*)(std::size_t*)>(dlsym(comgr, "amd_comgr_get_isa_count"));
+  auto* get_name =
+      reinterpret_cast<int (*)(std::size_t, const char**)>(dlsym(comgr, "amd_comgr_get_isa_name"));
+  std::size_t count = 0;
+  count_names(&count);
+  for (std::size_t i = 0; i < count; ++i) {
+    const char* name = nullptr;
+    if (get_name(i, &name) == 0 && name == "amdgcn-amd-amdhsa--" + architecture) return true;
+  }
+  return false;
+}
+
+std::vector<std::string> compiler_variables() {
+  return {"HIPRTC_COMPILE_OPTIONS_APPEND", "HIPRTC_LINK_OPTIONS_APPEND",
+          "AMD_COMGR_DRIVER_OPTIONS_APPEND"};
 }
 
 std::vector<std::string> compiler_options(const std::string& architecture) {

@@ -54,8 +54,11 @@ Target named_target(const std::string& architecture) {
   return device_target(fmt::format("sm_{}", sm));
 }
 
-// NVRTC itself reports an architecture that it does not know.
-void check_compiles_for(const std::string& /*architecture*/) {}
+bool compiles_for(const std::string& architecture) {
+  return cuda::nvrtc_compiles_for(nvidia::parse_sm(architecture));
+}
+
+std::vector<std::string> compiler_variables() { return cuda::nvrtc_variables(); }
 
 std::vector<std::string> compiler_options(const std::string& architecture) {
   return cuda::nvrtc_options(architecture);

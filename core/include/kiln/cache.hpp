@@ -16,9 +16,12 @@ struct CacheInfo {
 
 KILN_API CacheInfo cache_info();
 
-/// Removes the compiled kernels. Safe while other processes use the cache.
+/// Removes the compiled kernels, and has the drivers compile afresh, whatever their own caches
+/// hold. Safe while other processes use the cache.
 KILN_API void clear_binaries();
 /// Forgets every tuned choice.
 KILN_API void clear_tuning_records();
+/// Does both, and returns what there was.
+KILN_API CacheInfo clear_cache();
 
 }  // namespace kiln

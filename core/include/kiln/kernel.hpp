@@ -33,11 +33,16 @@ class KernelArgument {
         is_integer_(std::is_integral_v<T>),
         is_real_(std::is_floating_point_v<T>) {}
 
+  enum class Number { unknown, integer, real };
+
   /// A value whose type is known only at run time.
-  static KernelArgument from_bytes(std::span<const std::byte> value) {
+  static KernelArgument from_bytes(std::span<const std::byte> value,
+                                   Number number = Number::unknown) {
     if (value.empty()) throw Error(Status::invalid_argument, "an argument cannot have 0 bytes");
     KernelArgument argument;
     argument.value_ = value;
+    argument.is_integer_ = number == Number::integer;
+    argument.is_real_ = number == Number::real;
     return argument;
   }
 

@@ -1,16 +1,25 @@
 #include "runtime/arguments.hpp"
 
+#include <algorithm>
+
 #include "fail.hpp"
 #include "runtime/layout.hpp"
 
 namespace kiln {
 namespace {
 
+/// How `nullptr` arrives.
+bool is_null_pointer(const kiln_abi_argument& argument) {
+  const auto* bytes = static_cast<const char*>(argument.value);
+  return bytes != nullptr && argument.size == sizeof(void*) &&
+         std::count(bytes, bytes + argument.size, 0) == sizeof(void*);
+}
+
 void check_argument(const std::string& kernel, std::size_t position,
                     const kiln_abi_argument& argument, const backend::Parameter& parameter) {
   using Kind = backend::Parameter::Kind;
   const bool is_value = argument.value != nullptr;
-  if (parameter.kind == (is_value ? Kind::pointer : Kind::value)) {
+  if (parameter.kind == (is_value ? Kind::pointer : Kind::value) && !is_null_pointer(argument)) {
     reject("argument {} of '{}' is a {}, but must be a {}", position, kernel,
            is_value ? "value" : "buffer", is_value ? "buffer" : "value");
   }
@@ -18,6 +27,38 @@ void check_argument(const std::string& kernel, std::size_t position,
   if (parameter.size != 0 && size != parameter.size) {
     reject("argument {} of '{}' is a {} of {} bytes, but its parameter has {}", position, kernel,
            is_value ? "value" : "pointer", size, parameter.size);
+  }
+}
+
+/// Any array may be taken as bytes, and one of 16-bit reals as the integers that hold their bits.
+bool may_point_to(const NumberType& type, DType dtype) {
+  if (type.bytes == 1) return true;
+  if (type.bytes != size_of(dtype)) return false;
+  if (type.bytes != 2) return type.is_real == (dtype != DType::i32);
+  return !type.is_real || type.name.ends_with("bfloat16") == (dtype == DType::bf16);
+}
+
+/// Of a kernel from a user's source. Number, kinds and sizes have been checked.
+void check_types(const detail::KernelState& kernel, KernelArguments arguments) {
+  for (std::size_t i = 0; i < kernel.types.size(); ++i) {
+    const KernelArgument& argument = arguments[i];
+    const NumberType* type = kernel.types[i];
+    const bool is_integer = detail::Access::is_integer(argument);
+    const bool is_real = detail::Access::is_real(argument);
+    if ((*kernel.parameters)[i].kind != backend::Parameter::Kind::pointer) {
+      if (type == nullptr || !(type->is_real ? is_integer : is_real)) continue;
+      reject("argument {} of '{}' is {}, but its parameter is {}: values are not converted", i + 1,
+             kernel.name, is_real ? "a real" : "an integer", type->name);
+    }
+    if (is_integer || is_real)
+      reject("argument {} of '{}' is a value, but must be a buffer", i + 1, kernel.name);
+    const std::optional<ArgumentShape> shape = shape_of(argument);
+    if (type == nullptr || !shape || may_point_to(*type, shape->dtype)) continue;
+    reject(
+        "argument {} of '{}' is a {} of {}, but its parameter points to {}: to reinterpret the "
+        "bytes, pass its buffer or declare a void pointer",
+        i + 1, kernel.name, argument.batch() != nullptr ? "batch" : "matrix", name_of(shape->dtype),
+        type->name);
   }
 }
 
@@ -98,6 +139,7 @@ CheckedArguments::CheckedArguments(const detail::KernelState& kernel, KernelArgu
     if (has_offsets) add({.value = &buffer.offset, .size = sizeof buffer.offset});
   }
   check(kernel);
+  if (!kernel.declaration) check_types(kernel, arguments);
 }
 
 CheckedArguments::CheckedArguments(const detail::KernelState& kernel,

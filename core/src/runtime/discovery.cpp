@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <functional>
 #include <optional>
+#include <tuple>
 
 #include "fail.hpp"
 #include "runtime/environment.hpp"
@@ -21,10 +22,18 @@ DeviceInfo to_info(const Plugin& plugin, const DeviceDescription& d) {
 }
 
 std::vector<DeviceDescription> devices_of(const Plugin& plugin) {
-  return plugin.call(&kiln_abi_plugin::devices).as<std::vector<DeviceDescription>>();
+  const Plugin::VendorCall call(plugin);
+  const Reply reply = plugin.call(&kiln_abi_plugin::devices);
+  call.driver_has_started();
+  return reply.as<std::vector<DeviceDescription>>();
 }
 
-std::shared_ptr<detail::DeviceState> to_device(const Plugin& plugin, Plugin::Created made) {
+/// Calls the plugin's `open` or `adopt`.
+std::shared_ptr<detail::DeviceState> make_device(const Plugin& plugin, auto function,
+                                                 auto... arguments) {
+  const Plugin::VendorCall call(plugin);
+  Plugin::Created made = plugin.create(function, arguments...);
+  call.driver_has_started();
   DeviceDescription description;
   Target target;
   wire::decode(made.reply.record, description, target);
@@ -41,7 +50,7 @@ Device open_device(const Plugin& plugin, int index) {
   const std::scoped_lock lock(mutex);
   auto& known = (*open_devices)[{&plugin, index}];
   auto device = known.lock();
-  if (!device) known = device = to_device(plugin, plugin.create(&kiln_abi_plugin::open, index));
+  if (!device) known = device = make_device(plugin, &kiln_abi_plugin::open, index);
   return Device(std::move(device));
 }
 
@@ -66,7 +75,7 @@ int local_rank() {
 /// or OpenCL would give some rank the processor's built-in GPU.
 DeviceDescription own_device(std::vector<DeviceDescription> devices, DType dtype) {
   const auto merit = [&](const DeviceDescription& d) {
-    return std::pair(offers(d, dtype), d.rank);
+    return std::tuple(d.rank != backend::unusable_rank, offers(d, dtype), d.rank);
   };
   const DeviceDescription best = std::ranges::max(devices, {}, merit);
   std::erase_if(devices, [&](const DeviceDescription& d) {
@@ -75,32 +84,86 @@ DeviceDescription own_device(std::vector<DeviceDescription> devices, DType dtype
   return devices[local_rank() % devices.size()];
 }
 
-Device open_best(DType dtype) {
-  std::multimap<int, const Plugin*, std::greater<>> by_rank;
-  std::vector<std::string> reasons;
-  for (const auto& [name, path] : Plugin::find_all()) {
+/// The search behind `auto`. Listing a backend's devices starts its driver, so a backend waits in
+/// the queue under the best rank that it could offer, and is asked only when that rank's turn
+/// comes.
+class DeviceSearch {
+ public:
+  explicit DeviceSearch(DType dtype) : dtype_(dtype) {
+    for (const auto& [name, path] : Plugin::find_all()) {
+      try {
+        const Plugin& plugin = Plugin::load(name);
+        queue_.emplace(plugin.manifest().max_rank, Offer{&plugin});
+      } catch (const Error& error) {
+        reasons_.push_back(fmt::format("{}: {}", name, error.what()));
+      }
+    }
+  }
+
+  Device open_best() {
+    while (!queue_.empty()) {
+      const Offer offer = std::move(queue_.extract(queue_.begin()).mapped());
+      offer.plugin->check_not_inherited();  // Or a child would quietly take a slower device.
+      if (offer.devices.empty()) {
+        list(*offer.plugin);
+      } else if (std::optional<Device> device = open(offer)) {
+        return *device;
+      }
+    }
+    if (reasons_.empty()) reasons_.emplace_back("no plugin was found; see KILN_PLUGIN_PATH");
+    fail(Status::unavailable, "no backend has a device ({})", fmt::join(reasons_, "; "));
+  }
+
+ private:
+  struct Offer {
+    const Plugin* plugin;
+    std::vector<DeviceDescription> devices{};  ///< Empty until they are listed.
+  };
+
+  void enqueue(Offer offer) {
+    if (offer.devices.empty()) return;
+    const int rank = std::ranges::max(offer.devices, {}, &DeviceDescription::rank).rank;
+    queue_.emplace_hint(queue_.lower_bound(rank), rank, std::move(offer));  // Ahead of its equals.
+  }
+
+  void list(const Plugin& plugin) {
+    Offer offer{&plugin};
     try {
-      const Plugin& plugin = Plugin::load(name);
       for (const DeviceDescription& device : devices_of(plugin)) {
-        if (offers(device, dtype)) {
-          by_rank.emplace(device.rank, &plugin);
+        if (offers(device, dtype_)) {
+          offer.devices.push_back(device);
         } else {
-          reasons.push_back(fmt::format("{}:{} has no {}", name, device.index, name_of(dtype)));
+          reasons_.push_back(
+              fmt::format("{}:{} has no {}", plugin.name(), device.index, name_of(dtype_)));
         }
       }
     } catch (const Error& error) {
-      reasons.push_back(fmt::format("{}: {}", name, error.what()));
+      reasons_.push_back(fmt::format("{}: {}", plugin.name(), error.what()));
     }
+    enqueue(std::move(offer));
   }
-  if (by_rank.empty()) {
-    if (reasons.empty()) reasons.emplace_back("no plugin was found; see KILN_PLUGIN_PATH");
-    fail(Status::unavailable, "no backend has a device ({})", fmt::join(reasons, "; "));
+
+  std::optional<Device> open(Offer offer) {
+    const int index = own_device(offer.devices, dtype_).index;
+    const std::string name = fmt::format("{}:{}", offer.plugin->name(), index);
+    try {
+      const Device device = open_device(*offer.plugin, index);
+      log("auto chose " + name);
+      return device;
+    } catch (const Error& error) {
+      if (error.status() == Status::invalid_argument) throw;
+      reasons_.push_back(fmt::format("{}: {}", name, error.what()));
+      warn("auto passes over " + reasons_.back());
+    }
+    std::erase_if(offer.devices, [&](const DeviceDescription& d) { return d.index == index; });
+    enqueue(std::move(offer));
+    return std::nullopt;
   }
-  const Plugin& plugin = *by_rank.begin()->second;
-  const int index = own_device(devices_of(plugin), dtype).index;
-  log(fmt::format("auto chose {}:{}", plugin.name(), index));
-  return open_device(plugin, index);
-}
+
+  DType dtype_;
+  std::multimap<int, Offer, std::greater<>> queue_;
+  std::vector<std::string> reasons_;
+};
 
 int parse_index(std::string_view text) {
   if (const auto index = parse_count(text)) return *index;
@@ -124,7 +187,7 @@ std::vector<BackendInfo> backends() {
 }
 
 Device open(std::string_view name, DType dtype) {
-  if (name == "auto") return open_best(dtype);
+  if (name == "auto") return DeviceSearch(dtype).open_best();
 
   const std::size_t colon = name.find(':');
   const int index = colon == std::string_view::npos ? -1 : parse_index(name.substr(colon + 1));
@@ -145,7 +208,7 @@ Device open(std::string_view name, DType dtype) {
 Device adopt(std::string_view backend, void* context, void* device) {
   if (context == nullptr) reject("cannot adopt a null context");
   const Plugin& plugin = Plugin::load(backend);
-  const auto adopted = to_device(plugin, plugin.create(&kiln_abi_plugin::adopt, context, device));
+  const auto adopted = make_device(plugin, &kiln_abi_plugin::adopt, context, device);
   adopted->is_adopted = true;
   return Device(adopted);
 }

@@ -2,6 +2,7 @@
 
 #include "fail.hpp"
 #include "runtime/config_checks.hpp"
+#include "runtime/signatures.hpp"
 
 namespace kiln {
 namespace {
@@ -17,13 +18,32 @@ std::uint64_t resident_blocks(const detail::KernelState& kernel, const Object& c
       .as<std::uint64_t>();
 }
 
+/// The driver has the last word on the parameters' number and sizes.
+void add_types(backend::ParameterList& from_driver, backend::ParameterList from_source) {
+  if (!from_source || (from_driver && from_driver->size() != from_source->size())) return;
+  for (std::size_t i = 0; from_driver && i < from_driver->size(); ++i)
+    (*from_source)[i].size = (*from_driver)[i].size;
+  from_driver = std::move(from_source);
+}
+
 }  // namespace
 
 Module Device::load(std::span<const std::byte> code) const {
   if (code.empty()) reject("cannot load a module of 0 bytes");
+  const Plugin::VendorCall call(state_->plugin);
   auto loaded =
       state_->plugin.create(&kiln_abi_plugin::load, state_->object.get(), abi_bytes(code));
-  return Module(std::make_shared<detail::ModuleState>(state_, std::move(loaded.object)));
+  auto module = std::make_shared<detail::ModuleState>(state_, std::move(loaded.object));
+  const std::string_view text = as_text(code);
+  const bool is_ptx = text.find('\0') >= text.size() - 1;
+  if (is_ptx) {
+    module->parameters_in_source = std::bind_front(parameters_in_ptx, std::string(text));
+  } else {
+    module->parameters_in_source = [](std::string_view name) {
+      return parameters_in_mangled_name(std::string(name));
+    };
+  }
+  return Module(std::move(module));
 }
 
 Kernel find_kernel(const Module& module, std::string_view name, Author author) {
@@ -37,6 +57,10 @@ Kernel find_kernel(const Module& module, std::string_view name, Author author) {
     auto kernel = std::make_unique<detail::KernelState>(state->device, std::string(name),
                                                         std::move(found.object));
     wire::decode(found.reply.record, kernel->description, kernel->parameters);
+    if (author == Author::user) add_types(kernel->parameters, state->parameters_in_source(name));
+    for (const backend::Parameter& parameter :
+         kernel->parameters.value_or(std::vector<backend::Parameter>()))
+      kernel->types.push_back(find_number_type(parameter.type));
     kernel->resources = state->resources;
     kernel->declaration = state->declaration;
     known = state->kernels.emplace(name, std::move(kernel)).first;
@@ -62,6 +86,7 @@ std::uint64_t Kernel::max_cooperative_blocks(const LaunchConfig& config) const {
 }
 
 NativeConfig native_config(const detail::KernelState& kernel, const LaunchConfig& config) {
+  kernel.device->plugin.check_not_inherited();  // Another thread may have held the cache's lock.
   return kernel.configs.get(config, [&] {
     const LaunchConfig checked = check_limits(kernel, config);
     Object native = prepare(kernel, checked);

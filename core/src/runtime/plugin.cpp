@@ -1,10 +1,11 @@
 #include "runtime/plugin.hpp"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <array>
 #include <boost/dll/runtime_symbol_info.hpp>
 #include <boost/dll/shared_library.hpp>
-#include <cstring>
 #include <fstream>
 #include <mutex>
 
@@ -96,25 +97,55 @@ const Plugin& Plugin::load(std::string_view name) {
   }
 
   static std::mutex mutex;
-  static auto* const loaded = new std::map<fs::path, Plugin>;  // Objects may outlive statics.
+  // Objects may outlive statics.
+  static auto* const loaded = new std::map<fs::path, std::unique_ptr<Plugin>>;
+  [[maybe_unused]] static const int at_fork =
+      pthread_atfork([] { mutex.lock(); }, [] { mutex.unlock(); },
+                     [] {
+                       for (const auto& [path, plugin] : *loaded) plugin->forget_driver();
+                       mutex.unlock();
+                     });
   const std::scoped_lock lock(mutex);
   if (!loaded->contains(file->second))
-    loaded->emplace(file->second, Plugin(file->first, file->second));
-  return loaded->at(file->second);
+    loaded->emplace(file->second, std::unique_ptr<Plugin>(new Plugin(file->first, file->second)));
+  return *loaded->at(file->second);
 }
 
 Plugin::Plugin(std::string name, fs::path path)
     : name_(std::move(name)), path_(std::move(path)), build_(own_build + identify(path_)) {
   const kiln_abi_plugin& table = open_table(path_);
-  if (table.major != KILN_ABI_MAJOR) {
+  if (table.major != KILN_ABI_MAJOR || table.minor != KILN_ABI_MINOR ||
+      table.struct_size != sizeof table) {
     fail(Status::unavailable,
-         "{} was built for plugin ABI {}.{}, but this kiln has {}.{}: rebuild it", path_.string(),
-         table.major, table.minor, KILN_ABI_MAJOR, KILN_ABI_MINOR);
+         "{} was built for plugin ABI {}.{} with a table of {} bytes, but this kiln has {}.{} with "
+         "{}: rebuild it",
+         path_.string(), table.major, table.minor, table.struct_size, KILN_ABI_MAJOR,
+         KILN_ABI_MINOR, sizeof table);
   }
-  std::memcpy(&table_, &table, std::min<std::size_t>(table.struct_size, sizeof table_));
-  if (table_.release == nullptr) fail_too_old();
+  table_ = table;
   manifest_ = call(&kiln_abi_plugin::describe).as<backend::Manifest>();
   log(fmt::format("loaded {}", path_.string()));
+}
+
+bool Plugin::has_altered_compiler() const {
+  for (const std::string& variable : manifest_.compiler_variables) {
+    if (!environment(variable.c_str()).empty()) has_altered_compiler_ = true;
+  }
+  return has_altered_compiler_;
+}
+
+void Plugin::forget_driver() {
+  // A thread that was in a vendor's library has left its locks held, the compiler's too.
+  const bool was_busy = vendor_calls_ > 0;
+  if (!has_driver_ && !was_busy) return;
+  is_inherited_ = true;
+  table_ = {.target = was_busy ? nullptr : table_.target,
+            .generate = table_.generate,
+            .compile = was_busy ? nullptr : table_.compile};
+}
+
+void ReleaseObject::operator()(kiln_abi_object* object) const {
+  if (!plugin->is_inherited_) plugin->table_.release(object);
 }
 
 void Plugin::receive(void* reply, kiln_abi_bytes bytes) {
@@ -122,9 +153,12 @@ void Plugin::receive(void* reply, kiln_abi_bytes bytes) {
   static_cast<Reply*>(reply)->record.assign(first, first + bytes.size);
 }
 
-void Plugin::fail_too_old() const {
-  fail(Status::unavailable, "{} lacks a function that this needs: its table has {} of {} bytes",
-       path_.string(), table_.struct_size, sizeof table_);
+void Plugin::fail_without_function() const {
+  if (!is_inherited_) fail(Status::unavailable, "{} lacks a function: rebuild it", path_.string());
+  fail(Status::unavailable,
+       "cannot use '{}' after fork, since the parent process had started its driver: fork before "
+       "kiln lists or opens a device, or start a new program, as Python's 'spawn' method does",
+       name_);
 }
 
 void Plugin::fail_with(kiln_abi_status status, const Reply& reply) const {

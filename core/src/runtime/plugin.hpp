@@ -1,18 +1,28 @@
 #pragma once
 
+#include <atomic>
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <string_view>
 
 #include "kiln/plugin_abi.h"
 #include "kiln/sdk/backend.hpp"
+#include "runtime/host_signals.hpp"
 
 namespace kiln {
 
+class Plugin;
+
+struct ReleaseObject {
+  const Plugin* plugin = nullptr;
+  void operator()(kiln_abi_object* object) const;
+};
+
 /// Owns an object inside a plugin.
-using Object = std::unique_ptr<kiln_abi_object, void (*)(kiln_abi_object*)>;
+using Object = std::unique_ptr<kiln_abi_object, ReleaseObject>;
 
 /// A call's result record.
 struct Reply {
@@ -32,11 +42,29 @@ kiln_abi_bytes abi_bytes(const T& contiguous) {
 }
 
 /// A loaded plugin. It is never unloaded.
+///
+/// A driver's threads do not survive `fork`, so a child would wait for them for ever. A child that
+/// inherits a started driver loses the table's functions that need it, and releases no objects.
 class Plugin {
  public:
   struct Created {
     Object object;
     Reply reply;
+  };
+
+  /// Surrounds a call in which a vendor's library may start or compile.
+  class VendorCall {
+   public:
+    explicit VendorCall(const Plugin& plugin) : plugin_(plugin) { ++plugin_.vendor_calls_; }
+    VendorCall(const VendorCall&) = delete;
+    VendorCall& operator=(const VendorCall&) = delete;
+    ~VendorCall() { --plugin_.vendor_calls_; }
+
+    void driver_has_started() const { plugin_.has_driver_ = true; }
+
+   private:
+    const Plugin& plugin_;
+    HostSignals signals_;
   };
 
   /// The plugins on the search path, by name. Of two with one name, the earlier counts.
@@ -49,10 +77,21 @@ class Plugin {
   const std::string& build() const { return build_; }
   const backend::Manifest& manifest() const { return manifest_; }
 
+  /// Whether a variable of the environment changes what it compiles, or has done so: a compiler may
+  /// read it only once.
+  bool has_altered_compiler() const;
+
+  /// Fails in a child of `fork` whose parent had started the driver.
+  void check_not_inherited() const {
+    if (is_inherited_) [[unlikely]] {
+      fail_without_function();
+    }
+  }
+
   /// Calls a function of the table, and throws its failure. Allocates only for a reply.
   template <class Function, class... Args>
   Reply call(Function kiln_abi_plugin::* function, Args... args) const {
-    if (table_.*function == nullptr) fail_too_old();
+    if (table_.*function == nullptr) fail_without_function();
     Reply reply;
     kiln_abi_reply sink{&reply, receive};
     const kiln_abi_status status = (table_.*function)(args..., &sink);
@@ -65,21 +104,45 @@ class Plugin {
   Created create(Function kiln_abi_plugin::* function, Args... args) const {
     kiln_abi_object* object = nullptr;
     Reply reply = call(function, args..., &object);
-    return {{object, table_.release}, std::move(reply)};
+    return {{object, ReleaseObject{this}}, std::move(reply)};
   }
 
  private:
+  friend ReleaseObject;
+
   Plugin(std::string name, std::filesystem::path path);
 
   static void receive(void* reply, kiln_abi_bytes bytes);
-  [[noreturn]] void fail_too_old() const;
+  void forget_driver();
+  [[noreturn]] void fail_without_function() const;
   [[noreturn]] void fail_with(kiln_abi_status status, const Reply& reply) const;
 
   std::string name_;
   std::filesystem::path path_;
   std::string build_;
-  kiln_abi_plugin table_{};  // What the plugin's own table lacks stays null.
+  kiln_abi_plugin table_{};
   backend::Manifest manifest_;
+  mutable std::atomic<bool> has_altered_compiler_ = false;
+  mutable std::atomic<int> vendor_calls_ = 0;
+  mutable std::atomic<bool> has_driver_ = false;
+  bool is_inherited_ = false;
+};
+
+/// A mutex that is held across calls of a driver. A child of `fork` fails rather than wait for a
+/// thread that it does not have.
+class DriverMutex {
+ public:
+  explicit DriverMutex(const Plugin& plugin) : plugin_(plugin) {}
+
+  void lock() {
+    plugin_.check_not_inherited();
+    mutex_.lock();
+  }
+  void unlock() { mutex_.unlock(); }
+
+ private:
+  const Plugin& plugin_;
+  std::mutex mutex_;
 };
 
 }  // namespace kiln

@@ -15,6 +15,7 @@
 #include "runtime/config_cache.hpp"
 #include "runtime/per_stream.hpp"
 #include "runtime/plugin.hpp"
+#include "runtime/signatures.hpp"
 
 namespace kiln::detail {
 
@@ -34,7 +35,7 @@ struct DeviceState {
   Target target;
   std::uint64_t cache_bytes;
   /// Held while kiln times something here, and while it does what would disturb that.
-  std::mutex quiet{};
+  DriverMutex quiet{plugin};
   bool is_adopted = false;  ///< Whether it works in a context of the caller's.
   std::atomic<bool> has_unmapped_buffers = false;  ///< Whether it has ever borrowed one.
 };
@@ -74,6 +75,7 @@ struct KernelState {
   Object object;
   backend::KernelDescription description;
   backend::ParameterList parameters;
+  std::vector<const NumberType*> types{};  ///< Of each parameter, or null.
   mutable ConfigCache configs{};
   Resources resources{};
   std::optional<Declaration> declaration{};  ///< Of a kernel from the public builder.
@@ -83,10 +85,12 @@ struct KernelState {
 struct ModuleState {
   std::shared_ptr<DeviceState> device;
   Object object;
-  std::mutex mutex{};
+  DriverMutex mutex{device->plugin};
   std::map<std::string, std::unique_ptr<const KernelState>, std::less<>> kernels{};
   Resources resources{};
   std::optional<Declaration> declaration{};  ///< Of its only kernel.
+  /// What the source tells of a kernel's parameters, where the driver does not tell their types.
+  std::function<backend::ParameterList(std::string_view kernel)> parameters_in_source{};
 };
 
 struct BoundKernel {

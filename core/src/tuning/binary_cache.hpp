@@ -13,6 +13,10 @@ namespace kiln {
 backend::Binary compile_cached(const Plugin& plugin, kiln_abi_object* device, const Target& target,
                                const std::string& source);
 
+/// Makes later compiles miss all that drivers hold in caches of their own. Those are shared with
+/// other programs, so kiln removes nothing from them.
+void outdate_driver_caches();
+
 /// A candidate that a plan has used, ready to load.
 struct ReadyKernel {
   Candidate candidate;  ///< Without its source.
@@ -29,7 +33,7 @@ class ReadyKernels {
   void keep(const std::string& variant, ReadyKernel kernel) const;
 
  private:
-  Bytes context_;
+  Bytes context_;  ///< Empty if nothing may be cached.
 };
 
 std::vector<std::filesystem::path> cached_binaries();

@@ -17,11 +17,10 @@ void remove_all(const std::vector<std::filesystem::path>& files) {
   }
 }
 
-}  // namespace
-
-CacheInfo cache_info() {
-  CacheInfo info{.folder = cache_folder().string(), .tuning_records = tuning_records().size()};
-  for (const auto& file : cached_binaries()) {
+CacheInfo describe_cache(const std::vector<std::filesystem::path>& binaries,
+                         const TuningRecords& records) {
+  CacheInfo info{.folder = cache_folder().string(), .tuning_records = records.files.size()};
+  for (const auto& file : binaries) {
     std::error_code vanished;
     const std::uintmax_t bytes = std::filesystem::file_size(file, vanished);
     if (vanished) continue;
@@ -31,12 +30,30 @@ CacheInfo cache_info() {
   return info;
 }
 
-void clear_binaries() { remove_all(cached_binaries()); }
+void remove_records(const TuningRecords& records) {
+  remove_all(records.files);
+  if (records.newer == 0) return;
+  warn(fmt::format("kept {} tuning record(s) of a newer kiln, which only it can clear",
+                   records.newer));
+}
 
-void clear_tuning_records() {
-  remove_all(tuning_records());
-  if (const std::size_t newer = count_newer_records(); newer > 0)
-    warn(fmt::format("kept {} tuning record(s) of a newer kiln, which only it can clear", newer));
+}  // namespace
+
+CacheInfo cache_info() { return describe_cache(cached_binaries(), tuning_records()); }
+
+void clear_binaries() {
+  remove_all(cached_binaries());
+  outdate_driver_caches();
+}
+
+void clear_tuning_records() { remove_records(tuning_records()); }
+
+CacheInfo clear_cache() {
+  const TuningRecords records = tuning_records();
+  CacheInfo removed = describe_cache(cached_binaries(), records);
+  clear_binaries();
+  remove_records(records);
+  return removed;
 }
 
 }  // namespace kiln

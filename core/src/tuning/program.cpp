@@ -77,7 +77,7 @@ void Program::bind(std::span<const Matrix> arrays, detail::LaunchState& launch,
       if (is_workspace(argument)) argument.memory.offset += launch.workspace_bytes;
     }
     launch.kernels.push_back(
-        {state_of(kernel), std::move(config), Object(nullptr, nullptr), std::move(call.arguments)});
+        {state_of(kernel), std::move(config), Object(), std::move(call.arguments)});
     if (!launch.workspaces) launch.workspaces = std::make_shared<PerStream<Buffer>>();
   }
   launch.workspace_bytes += round_up(binding.workspace_bytes, block_alignment);

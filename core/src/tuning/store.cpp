@@ -106,14 +106,10 @@ void remember_choice(const TuningKey& key, const std::string& variant) {
   remove_leftovers(record_folder);
 }
 
-std::vector<std::filesystem::path> tuning_records() {
-  std::vector<std::filesystem::path> files = list_cache(record_folder, record_extension);
-  std::erase_if(files, is_newer_record);
-  return files;
-}
-
-std::size_t count_newer_records() {
-  return std::ranges::count_if(list_cache(record_folder, record_extension), is_newer_record);
+TuningRecords tuning_records() {
+  TuningRecords records{list_cache(record_folder, record_extension)};
+  records.newer = std::erase_if(records.files, is_newer_record);
+  return records;
 }
 
 }  // namespace kiln

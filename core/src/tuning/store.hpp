@@ -15,8 +15,10 @@ std::vector<std::string> recall_choices(const TuningKey& key);
 /// Earlier winners stay behind the new one, since another version of a plugin may need them.
 void remember_choice(const TuningKey& key, const std::string& variant);
 
-/// Without those of a newer kiln, which this one must leave alone.
-std::vector<std::filesystem::path> tuning_records();
-std::size_t count_newer_records();
+struct TuningRecords {
+  std::vector<std::filesystem::path> files;
+  std::size_t newer = 0;  ///< Of a newer kiln, which this one must leave alone. Not among `files`.
+};
+TuningRecords tuning_records();
 
 }  // namespace kiln

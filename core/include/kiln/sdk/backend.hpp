@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <map>
 #include <memory>
 #include <optional>
@@ -19,8 +20,13 @@ namespace kiln::backend {
 struct Manifest {
   std::map<std::string, std::string> configs;  ///< YAML by name, such as "default".
   std::vector<std::string> families;           ///< The plugin's own.
+  std::int32_t max_rank = std::numeric_limits<std::int32_t>::max();
+  std::vector<std::string> compiler_variables;
 };
-void fields(auto& io, Manifest& m) { io(m.configs, m.families); }
+void fields(auto& io, Manifest& m) { io(m.configs, m.families, m.max_rank, m.compiler_variables); }
+
+/// The rank of a device that is listed, but for which the backend cannot compile.
+constexpr std::int32_t unusable_rank = -1;
 
 struct DeviceDescription {
   std::int32_t index = 0;
@@ -82,8 +88,11 @@ struct Parameter {
 
   Kind kind = Kind::unknown;
   std::uint64_t size = 0;  ///< 0 if unknown.
+  /// Of the value, or of what it points to, as C or PTX names it. One that libkiln does not know,
+  /// such as a struct's, takes any argument.
+  std::string type{};
 };
-void fields(auto& io, Parameter& p) { io(p.kind, p.size); }
+void fields(auto& io, Parameter& p) { io(p.kind, p.size, p.type); }
 
 /// Empty if the backend cannot tell.
 using ParameterList = std::optional<std::vector<Parameter>>;
@@ -243,6 +252,12 @@ class Backend : public Object {
 
   /// Kernel families beside the portable ones.
   virtual Families families() const { return {}; }
+  /// The highest rank that a device can have. `auto` does not ask for this backend's devices, and
+  /// so does not start its driver, once it has one that is as good.
+  virtual std::int32_t max_rank() const { return Manifest().max_rank; }
+  /// The environment variables that change what `compile` makes. Nothing is cached while one is
+  /// set.
+  virtual std::vector<std::string> compiler_variables() const { return {}; }
 };
 
 /// Each plugin defines this. It is called once, and must not open a vendor library.
