@@ -21,17 +21,13 @@ function(kiln_set_defaults target)
 endfunction()
 
 # Most of the time to build or lint goes into the same headers again and again, so a target's
-# sources in one folder are compiled as one unit. They cannot repeat each other's private names,
-# unless they are the plans of different operations.
+# sources in one folder are compiled as one unit. They cannot repeat each other's private names.
 function(kiln_join_sources target)
   get_target_property(sources ${target} SOURCES)
   foreach(source IN LISTS sources)
     get_filename_component(path ${source} ABSOLUTE)
     get_filename_component(folder ${path} DIRECTORY)
     get_filename_component(unit ${folder} NAME)
-    if(path MATCHES "/plans/(matmul|reduce|cholesky)_[a-z]+.cpp$")
-      string(APPEND unit _${CMAKE_MATCH_1})
-    endif()
     string(MAKE_C_IDENTIFIER ${unit} unit)
     set_source_files_properties(${path} PROPERTIES UNITY_GROUP ${unit})
   endforeach()

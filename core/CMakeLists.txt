@@ -67,7 +67,6 @@ add_library(kiln_sdk STATIC
   src/ops/matmul/stream.cpp
   src/ops/matmul/unrolled.cpp
   src/ops/parameters.cpp
-  src/ops/portable.cpp
   src/ops/reduce/families.cpp
   src/ops/reduce/formula.cpp
   src/ops/reduce/frame.cpp
@@ -96,20 +95,22 @@ add_library(kiln SHARED
   src/c_api/kernels.cpp
   src/c_api/matrices.cpp
   src/c_api/plans.cpp
-  src/plans/cholesky_operands.cpp
-  src/plans/cholesky_plan.cpp
-  src/plans/cholesky_scratch.cpp
+  src/ops/cholesky/operation.cpp
+  src/ops/cholesky/scratch.cpp
+  src/ops/matmul/operation.cpp
+  src/ops/matmul/problem.cpp
+  src/ops/matmul/scratch.cpp
+  src/ops/portable.cpp
+  src/ops/reduce/operation.cpp
+  src/ops/reduce/problem.cpp
+  src/ops/reduce/scratch.cpp
+  src/ops/reduce/term.cpp
   src/plans/compile.cpp
   src/plans/generate.cpp
   src/plans/launch_cost.cpp
-  src/plans/matmul_plan.cpp
-  src/plans/matmul_problem.cpp
-  src/plans/matmul_scratch.cpp
   src/plans/operator.cpp
-  src/plans/reduce_plan.cpp
-  src/plans/reduce_problem.cpp
-  src/plans/reduce_scratch.cpp
-  src/plans/reduce_term.cpp
+  src/plans/plan.cpp
+  src/plans/signature.cpp
   src/runtime/arguments.cpp
   src/runtime/buffer.cpp
   src/runtime/capture.cpp
@@ -121,9 +122,11 @@ add_library(kiln SHARED
   src/runtime/launch.cpp
   src/runtime/matrix_batch.cpp
   src/runtime/plugin.cpp
+  src/runtime/region.cpp
   src/runtime/signatures.cpp
   src/runtime/stream.cpp
   src/runtime/submit.cpp
+  src/runtime/view.cpp
   src/tracer/field.cpp
   src/tracer/graph_builder.cpp
   src/tracer/kron.cpp
@@ -141,7 +144,7 @@ add_library(kiln SHARED
   src/tuning/parallel.cpp
   src/tuning/planner.cpp
   src/tuning/program.cpp
-  src/tuning/random_data.cpp
+  src/tuning/scratch.cpp
   src/tuning/store.cpp
   src/tuning/timer.cpp
   src/tuning/tuner.cpp

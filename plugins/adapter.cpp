@@ -41,8 +41,8 @@ std::string text(kiln_abi_bytes bytes) {
   return {static_cast<const char*>(bytes.data), bytes.size};
 }
 
-kiln_abi_status report(Reply reply, Status status, const char* message) {
-  reply->write(reply->context, {message, std::strlen(message)});
+kiln_abi_status report(Reply reply, Status status, std::string_view message) {
+  reply->write(reply->context, {message.data(), message.size()});
   return static_cast<kiln_abi_status>(status);
 }
 
@@ -57,6 +57,8 @@ kiln_abi_status serve(Reply reply, const Body& body) noexcept {
       reply->write(reply->context, {record.data(), record.size()});
     }
     return 0;
+  } catch (const ParameterError& error) {
+    return report(reply, error.status(), error.what() + ('\0' + error.parameter()));
   } catch (const Error& error) {
     return report(reply, error.status(), error.what());
   } catch (const std::bad_alloc&) {

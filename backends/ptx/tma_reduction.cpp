@@ -90,7 +90,8 @@ class TmaReduction final : public reduce::PassGenerator {
     const int residents = reader.get("residents", 0, 0, 32);
     reader.finish();
     if (threads < target.subgroup_width) {
-      reject("parameter 'threads' is {}, but must be at least {}", threads, target.subgroup_width);
+      reject_parameter("threads", threads,
+                       fmt::format("must be at least {}", target.subgroup_width));
     }
     if (!formula.expected.long_rows) {
       refuse("it is for rows of {} bytes or more, and these are shorter",

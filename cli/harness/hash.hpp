@@ -8,7 +8,7 @@
 
 namespace kiln::cli {
 
-/// FNV-1a, because `std::hash` may differ between builds.
+/// FNV-1a, which schema 1 of the results fixes for their fingerprints. It is for nothing else.
 class Hash {
  public:
   void add(std::string_view bytes) {

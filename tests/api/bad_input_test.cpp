@@ -88,7 +88,7 @@ TEST_F(BadProduct, OperandsAreRejected) {
       rejects("C is 3 x 8, but must be 2 x 8", [&] { plan.bind(matrix(3, 8), matrix(3, 8)); }));
   EXPECT_TRUE(rejects("C is f32, but must be f64",
                       [&] { plan.bind(matrix(3, 8), matrix(2, 8, DType::f32)); }));
-  EXPECT_TRUE(rejects("given 2 B matrices",
+  EXPECT_TRUE(rejects("takes B and then C, but was given 3 operands",
                       [&] { plan.bind(std::vector{matrix(3, 8), matrix(3, 8)}, matrix(2, 8)); }));
 
   constexpr std::int64_t too_many = Matmul::max_columns + 1;

@@ -104,8 +104,8 @@ TEST_F(CholeskyInput, Overlaps) {
 
   const MatrixBatch repeated(both.buffer(), DType::f64, 4, 7, 7, both.ld(), 0);
   EXPECT_NO_THROW(plan.bind(repeated, batch(4, 7), b, b, status(4)));
-  EXPECT_TRUE(rejected("the matrices of L must lie one after another or side by side",
-                       [&] { plan.bind(repeated, repeated, b, b, status(4)); }));
+  EXPECT_TRUE(
+      rejected("L overlaps itself", [&] { plan.bind(repeated, repeated, b, b, status(4)); }));
 }
 
 }  // namespace

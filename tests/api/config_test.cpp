@@ -71,6 +71,19 @@ TEST_F(Config, InTheWrongPlaceGivesAWarning) {
                              testing::HasSubstr("/gpu.yaml is not read")));
 }
 
+TEST_F(Config, BadParameterOfAPluginsOwnFamilyIsNamedWithItsLine) {
+  if (std::ranges::count(backends(), "ptx", &BackendInfo::name) == 0)
+    GTEST_SKIP() << "no ptx plugin";
+  const auto expect_blame = [&](const std::string& text, const std::string& message) {
+    folder_.write("ptx/default.yaml", text);
+    EXPECT_TRUE(
+        fails(Status::invalid_argument, message, [&] { generate(Reduce{}, {"ptx", "sm_90"}); }));
+  };
+  expect_blame("reduce:\n- family: reduce-tma\n  parameters:\n    threads: 0",
+               "default.yaml:4: parameter 'threads' is 0");
+  expect_blame("reduce:\n- family: fastest", "choose from reduce-rows, reduce-split, reduce-tma");
+}
+
 TEST_F(Config, MistakeIsNamedWithItsFileAndLine) {
   const std::vector<std::pair<std::string, std::string>> mistakes{
       {"", "default.yaml:1: the config is empty"},

@@ -58,7 +58,7 @@ TEST_F(ReduceApi, BadOperandsAreRejected) {
   const auto rebinding = [&](const auto&... operands) {
     return [=] { (void)launch.rebind(operands...); };
   };
-  expect_rejected("was bound for 4 x 8", rebinding(matrix(4, 9), result));
+  expect_rejected("columns is 9, but the launch was bound for 8", rebinding(matrix(4, 9), result));
   expect_rejected("aligned to 16 bytes", rebinding(matrix(4, 9).slice_columns(1, 8), result));
   expect_rejected("must be a matrix", rebinding(x.buffer(), result));
   expect_rejected("was given 1", rebinding(x));

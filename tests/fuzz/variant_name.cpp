@@ -10,11 +10,14 @@ bool kiln::fuzz::variant_name(const std::string& bytes) {
   if (!variant) return false;
   const GenerateOptions options{.backend = "recorder", .variant = name_of(*variant)};
   require(parse_variant(options.variant) == *variant);
-  if (!portable_families().contains(variant->family)) return false;
+  const auto is_for = [&](const std::string& operation) {
+    return portable_families().at(operation).contains(variant->family);
+  };
+  if (!is_for("matmul") && !is_for("reduce") && !is_for("cholesky")) return false;
 
   const auto kernels = unless_refused([&] {
-    if (variant->family.starts_with("reduce")) return generate(Reduce{}, options);
-    if (variant->family.starts_with("cholesky"))
+    if (is_for("reduce")) return generate(Reduce{}, options);
+    if (is_for("cholesky"))
       return generate(Cholesky{.order = 5, .step = Cholesky::Step::factor_solve}, options);
     const Operator a(3, 4, {{0, 0, 2}, {0, 3, -1}, {2, 1, 0.5}, {2, 3, 1}});
     return generate(Matmul{.a = {a}, .beta = 1}, options);

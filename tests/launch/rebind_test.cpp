@@ -84,8 +84,8 @@ TEST_F(Rebind, AProductChecksItsOperands) {
   const Matrix b = matrix(2, 64);
   const Matrix c = matrix(1, 64);
   const Launch launch = plan().bind(b, c);
-  expect_rejection("has 2 matrices, B and then C, but was given 1", launch, b);
-  expect_rejection("operand 2 of a product must be a matrix", launch, b, c.buffer());
+  expect_rejection("takes B and then C, but was given 1", launch, b);
+  expect_rejection("C must be a matrix", launch, b, c.buffer());
   expect_rejection("C is 2 x 64, but must be 1 x 64", launch, b, matrix(2, 64));
   expect_rejection("n is 32, but the launch was bound for 64", launch, matrix(2, 32),
                    matrix(1, 32));

@@ -10,10 +10,6 @@
 
 namespace kiln {
 
-namespace detail {
-struct CholeskyPlanState;
-}
-
 /// For each matrix of a batch, the factor L of a symmetric positive definite `A = L * L^T`, or a
 /// solve with L, or both. A and L are `order` x `order`; B and X are `order` x `right_hand_sides`.
 struct Cholesky {
@@ -51,9 +47,11 @@ KILN_API std::string_view name_of(Cholesky::Step step);
 /// `status` is one row of i32, with an element for each matrix. As in LAPACK it becomes 0, or the
 /// position, from 1, of the first pivot that is not positive or is NaN. That matrix's L from that
 /// column on, and its X, then mean nothing. The other matrices are not affected.
-class KILN_API CholeskyPlan : public detail::Handle<const detail::CholeskyPlanState> {
+///
+/// `measure` works out of place, on a densely packed batch.
+class KILN_API CholeskyPlan : public detail::Plan {
  public:
-  using Handle::Handle;
+  using Plan::Plan;
 
   /// Checks the operands of `Step::factor` and prepares the launch. Compiles nothing.
   Launch bind(const MatrixBatch& a, const MatrixBatch& l, const Matrix& status) const;
@@ -62,12 +60,6 @@ class KILN_API CholeskyPlan : public detail::Handle<const detail::CholeskyPlanSt
   /// The same for `Step::factor_solve`.
   Launch bind(const MatrixBatch& a, const MatrixBatch& l, const MatrixBatch& b,
               const MatrixBatch& x, const Matrix& status) const;
-
-  const Explanation& explain() const;
-
-  /// Checks and times the plan, out of place, on a densely packed batch of the size that it was
-  /// made for.
-  Measurement measure() const;
 };
 
 }  // namespace kiln

@@ -34,6 +34,7 @@ struct GeneratedKernel {
   std::map<std::string, std::int64_t> layout;  ///< Threads, columns a block, shared memory, ...
   std::vector<std::byte> binary;               ///< If compiled.
   Resources resources;                         ///< If compiled.
+  std::string notes{};                         ///< As in an `Explanation`.
 };
 
 /// Every candidate that the backend's configs list for a product, at any n and alignment. Needs no

@@ -10,6 +10,7 @@
 
 #include "kiln/buffer.hpp"
 #include "kiln/launch_config.hpp"
+#include "kiln/view.hpp"
 
 namespace kiln {
 
@@ -26,6 +27,8 @@ class KernelArgument {
   KernelArgument(const Buffer& buffer) : buffer_(&buffer) {}
   KernelArgument(const Matrix& matrix) : buffer_(&matrix.buffer()), matrix_(&matrix) {}
   KernelArgument(const MatrixBatch& batch) : buffer_(&batch.buffer()), batch_(&batch) {}
+  /// Only for rebinding a plan's launch.
+  KernelArgument(const View& view) : buffer_(&view.buffer()), view_(&view) {}
   template <class T>
     requires(std::is_trivially_copyable_v<T> && !std::is_pointer_v<std::decay_t<T>>)
   KernelArgument(const T& value)
@@ -50,6 +53,7 @@ class KernelArgument {
   const Buffer* buffer() const { return buffer_; }
   const Matrix* matrix() const { return matrix_; }
   const MatrixBatch* batch() const { return batch_; }
+  const View* view() const { return view_; }
   std::span<const std::byte> value() const { return value_; }
 
  private:
@@ -59,6 +63,7 @@ class KernelArgument {
   const Buffer* buffer_ = nullptr;
   const Matrix* matrix_ = nullptr;
   const MatrixBatch* batch_ = nullptr;
+  const View* view_ = nullptr;
   std::span<const std::byte> value_;
   bool is_integer_ = false;
   bool is_real_ = false;

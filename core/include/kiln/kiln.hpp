@@ -10,3 +10,4 @@
 #include "kiln/launch_config.hpp"
 #include "kiln/matmul.hpp"
 #include "kiln/reduce.hpp"
+#include "kiln/view.hpp"

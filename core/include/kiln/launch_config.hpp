@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <compare>
 #include <cstddef>
 #include <cstdint>
@@ -7,6 +8,7 @@
 #include <limits>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "kiln/error.hpp"
 
@@ -107,13 +109,10 @@ class LaunchConfig {
 
 template <>
 struct std::hash<kiln::LaunchConfig> {
-  constexpr std::size_t operator()(const kiln::LaunchConfig& config) const noexcept {
-    std::uint64_t state = 0xcbf29ce484222325;  // FNV-1a, a word at a time.
-    const kiln::Dim3 rest{config.shared_bytes(), config.cooperative(), config.dependent_launch()};
-    for (const kiln::Dim3 d :
-         {config.grid(), config.block(), config.cluster().value_or(kiln::Dim3{0, 0, 0}), rest}) {
-      for (const std::uint32_t word : {d.x, d.y, d.z}) state = (state ^ word) * 0x100000001b3;
-    }
-    return state ^ (state >> 32);
+  std::size_t operator()(const kiln::LaunchConfig& config) const noexcept {
+    const std::array<kiln::Dim3, 4> words{
+        config.grid(), config.block(), config.cluster().value_or(kiln::Dim3{0, 0, 0}),
+        kiln::Dim3{config.shared_bytes(), config.cooperative(), config.dependent_launch()}};
+    return std::hash<std::string_view>()({reinterpret_cast<const char*>(&words), sizeof words});
   }
 };

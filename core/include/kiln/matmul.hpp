@@ -11,10 +11,6 @@
 
 namespace kiln {
 
-namespace detail {
-struct MatmulPlanState;
-}
-
 /// `C = alpha * (a[0]*B0 + a[1]*B1 + ...) + beta * C`, in one pass.
 struct Matmul {
   static constexpr std::size_t max_terms = 8;
@@ -29,18 +25,16 @@ struct Matmul {
 };
 
 /// A product's compiled kernels, for any n, leading dimension and alignment.
-class KILN_API MatmulPlan : public detail::Handle<const detail::MatmulPlanState> {
+class KILN_API MatmulPlan : public detail::Plan {
  public:
-  using Handle::Handle;
+  using Plan::Plan;
 
   /// Checks the operands and prepares the launch. Compiles nothing.
   Launch bind(std::span<const Matrix> b, const Matrix& c) const;
   Launch bind(const Matrix& b, const Matrix& c) const { return bind(std::span(&b, 1), c); }
-
-  const Explanation& explain() const;
-
-  /// Checks and times the plan at the n and alignment that it was made for.
-  Measurement measure() const;
+  /// The same for views that lie as matrices do: strided, of (n, rows), with adjacent elements.
+  Launch bind(std::span<const View> b, const View& c) const;
+  Launch bind(const View& b, const View& c) const { return bind(std::span(&b, 1), c); }
 };
 
 }  // namespace kiln

@@ -5,12 +5,15 @@
 #include <functional>
 #include <iosfwd>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "kiln/export.hpp"
+#include "kiln/kernel.hpp"
 #include "kiln/types.hpp"
+#include "kiln/view.hpp"
 
 namespace kiln {
 
@@ -53,6 +56,7 @@ struct Explanation {
   std::string fallback;
   Origin origin = Origin::model;
   std::vector<Trial> trials;
+  std::string notes{};  ///< Whole lines on how the operation and its chosen kernel work, if any.
 };
 
 KILN_API std::string_view name_of(Trial::Outcome outcome);
@@ -71,4 +75,23 @@ struct Measurement {
   std::uint64_t bytes = 0;  ///< The least traffic to device memory that the job needs.
 };
 
+namespace detail {
+
+struct PlanState;
+
+/// What the plans of all operations have.
+class KILN_API Plan : public Handle<const PlanState> {
+ public:
+  using Handle::Handle;
+
+  const Explanation& explain() const;
+
+  /// Checks and times the plan on scratch data, at the size and alignment that it was made for.
+  Measurement measure() const;
+
+ protected:
+  Launch bind_views(std::span<const View> operands, std::span<const double> scalars = {}) const;
+};
+
+}  // namespace detail
 }  // namespace kiln

@@ -30,7 +30,8 @@ typedef struct kiln_abi_bytes {
   size_t size;
 } kiln_abi_bytes;
 
-/* Takes a call's result record or, if the call fails, its message. */
+/* Takes a call's result record or, if the call fails, its message. If one parameter of a variant
+ * is at fault, a null character and that parameter's name follow the message. */
 typedef struct kiln_abi_reply {
   void* context;
   void (*write)(void* context, kiln_abi_bytes bytes);

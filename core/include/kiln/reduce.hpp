@@ -14,7 +14,6 @@
 namespace kiln {
 
 namespace detail {
-struct ReducePlanState;
 struct TermState;
 }  // namespace detail
 
@@ -64,16 +63,15 @@ struct Tolerances {
 };
 
 /// A reduction's compiled kernels, for any shape, leading dimension and alignment.
-class KILN_API ReducePlan : public detail::Handle<const detail::ReducePlanState> {
+class KILN_API ReducePlan : public detail::Plan {
  public:
-  using Handle::Handle;
+  using Plan::Plan;
 
   /// Checks the operands and prepares the launch. Compiles nothing. The inputs have one shape.
   /// `result` is one row or one column, with an element for each of their rows, or with one for
   /// `all`. The error norm's scalars are atol and rtol, and a term's are its own.
   ///
-  /// The launch's `rebind` takes the
-  /// inputs and then the result, and keeps the scalars.
+  /// The launch's `rebind` takes the inputs and then the result, and keeps the scalars.
   Launch bind(std::span<const Matrix> inputs, const Matrix& result,
               std::span<const double> scalars = {}) const;
   Launch bind(const Matrix& x, const Matrix& result) const {
@@ -85,11 +83,6 @@ class KILN_API ReducePlan : public detail::Handle<const detail::ReducePlanState>
   Launch bind(const Matrix& e, const Matrix& u, const Matrix& result, Tolerances tolerances) const {
     return bind(std::array{e, u}, result, std::array{tolerances.atol, tolerances.rtol});
   }
-
-  const Explanation& explain() const;
-
-  /// Checks and times the plan at the shape and alignment that it was made for.
-  Measurement measure() const;
 };
 
 }  // namespace kiln

@@ -2,11 +2,16 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "kiln/sdk/generator.hpp"
 
 namespace kiln {
+
+/// Says "parameter 'name' is `value`, but " and then `must`.
+[[noreturn]] void reject_parameter(const std::string& name, std::int64_t value,
+                                   std::string_view must);
 
 /// Reads a family's parameters, and checks their ranges and their names.
 class ParameterReader {

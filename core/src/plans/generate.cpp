@@ -1,9 +1,8 @@
-#include "plans/generate.hpp"
-
 #include <limits>
 
 #include "builder/declared.hpp"
 #include "fail.hpp"
+#include "plans/operation.hpp"
 #include "tuning/contender.hpp"
 #include "tuning/parallel.hpp"
 
@@ -27,13 +26,16 @@ GeneratedKernel describe(const Contender& contender, const Target& target) {
           .column_multiple = candidate.column_multiple,
           .layout = candidate.layout,
           .binary = contender.binary().code,
-          .resources = trial.resources};
+          .resources = trial.resources,
+          .notes = candidate.notes};
 }
 
 }  // namespace
 
-std::vector<GeneratedKernel> generate_kernels(const Problem& problem, const Parameters& features,
+std::vector<GeneratedKernel> generate_kernels(const Operation& operation,
                                               const GenerateOptions& options) {
+  const Problem problem = operation.problem({});
+  const Parameters features = operation.features({});
   const Plugin& plugin = Plugin::load(options.backend);
   const Target target = detail::target_of(options.backend, options.architecture);
   const Catalog catalog(plugin, target);

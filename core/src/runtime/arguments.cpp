@@ -111,17 +111,12 @@ std::optional<ArgumentShape> shape_of(const KernelArgument& argument) {
   return std::nullopt;
 }
 
-std::vector<Matrix> matrices_of(KernelArguments operands, std::string_view operation) {
-  std::vector<Matrix> matrices;
-  for (const KernelArgument& operand : operands) {
-    if (operand.matrix() == nullptr)
-      reject("operand {} of {} must be a matrix", matrices.size() + 1, operation);
-    matrices.push_back(*operand.matrix());
-  }
-  return matrices;
-}
-
 CheckedArguments::CheckedArguments(const detail::KernelState& kernel, KernelArguments arguments) {
+  for (const KernelArgument& argument : arguments) {
+    if (argument.view() == nullptr) continue;
+    reject("argument {} is a View, which only a plan takes: pass its buffer",
+           &argument - arguments.data() + 1);
+  }
   if (kernel.declaration) check_declared(*kernel.declaration, arguments);
   const bool has_offsets = kernel.declaration && kernel.device->target.dialect.buffer_offsets;
   for (const KernelArgument& argument : arguments) {

@@ -2,8 +2,6 @@
 
 #include <array>
 #include <optional>
-#include <string_view>
-#include <vector>
 
 #include "runtime/state.hpp"
 
@@ -22,9 +20,6 @@ struct ArgumentShape {
 
 /// Of a matrix or a batch. A plain buffer and a value have none.
 std::optional<ArgumentShape> shape_of(const KernelArgument& argument);
-
-/// Rejects any operand that is not a matrix. `operation` is such as "a product".
-std::vector<Matrix> matrices_of(KernelArguments operands, std::string_view operation);
 
 /// Arguments that suit a kernel, as its plugin takes them. It refers to the caller's values, and
 /// lives on the stack, so that an unbound launch allocates nothing.

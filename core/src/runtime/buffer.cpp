@@ -83,32 +83,6 @@ std::uint64_t address_of(const Buffer& buffer) {
   return state_of(buffer)->allocation->extent.address + buffer.offset();
 }
 
-bool is_aligned(const Matrix& matrix, std::int64_t bytes) {
-  return address_of(matrix.buffer()) % bytes == 0 && bytes_in(matrix, matrix.ld()) % bytes == 0;
-}
-
-bool overlap(const Matrix& a, const Matrix& b) {
-  const auto space = [](const Matrix& m) { return state_of(m.buffer())->allocation->extent.space; };
-  if (space(a) != space(b) || a.columns() == 0 || b.columns() == 0) return false;
-
-  // Both lists of rows ascend, so one merge finds any pair that meets.
-  std::uint64_t at_a = address_of(a.buffer());
-  std::uint64_t at_b = address_of(b.buffer());
-  if (at_a + a.buffer().size() <= at_b || at_b + b.buffer().size() <= at_a) return false;
-  for (std::int64_t left_a = a.rows(), left_b = b.rows(); left_a > 0 && left_b > 0;) {
-    if (at_a + bytes_in(a, a.columns()) <= at_b) {
-      at_a += bytes_in(a, a.ld());
-      --left_a;
-    } else if (at_b + bytes_in(b, b.columns()) <= at_a) {
-      at_b += bytes_in(b, b.ld());
-      --left_b;
-    } else {
-      return true;
-    }
-  }
-  return false;
-}
-
 void check_output(const Buffer& buffer, std::string_view what) {
   const detail::BufferState& state = *state_of(buffer);
   if (state.is_read_only || state.allocation->extent.is_read_only_to_kernels)

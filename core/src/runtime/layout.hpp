@@ -3,9 +3,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
-#include "kiln/buffer.hpp"
+#include "kiln/view.hpp"
 
 namespace kiln {
 
@@ -15,18 +16,8 @@ std::size_t span_bytes(DType dtype, std::int64_t rows, std::int64_t columns, std
 /// Where a buffer starts in its address space.
 std::uint64_t address_of(const Buffer& buffer);
 
-/// Whether the start of every row is a multiple of `bytes`.
-bool is_aligned(const Matrix& matrix, std::int64_t bytes);
-
-/// Whether two matrices share an element. Interleaved rows, or padding, do not count.
-bool overlap(const Matrix& a, const Matrix& b);
-
-/// The bytes from a batch's first element to its last. Rejects a shape that makes no sense.
-std::size_t span_bytes(const MatrixBatch& batch);
-/// Whether the matrices lie one after another or side by side, so that no two share an element.
-bool are_apart(const MatrixBatch& batch);
-/// Whether two batches share an element. One whose matrices are not apart counts as all it spans.
-bool overlap(const MatrixBatch& a, const MatrixBatch& b);
+/// Such as "(100, 5, 27)".
+std::string text_of(const Axes& axes);
 
 /// Rejects `what` unless a kernel may write it.
 void check_output(const Buffer& buffer, std::string_view what);

@@ -3,7 +3,6 @@
 #include "fail.hpp"
 #include "kiln/buffer.hpp"
 #include "runtime/layout.hpp"
-#include "runtime/state.hpp"
 
 namespace kiln {
 namespace {
@@ -13,53 +12,19 @@ std::int64_t matrix_elements(const MatrixBatch& batch) {
   return static_cast<std::int64_t>(bytes / size_of(batch.dtype()));
 }
 
-bool follow_each_other(const MatrixBatch& batch) {
-  return batch.count() <= 1 || batch.stride() >= matrix_elements(batch);
-}
-
-bool lie_side_by_side(const MatrixBatch& batch) {
-  return batch.stride() >= batch.columns() &&
-         batch.ld() >= (batch.count() - 1) * batch.stride() + batch.columns();
-}
-
-/// Walks a batch's runs of bytes in the order of their addresses.
-class RowWalk {
- public:
-  explicit RowWalk(const MatrixBatch& batch) : first_(address_of(batch.buffer())) {
-    const std::uint64_t size = size_of(batch.dtype());
-    const Axis rows{batch.rows(), batch.ld() * size};
-    const Axis matrices{batch.stride() == 0 ? 1 : batch.count(), batch.stride() * size};
-    length_ = batch.columns() * size;
-    if (batch.stride() == 0 || follow_each_other(batch)) {
-      outer_ = matrices;
-      inner_ = rows;
-    } else if (lie_side_by_side(batch)) {
-      outer_ = rows;
-      inner_ = matrices;
-    } else {
-      length_ = span_bytes(batch);
-    }
+/// From its first element to its last. Rejects a shape that makes no sense.
+std::size_t bytes_spanned(const MatrixBatch& batch) {
+  if (batch.count() < 0) reject("a batch cannot have {} matrices", batch.count());
+  if (batch.stride() < 0) reject("the stride is {}, but cannot be negative", batch.stride());
+  const std::int64_t last = matrix_elements(batch);
+  if (batch.count() == 0) return 0;
+  constexpr std::int64_t max_elements = std::int64_t{1} << 59;
+  if (batch.stride() > max_elements / batch.count()) {
+    reject("{} matrices with a stride of {} exceed the address space", batch.count(),
+           batch.stride());
   }
-
-  bool done() const { return index_ == outer_.count * inner_.count; }
-  std::uint64_t start() const {
-    return first_ + index_ / inner_.count * outer_.bytes + index_ % inner_.count * inner_.bytes;
-  }
-  std::uint64_t end() const { return start() + length_; }
-  void next() { ++index_; }
-
- private:
-  struct Axis {
-    std::int64_t count = 1;
-    std::uint64_t bytes = 0;
-  };
-
-  std::uint64_t first_;
-  std::uint64_t length_ = 0;
-  Axis outer_;
-  Axis inner_;
-  std::int64_t index_ = 0;
-};
+  return last == 0 ? 0 : ((batch.count() - 1) * batch.stride() + last) * size_of(batch.dtype());
+}
 
 std::int64_t stacked_stride(const Matrix& stacked, std::int64_t count, std::int64_t rows) {
   if (rows <= 0 || stacked.rows() % rows != 0 || stacked.rows() / rows != count) {
@@ -79,7 +44,7 @@ MatrixBatch::MatrixBatch(const Buffer& buffer, DType dtype, std::int64_t count, 
       columns_(columns),
       ld_(ld),
       stride_(stride) {
-  const std::size_t needed = span_bytes(*this);
+  const std::size_t needed = bytes_spanned(*this);
   if (needed > buffer.size()) {
     reject(
         "{} {} matrices of {} x {}, with a leading dimension of {} and a stride of {}, need {} "
@@ -98,42 +63,6 @@ Matrix MatrixBatch::at(std::int64_t index) const {
   const std::size_t size = span_bytes(dtype_, rows_, columns_, ld_);
   const std::size_t offset = size > 0 ? index * stride_ * size_of(dtype_) : 0;
   return {buffer_.slice(offset, size), dtype_, rows_, columns_, ld_};
-}
-
-std::size_t span_bytes(const MatrixBatch& batch) {
-  if (batch.count() < 0) reject("a batch cannot have {} matrices", batch.count());
-  if (batch.stride() < 0) reject("the stride is {}, but cannot be negative", batch.stride());
-  const std::int64_t last = matrix_elements(batch);
-  if (batch.count() == 0) return 0;
-  constexpr std::int64_t max_elements = std::int64_t{1} << 59;
-  if (batch.stride() > max_elements / batch.count()) {
-    reject("{} matrices with a stride of {} exceed the address space", batch.count(),
-           batch.stride());
-  }
-  return last == 0 ? 0 : ((batch.count() - 1) * batch.stride() + last) * size_of(batch.dtype());
-}
-
-bool are_apart(const MatrixBatch& batch) {
-  return follow_each_other(batch) || lie_side_by_side(batch);
-}
-
-bool overlap(const MatrixBatch& a, const MatrixBatch& b) {
-  const auto extent = [](const MatrixBatch& batch) {
-    const auto elements = static_cast<std::int64_t>(span_bytes(batch) / size_of(batch.dtype()));
-    return Matrix(batch.buffer(), batch.dtype(), 1, elements, elements);
-  };
-  if (a.count() == 0 || b.count() == 0 || !overlap(extent(a), extent(b))) return false;
-
-  for (RowWalk of_a(a), of_b(b); !of_a.done() && !of_b.done();) {
-    if (of_a.end() <= of_b.start()) {
-      of_a.next();
-    } else if (of_b.end() <= of_a.start()) {
-      of_b.next();
-    } else {
-      return true;
-    }
-  }
-  return false;
 }
 
 }  // namespace kiln

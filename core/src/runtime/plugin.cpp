@@ -164,6 +164,11 @@ void Plugin::fail_without_function() const {
 void Plugin::fail_with(kiln_abi_status status, const Reply& reply) const {
   const std::string message(reinterpret_cast<const char*>(reply.record.data()),
                             reply.record.size());
+  if (const std::size_t end = message.find('\0');
+      end != std::string::npos &&
+      status == static_cast<kiln_abi_status>(Status::invalid_argument)) {
+    throw ParameterError(message.substr(end + 1), message.substr(0, end));
+  }
   if (status > 0 && status < static_cast<kiln_abi_status>(Status::failed)) {
     throw Error(static_cast<Status>(status), message);
   }

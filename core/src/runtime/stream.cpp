@@ -3,6 +3,7 @@
 #include "fail.hpp"
 #include "runtime/capture.hpp"
 #include "runtime/layout.hpp"
+#include "runtime/region.hpp"
 #include "runtime/state.hpp"
 
 namespace kiln {
@@ -92,7 +93,8 @@ void Stream::copy(const Matrix& to, const Matrix& from) const {
   }
   const Side destination = destination_side(*state_, to);
   const Side source = device_side(*state_, from);
-  if (overlap(to, from)) reject("the source of a copy overlaps its destination");
+  if (Region(to, "the destination").overlaps(Region(from, "the source")))
+    reject("the source of a copy overlaps its destination");
   if (is_capturing(*state_)) {
     give_to_capture(*state_, state_of(to.buffer()));
     give_to_capture(*state_, state_of(from.buffer()));

@@ -1,7 +1,6 @@
 #include "tuning/catalog.hpp"
 
 #include <algorithm>
-#include <iterator>
 #include <set>
 
 #include "fail.hpp"
@@ -12,20 +11,12 @@
 namespace kiln {
 namespace {
 
-/// Runs `action`, and names the config's line if it finds fault with what the config says.
-auto blaming(const std::shared_ptr<const Place>& place, const auto& action) {
-  try {
-    return action();
-  } catch (const Error& error) {
-    if (error.status() != Status::invalid_argument || !place) throw;
-    place->blame(error.what());
+/// Null if no operation has such a portable family.
+const std::string* operation_of(const std::string& family) {
+  for (const auto& [operation, families] : portable_families()) {
+    if (families.contains(family)) return &operation;
   }
-}
-
-/// A family's name starts with its operation's, unless that is matmul.
-std::string_view operation_named_in(std::string_view family) {
-  const std::string_view first_word = family.substr(0, family.find('-'));
-  return std::ranges::count(operation_names, first_word) > 0 ? first_word : "matmul";
+  return nullptr;
 }
 
 }  // namespace
@@ -34,41 +25,49 @@ bool Catalog::is_own(const std::string& family) const {
   return std::ranges::count(plugin_.manifest().families, family) > 0;
 }
 
-void Catalog::check_family(const std::string& family, std::string_view operation) const {
-  if (is_own(family) || portable_families().contains(family)) return;
-  std::vector<std::string> known = names_in(portable_families());
-  std::ranges::copy(plugin_.manifest().families, std::back_inserter(known));
-  std::erase_if(known, [&](const auto& name) { return operation_named_in(name) != operation; });
-  reject("backend '{}' has no family '{}': {}", plugin_.name(), family, suggest(family, known));
+std::string Catalog::no_such(const std::string& family, const std::string& operation) const {
+  std::set<std::string> known = families_listed_by(plugin_, operation);
+  for (const auto& [name, generator] : portable_families().at(operation)) known.insert(name);
+  return fmt::format("backend '{}' has no family '{}': {}", plugin_.name(), family,
+                     suggest(family, {known.begin(), known.end()}));
 }
 
 const Generator* Catalog::portable(const std::string& family) const {
-  return is_own(family) ? nullptr : portable_families().at(family).get();
+  const std::string* operation = is_own(family) ? nullptr : operation_of(family);
+  return operation != nullptr ? portable_families().at(*operation).at(family).get() : nullptr;
 }
 
 std::vector<Rule> Catalog::rules(const std::string& operation) const {
   std::vector<Rule> rules = load_rules(plugin_, target_, operation);
   for (const Rule& rule : rules) {
     const std::string& family = rule.variant.family;
-    blaming(rule.place, [&] { check_family(family, operation); });
-    // A plugin's own families need not follow the naming, so those are left to refuse the problem.
-    if (!is_own(family) && operation_named_in(family) != operation) {
-      rule.place->blame(fmt::format("family '{}' is for {}, but is listed under {}", family,
-                                    operation_named_in(family), operation));
+    if (is_own(family)) continue;  // It will itself refuse another operation's problem.
+    const std::string* owner = operation_of(family);
+    if (owner == nullptr) rule.place->blame(rule.place->family_line, no_such(family, operation));
+    if (*owner != operation) {
+      rule.place->blame(
+          rule.place->family_line,
+          fmt::format("family '{}' is for {}, but is listed under {}", family, *owner, operation));
     }
   }
   return rules;
 }
 
 Candidate Catalog::generate(const Problem& problem, const Listing& listing) const {
-  return blaming(listing.place, [&] {
-    check_family(listing.variant.family, problem.operation);
-    if (const Generator* generator = portable(listing.variant.family)) {
-      return generator->generate(problem, target_, listing.variant.parameters);
-    }
+  const auto& [family, parameters] = listing.variant;
+  try {
+    if (const Generator* generator = portable(family))
+      return generator->generate(problem, target_, parameters);
+    if (!is_own(family)) reject("{}", no_such(family, problem.operation));
     const Bytes request = wire::encode(problem, target_, listing.variant);
     return plugin_.call(&kiln_abi_plugin::generate, abi_bytes(request)).as<Candidate>();
-  });
+  } catch (const ParameterError& error) {
+    if (!listing.place) throw;
+    listing.place->blame(listing.place->line_of(error.parameter()), error.what());
+  } catch (const Error& error) {
+    if (!listing.place || error.status() != Status::invalid_argument) throw;
+    listing.place->blame(listing.place->line, error.what());
+  }
 }
 
 Binding Catalog::bind(kiln_abi_object* device, const std::string& family, const Parameters& layout,

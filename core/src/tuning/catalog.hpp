@@ -27,8 +27,8 @@ class Catalog {
 
  private:
   bool is_own(const std::string& family) const;
-  /// Rejects a family that does not exist, and suggests one of the operation's.
-  void check_family(const std::string& family, std::string_view operation) const;
+  /// The message for a family that does not exist, which suggests one of the operation's.
+  std::string no_such(const std::string& family, const std::string& operation) const;
   /// Null for a family of the plugin's own, which may replace a portable one.
   const Generator* portable(const std::string& family) const;
 

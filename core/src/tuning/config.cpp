@@ -11,6 +11,7 @@
 #include <system_error>
 
 #include "fail.hpp"
+#include "ops/portable.hpp"
 #include "runtime/environment.hpp"
 #include "suggest.hpp"
 #include "tuning/yaml_documents.hpp"
@@ -39,7 +40,7 @@ class ConfigParser {
     if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
     try {
       const YAML::Node root = only_document(text);
-      check_map(root, "a config", {operation_names.begin(), operation_names.end()});
+      check_map(root, "a config", names_in(portable_families()));
       std::map<std::string, std::vector<Rule>> lists;
       for (const auto& item : root) {
         const std::string& name = item.first.Scalar();
@@ -99,12 +100,15 @@ class ConfigParser {
     return value;
   }
 
-  Condition condition(const std::string& feature, const YAML::Node& bounds) const {
-    if (bounds.IsScalar()) return {feature, integer(bounds), integer(bounds)};
+  Condition condition(const YAML::Node& feature, const YAML::Node& bounds) const {
+    Condition condition{feature.Scalar(), line_of(feature.Mark())};
+    if (bounds.IsScalar()) {
+      condition.min = condition.max = integer(bounds);
+      return condition;
+    }
     if (!bounds.IsMap())
       reject("{}: a condition is one integer, or a map with a min or a max", place(bounds));
     check_map(bounds, "a condition", {"min", "max"});
-    Condition condition{feature};
     if (bounds["min"]) condition.min = integer(bounds["min"]);
     if (bounds["max"]) condition.max = integer(bounds["max"]);
     if (condition.min > condition.max) reject("{}: min is above max", place(bounds));
@@ -119,13 +123,9 @@ class ConfigParser {
   }
 
   std::shared_ptr<const Place> locate(const YAML::Node& entry) const {
-    Place found{origin_, line_of(entry.Mark())};
-    const auto add = [&](std::string_view kind, const YAML::Node& name) {
-      found.parts[fmt::format("{} '{}'", kind, name.Scalar())] = line_of(name.Mark());
-    };
-    add("family", entry["family"]);
-    for (const auto& item : entry["parameters"]) add("parameter", item.first);
-    for (const auto& item : entry["when"]) add("feature", item.first);
+    Place found{origin_, line_of(entry.Mark()), line_of(entry["family"].Mark())};
+    for (const auto& item : entry["parameters"])
+      found.parameter_lines[item.first.Scalar()] = line_of(item.first.Mark());
     return std::make_shared<Place>(std::move(found));
   }
 
@@ -143,7 +143,7 @@ class ConfigParser {
 
     Rule base{locate(entry), {entry["family"].Scalar()}};
     for (const auto& item : entry["when"]) {
-      base.conditions.push_back(condition(item.first.Scalar(), item.second));
+      base.conditions.push_back(condition(item.first, item.second));
     }
     check_room(1);
     std::vector<Rule> rules{base};
@@ -234,19 +234,21 @@ std::vector<ConfigText> configs_for(const Plugin& plugin, const Target& target) 
 
 }  // namespace
 
-void Place::blame(std::string_view message) const {
-  const auto named = std::ranges::find_if(
-      parts, [&](const auto& part) { return message.find(part.first) != std::string_view::npos; });
-  reject("{}:{}: {}", file, named != parts.end() ? named->second : line, message);
+int Place::line_of(const std::string& parameter) const {
+  return parameter_lines.contains(parameter) ? parameter_lines.at(parameter) : line;
+}
+
+void Place::blame(int at_line, std::string_view message) const {
+  reject("{}:{}: {}", file, at_line, message);
 }
 
 std::string Rule::objection(const Parameters& features) const {
   std::string first;
-  for (const auto& [feature, min, max] : conditions) {
+  for (const auto& [feature, line, min, max] : conditions) {
     const auto found = features.find(feature);
     if (found == features.end()) {
-      place->blame(
-          fmt::format("unknown feature '{}': {}", feature, suggest(feature, names_in(features))));
+      place->blame(line, fmt::format("unknown feature '{}': {}", feature,
+                                     suggest(feature, names_in(features))));
     }
     const std::int64_t value = found->second;
     if (value == any_value) continue;
@@ -267,6 +269,16 @@ std::vector<Rule> load_rules(const Plugin& plugin, const Target& target,
     return rules;
   }
   refuse("no config lists candidates for {}", operation);
+}
+
+std::set<std::string> families_listed_by(const Plugin& plugin, const std::string& operation) {
+  std::set<std::string> families;
+  for (const auto& [name, text] : plugin.manifest().configs) {
+    const ConfigParser parser(fmt::format("{}/{}.yaml", plugin.name(), name));
+    for (const Rule& rule : parser.parse(text, operation, false))
+      families.insert(rule.variant.family);
+  }
+  return families;
 }
 
 }  // namespace kiln

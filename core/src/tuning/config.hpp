@@ -2,11 +2,11 @@
 // each is worth trying. docs/tuning.md gives the format.
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <limits>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -14,13 +14,12 @@
 
 namespace kiln {
 
-constexpr std::array<std::string_view, 3> operation_names{"matmul", "reduce", "cholesky"};
-
 /// The value of a feature that is not known yet. It meets every condition.
 constexpr std::int64_t any_value = -1;
 
 struct Condition {
   std::string feature;
+  int line;
   std::int64_t min = std::numeric_limits<std::int64_t>::min();
   std::int64_t max = std::numeric_limits<std::int64_t>::max();
 };
@@ -29,11 +28,16 @@ struct Condition {
 struct Place {
   std::string file;
   int line;
-  /// The lines of its parts, by how messages name them: "parameter 'rows'".
-  std::map<std::string, int> parts{};
+  int family_line;
+  std::map<std::string, int> parameter_lines{};
 
-  /// Fails with `message`, at the line of the part that it names or else at the candidate's.
-  [[noreturn]] void blame(std::string_view message) const;
+  /// The candidate's own line, if it leaves the parameter at its default.
+  int line_of(const std::string& parameter) const;
+  [[noreturn]] void blame(int at_line, std::string_view message) const;
+};
+
+/// Fails with `message`, at the line of the part that it names or else at the candidate's.
+[[noreturn]] void blame(std::string_view message) const;
 };
 
 struct Rule {
@@ -48,5 +52,8 @@ struct Rule {
 /// An operation's rules from the first config that has any: the user's, the plugin's, then core's.
 std::vector<Rule> load_rules(const Plugin& plugin, const Target& target,
                              const std::string& operation);
+
+/// The families that any of a plugin's own configs lists for an operation.
+std::set<std::string> families_listed_by(const Plugin& plugin, const std::string& operation);
 
 }  // namespace kiln

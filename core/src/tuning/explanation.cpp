@@ -51,6 +51,7 @@ std::ostream& operator<<(std::ostream& out, const Explanation& explanation) {
   if (!explanation.fallback.empty()) out << fmt::format("fallback: {}\n", explanation.fallback);
   const auto chosen = std::ranges::find(explanation.trials, explanation.variant, &Trial::variant);
   if (chosen != explanation.trials.end()) out << "uses:     " << chosen->resources << '\n';
+  out << explanation.notes;
 
   std::vector<Trial> trials = explanation.trials;
   std::ranges::stable_sort(trials, {}, [](const Trial& trial) {

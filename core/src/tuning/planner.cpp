@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <bit>
 #include <future>
 
 #include "fail.hpp"
@@ -41,6 +40,7 @@ class Planner {
     Contender& winner = choose();
     winner.trial().outcome = Outcome::chosen;
     Explanation explanation{.variant = winner.trial().variant, .origin = origin_};
+    explanation.notes = winner.candidate().notes;
     for (const Contender& contender : field_) explanation.trials.push_back(contender.trial());
     log(fmt::format("chose {} ({})", explanation.variant, name_of(origin_)));
 
@@ -73,7 +73,11 @@ class Planner {
     const auto is_wanted = [this] {
       if (has_ended_) fail(Status::failed, "the planning has ended");
     };
-    return std::move(must_have(first_ready(reserves, least_alignment_, is_wanted), reserves));
+    for (;;) {
+      Contender& found = must_have(first_ready(reserves, least_alignment_, is_wanted), reserves);
+      if (found.candidate().column_multiple == 1) return std::move(found);
+      found.drop(Outcome::ruled_out, "it does not take every size");
+    }
   }
 
   Contender& choose() {
@@ -165,7 +169,7 @@ class Planner {
     parallel_for(field_.size(), [&](std::size_t i) { compile(field_[i]); }, checkpoint_);
     const std::scoped_lock lock(state_.quiet);
     was_cramped_ = is_short_of_memory(device_);
-    return race(device_, field_, *job_.make_scratch(), checkpoint_);
+    return race(device_, field_, job_.make_scratch(), checkpoint_);
   }
 
   TuningKey key() const {
@@ -205,27 +209,8 @@ class Planner {
 
 }  // namespace
 
-std::int64_t alignment_class(std::size_t alignment, DType dtype) {
-  if (!std::has_single_bit(alignment)) {
-    reject("the alignment is {} bytes, but must be a power of two", alignment);
-  }
-  return static_cast<std::int64_t>(std::clamp<std::size_t>(alignment, size_of(dtype), 128));
-}
-
-void check_arithmetic(const Device& device, DType dtype) {
-  if (dtype == DType::f64 && !device.info().has_f64)
-    refuse("{} has no f64 arithmetic", device.info().name);
-}
-
 Selection select_kernels(const Device& device, const Job& job, const PlanOptions& options) {
   return Planner(device, job, options).select();
-}
-
-Measurement check_and_time(const Device& device, Scratch& scratch, std::span<const Launch> rotation,
-                           std::int64_t size, std::uint64_t bytes) {
-  const double error = scratch.check(rotation.front());
-  const Timing timing = time_launches(device, rotation, {.samples = 7, .seconds_each = 4e-3});
-  return {size, timing.seconds, timing.spread, error, bytes};
 }
 
 }  // namespace kiln

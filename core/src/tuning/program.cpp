@@ -34,6 +34,34 @@ bool is_workspace(const Argument& argument) { return argument.kind == Argument::
 
 }  // namespace
 
+Array array_of(const View& view) {
+  const Axes& shape = view.shape();
+  Array array{.memory = memory_of(view.buffer()),
+              .shape = shape,
+              .strides = view.strides(),
+              .block = view.block(),
+              .block_stride = view.block_stride(),
+              .size = view.size()};
+  // Only an empty view can have its origin outside its buffer.
+  const std::size_t width = size_of(view.dtype());
+  array.memory.offset +=
+      width * std::min<std::uint64_t>(view.origin(), view.buffer().size() / width);
+  if (const std::optional<Matrix>& index = view.index()) {
+    array.index = memory_of(index->buffer());
+    array.index_ld = index->ld();
+  }
+  if (view.kind() == View::Kind::strided && (shape.size() == 2 || shape.size() == 3)) {
+    constexpr std::uint64_t any_alignment = 128;
+    array.rows = shape[1];
+    array.columns = shape.size() == 2 ? shape[0] : shape[2];
+    array.ld =
+        array.rows > 1
+            ? view.strides()[1]
+            : static_cast<std::int64_t>(round_up<std::uint64_t>(array.columns, any_alignment));
+  }
+  return array;
+}
+
 Program::Program(const Device& device, std::string family, const Candidate& candidate,
                  const backend::Binary& binary)
     : device_(device),
@@ -47,14 +75,17 @@ Program::Program(const Device& device, std::string family, const Candidate& cand
     kernels_.push_back(find_kernel(module, entry, Author::generator));
 }
 
-void Program::bind(std::span<const Matrix> arrays, detail::LaunchState& launch,
+void Program::bind(std::span<const View> views, detail::LaunchState& launch,
                    std::span<const double> scalars) const {
   Operands operands;
   operands.scalars.assign(scalars.begin(), scalars.end());
-  for (const Matrix& array : arrays) {
-    operands.arrays.push_back(
-        {memory_of(array.buffer()), array.rows(), array.columns(), array.ld()});
-    launch.buffers.push_back(array.buffer());
+  operands.arrays.reserve(views.size());
+  launch.buffers.reserve(launch.buffers.size() + views.size() + tables_.size());
+  for (const View& view : views) {
+    operands.arrays.push_back(array_of(view));
+    launch.buffers.push_back(view.buffer());
+    if (const std::optional<Matrix>& index = view.index())
+      launch.buffers.push_back(index->buffer());
   }
   for (const Buffer& table : tables_) {
     operands.tables.push_back(memory_of(table));

@@ -8,6 +8,9 @@
 
 namespace kiln {
 
+/// A checked view, as generators take it.
+Array array_of(const View& view);
+
 /// A candidate on a device: its kernels loaded and its tables uploaded.
 class Program {
  public:
@@ -17,8 +20,8 @@ class Program {
   std::int64_t alignment() const { return alignment_; }
   std::int64_t column_multiple() const { return column_multiple_; }
 
-  /// Adds the kernels for these arrays to `launch`. The arrays have been checked.
-  void bind(std::span<const Matrix> arrays, detail::LaunchState& launch,
+  /// Adds the kernels for these views to `launch`. They have been checked.
+  void bind(std::span<const View> views, detail::LaunchState& launch,
             std::span<const double> scalars = {}) const;
 
  private:

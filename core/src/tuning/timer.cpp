@@ -7,7 +7,7 @@
 #include "numeric.hpp"
 #include "probes.hpp"
 #include "runtime/state.hpp"
-#include "tuning/random_data.hpp"
+#include "tuning/scratch.hpp"
 
 namespace kiln {
 namespace {
@@ -71,11 +71,9 @@ double detail::measure_copy_rate(const Device& device) {
   // Twice the standard size each way, so that the cost of starting a copy does not flatter scores.
   const std::uint64_t bytes = std::min(2 * standard_bytes(device), free_memory(device) / 8);
   const auto words = static_cast<std::int64_t>(bytes / sizeof(float));
-  const Matrix from = device.allocate(DType::f32, 1, words);
-  const Matrix to = device.allocate(DType::f32, 1, words);
-
   const Stream stream = device.create_stream();
-  fill_random(stream, from);
+  const Matrix from = repeating(device, stream, DType::f32, words);
+  const Matrix to = device.allocate(DType::f32, 1, words);
   const Timing timing = sample(stream, 9, [&] { stream.copy(to, from); });
   return 2 * static_cast<double>(bytes) / timing.seconds;
 }

@@ -23,9 +23,9 @@ struct Runner {
 
 std::vector<Launch> bind_all(const Device& device, const Program& program, const Scratch& scratch) {
   std::vector<Launch> rotation;
-  for (const std::vector<Matrix>& arrays : scratch.sets()) {
+  for (const std::vector<View>& arrays : scratch.sets) {
     const auto launch = std::make_shared<detail::LaunchState>(state_of(device));
-    program.bind(arrays, *launch, scratch.scalars());
+    program.bind(arrays, *launch, scratch.scalars);
     rotation.emplace_back(launch);
   }
   return rotation;
@@ -33,7 +33,7 @@ std::vector<Launch> bind_all(const Device& device, const Program& program, const
 
 }  // namespace
 
-Contender* race(const Device& device, std::vector<Contender>& field, Scratch& scratch,
+Contender* race(const Device& device, std::vector<Contender>& field, const Scratch& scratch,
                 const Checkpoint& checkpoint) {
   std::vector<Runner> finalists;
   const auto time = [&](Runner& runner, Effort effort) {

@@ -13,6 +13,7 @@
 #include "kiln/launch_config.hpp"
 #include "kiln/sdk/target.hpp"
 #include "kiln/sdk/wire.hpp"
+#include "kiln/view.hpp"
 
 namespace kiln {
 
@@ -39,12 +40,13 @@ struct Candidate {
   std::vector<Bytes> tables;  ///< Constants that libkiln uploads to global memory.
   /// The operands' addresses and row strides must be multiples of this many bytes,
   std::int64_t alignment = 1;
-  /// and their rows a multiple of this many columns long.
+  /// and their elements, which are a matrix's columns, a multiple of this many.
   std::int64_t column_multiple = 1;
-  Parameters layout;  ///< What `bind` needs to know of the kernels.
+  Parameters layout;    ///< What `bind` needs to know of the kernels.
+  std::string notes{};  ///< Whole lines for `explain`.
 };
 void fields(auto& io, Candidate& c) {
-  io(c.source, c.entries, c.tables, c.alignment, c.column_multiple, c.layout);
+  io(c.source, c.entries, c.tables, c.alignment, c.column_multiple, c.layout, c.notes);
 }
 
 /// A place in device memory. The handle need not be a pointer.
@@ -54,13 +56,26 @@ struct Memory {
 };
 void fields(auto& io, Memory& m) { io(m.handle, m.offset); }
 
+/// An operand, with the members of a `View`.
 struct Array {
-  Memory memory;
+  Memory memory;  ///< The origin.
+  /// Of a matrix, or of each matrix of a batch. The `ld` of a single row is always aligned.
   std::int64_t rows = 0;
   std::int64_t columns = 0;
   std::int64_t ld = 0;
+
+  Axes shape{};
+  Axes strides{};
+  std::int64_t block = 0;
+  std::int64_t block_stride = 0;
+  Memory index{};
+  std::int64_t index_ld = 0;
+  std::int64_t size = 0;
 };
-void fields(auto& io, Array& a) { io(a.memory, a.rows, a.columns, a.ld); }
+void fields(auto& io, Array& a) {
+  io(a.memory, a.rows, a.columns, a.ld, a.shape, a.strides, a.block, a.block_stride, a.index,
+     a.index_ld, a.size);
+}
 
 struct Operands {
   std::vector<Array> arrays;      ///< In the operation's order.
@@ -99,12 +114,25 @@ struct Binding {
 };
 void fields(auto& io, Binding& b) { io(b.calls, b.workspace_bytes); }
 
+/// Bad input that is one parameter's fault. libkiln names the line of the config that sets it.
+class ParameterError : public Error {
+ public:
+  ParameterError(const std::string& parameter, const std::string& message)
+      : Error(Status::invalid_argument, message),
+        parameter_(std::make_shared<std::string>(parameter)) {}
+
+  const std::string& parameter() const { return *parameter_; }
+
+ private:
+  std::shared_ptr<const std::string> parameter_;  // Copying an exception must not throw.
+};
+
 class Generator {
  public:
   virtual ~Generator() = default;
 
   /// Needs no device. Refuses a problem that it does not suit by throwing `Status::unsupported`,
-  /// and parameters that it does not know by throwing `Status::invalid_argument`.
+  /// and parameters that it does not know by throwing a `ParameterError`.
   virtual Candidate generate(const Problem& problem, const Target& target,
                              const Parameters& parameters) const = 0;
 

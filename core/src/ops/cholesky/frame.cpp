@@ -58,13 +58,13 @@ Value Pivots::status() const {
 
 Binding BatchedGenerator::bind(const Target& target, const Parameters& layout,
                                const Operands& operands) const {
-  const auto count = static_cast<std::int64_t>(operands.scalars.at(0));
+  const std::int64_t count = operands.arrays.front().shape[0];
   std::vector<Argument> arguments{Argument::of(static_cast<std::uint32_t>(count))};
-  for (std::size_t i = 0; i < operands.arrays.size(); ++i) {
-    arguments.push_back(Argument::of(operands.arrays[i].memory));
-    if (i + 1 == operands.scalars.size()) break;  // The status has no strides.
-    arguments.push_back(Argument::of(operands.arrays[i].ld));
-    arguments.push_back(Argument::of(static_cast<std::int64_t>(operands.scalars[i + 1])));
+  for (const Array& array : operands.arrays) {
+    arguments.push_back(Argument::of(array.memory));
+    if (array.shape.size() < 3) break;  // The status has no strides.
+    arguments.push_back(Argument::of(array.ld));
+    arguments.push_back(Argument::of(array.strides[0]));
   }
   const std::int64_t blocks = ceil_div(count, layout.at("block_matrices"));
   return {.calls = {{.config = launch_config(target, layout, blocks),

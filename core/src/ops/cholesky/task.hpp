@@ -9,8 +9,7 @@ namespace kiln::cholesky {
 
 /// A Cholesky step as generators see it.
 ///
-/// Its operands are the first matrices of A, L, B and X, then the status, each only if the step has
-/// it. Its scalars are the number of matrices, then the stride of each batch.
+/// Its operands are the batches A, L, B and X, then the status, each only if the step has it.
 struct Task {
   using Step = Cholesky::Step;
   static constexpr std::uint32_t current_version = 1;

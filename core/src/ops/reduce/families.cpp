@@ -24,7 +24,7 @@ void fit_to_rows(Tiling& t, std::int64_t columns, std::optional<int> lanes) {
   const std::int64_t fitting = std::max(vectors / t.loads, std::min(vectors, warp));
   t.lanes = lanes.value_or(static_cast<int>(std::min<std::int64_t>(fitting, t.threads)));
   if (t.lanes > t.threads) {
-    reject("parameter 'lanes' is {}, but cannot exceed the {} threads", t.lanes, t.threads);
+    reject_parameter("lanes", t.lanes, fmt::format("cannot exceed the {} threads", t.threads));
   }
   const auto along = static_cast<int>(std::clamp<std::int64_t>(vectors / t.lanes, 1, t.loads));
   t.rows = t.loads / along;

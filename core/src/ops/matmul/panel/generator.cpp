@@ -38,7 +38,7 @@ class PanelGenerator final : public Generator {
     feed->amend(wishes);
     reader.finish();
     if (!std::has_single_bit(static_cast<unsigned>(wishes.value_bytes.value_or(8)))) {
-      reject("parameter 'value_bytes' is {}, but must be 2, 4 or 8", *wishes.value_bytes);
+      reject_parameter("value_bytes", *wishes.value_bytes, "must be 2, 4 or 8");
     }
     if (product.nonzeros() == 0) refuse("the operator is zero");
 

@@ -1,4 +1,4 @@
-#include "plans/reduce_problem.hpp"
+#include "ops/reduce/problem.hpp"
 
 #include <algorithm>
 #include <bit>

@@ -13,7 +13,4 @@ matmul::Product make_product(const Matmul& matmul);
 /// neither share cache sets nor end on a tile's edge.
 std::int64_t columns_for(const matmul::Product& product, std::uint64_t bytes);
 
-/// The product's features, and those of the operands that are expected.
-Parameters features(const matmul::Product& product, std::int64_t columns, std::int64_t alignment);
-
 }  // namespace kiln

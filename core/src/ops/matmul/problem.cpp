@@ -1,4 +1,4 @@
-#include "plans/matmul_problem.hpp"
+#include "ops/matmul/problem.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -73,13 +73,6 @@ matmul::Product make_product(const Matmul& matmul) {
 std::int64_t columns_for(const matmul::Product& product, std::uint64_t bytes) {
   const std::uint64_t column_bytes = size_of(product.dtype) * (product.rows() + product.columns());
   return static_cast<std::int64_t>(bytes / column_bytes / 1024 * 1024 + 256);
-}
-
-Parameters features(const matmul::Product& product, std::int64_t columns, std::int64_t alignment) {
-  Parameters all = matmul::features(product);
-  all["n"] = columns;
-  all["alignment"] = alignment;
-  return all;
 }
 
 }  // namespace kiln

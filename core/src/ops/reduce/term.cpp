@@ -1,11 +1,11 @@
-#include "plans/reduce_term.hpp"
+#include "ops/reduce/term.hpp"
 
 #include <algorithm>
 
 #include "codegen/expression.hpp"
 #include "kiln/builder.hpp"
 #include "runtime/state.hpp"
-#include "tuning/random_data.hpp"
+#include "tuning/scratch.hpp"
 
 namespace kiln {
 

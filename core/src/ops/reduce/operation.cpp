@@ -1,0 +1,133 @@
+// The reduction's declaration, and its public plan.
+#include "plans/operation.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "fail.hpp"
+#include "half.hpp"
+#include "ops/portable.hpp"
+#include "ops/reduce/families.hpp"
+#include "ops/reduce/problem.hpp"
+#include "ops/reduce/scratch.hpp"
+
+namespace kiln {
+namespace {
+
+void check_tolerances(DType dtype, double given_atol, double given_rtol) {
+  const double atol = rounded_to(dtype, given_atol);
+  const double rtol = rounded_to(dtype, given_rtol);
+  if (!std::isfinite(atol) || !std::isfinite(rtol) || std::min(given_atol, given_rtol) < 0 ||
+      std::max(atol, rtol) == 0) {
+    reject(
+        "atol is {} and rtol {}, but in {} both must be finite and not negative, and one positive",
+        given_atol, given_rtol, name_of(dtype));
+  }
+}
+
+class ReduceOperation final : public Operation {
+ public:
+  explicit ReduceOperation(const Reduce& reduce) : reduce_(reduce) { check_description(reduce); }
+
+  DType dtype() const override { return reduce_.dtype; }
+
+  Signature signature() const override {
+    const std::string_view taker = reduce_.term ? "the term" : name_of(reduce_.op);
+    const int inputs = input_count(reduce_);
+    const int scalars = scalar_count(reduce_);
+    Signature all{
+        .usage =
+            fmt::format("{} takes {} input{} and a result", taker, inputs, inputs == 1 ? "" : "s"),
+        .operands = {},
+        .sizes = {{"the number of columns", 0, 0}, {"the number of rows", 0, 1}},
+        .scalars = static_cast<std::size_t>(scalars),
+        .scalar_usage =
+            reduce_.op == Reduction::error_norm
+                ? fmt::format("{} takes the 2 tolerances atol and rtol", taker)
+                : fmt::format("{} takes {} scalar{}", taker, scalars, scalars == 1 ? "" : "s")};
+    for (int i = 0; i < inputs; ++i) {
+      all.operands.push_back({inputs == 1 ? "the input" : fmt::format("input {}", i + 1),
+                              dtype(),
+                              {free_size(0), free_size(1)},
+                              Operand::Form::matrix});
+    }
+    all.operands.push_back({.name = "the result",
+                            .dtype = reduce_.result_dtype(),
+                            .shape = {reduce_.all ? 1 : free_size(1)},
+                            .form = Operand::Form::vector,
+                            .is_written = true,
+                            .is_aligned = false});
+    return all;
+  }
+
+  void check(std::span<const View> operands, std::span<const double> scalars) const override {
+    const std::int64_t columns = operands[0].shape()[0];
+    const std::int64_t rows = operands[0].shape()[1];
+    const bool needs_elements = reduce_.op == Reduction::min || reduce_.op == Reduction::max;
+    if (needs_elements && (reduce_.all || rows > 0) && rows * columns == 0) {
+      reject("the input is {} x {}, and the {} of no elements is undefined: give it at least one",
+             rows, columns, name_of(reduce_.op));
+    }
+    if (reduce_.op == Reduction::error_norm)
+      check_tolerances(reduce_.result_dtype(), scalars[0], scalars[1]);
+  }
+
+  Problem problem(const Setting& setting) const override { return problem_of(expected(setting)); }
+
+  Parameters features(const Setting& setting) const override {
+    Parameters all = kiln::features(expected(setting), alignment(setting));
+    if (setting.has_device) return all;
+    if (reduce_.rows == 0) all["rows"] = all["bytes"] = any_value;
+    if (reduce_.columns == 0) all["columns"] = all["row_bytes"] = all["bytes"] = any_value;
+    return all;
+  }
+
+  Variant last_resort() const override { return {"reduce-rows", {{"aligned", 0}}}; }
+
+  TuningKey key(const Setting& setting) const override {
+    return tuning_key(tuned(setting), alignment(setting));
+  }
+
+  Scratch scratch(const Device& device, const Setting& setting,
+                  std::optional<std::uint64_t> room) const override {
+    return reduce::make_scratch(device, room ? cut_to(tuned(setting), *room) : expected(setting),
+                                alignment(setting));
+  }
+
+ private:
+  static std::int64_t alignment(const Setting& setting) {
+    return std::min(setting.alignment, reduce::widest_load);
+  }
+  Reduce expected(const Setting& setting) const {
+    return with_shape(reduce_, setting.standard_bytes);
+  }
+  Reduce tuned(const Setting& setting) const {
+    return cut_to(expected(setting), setting.standard_bytes);
+  }
+
+  Reduce reduce_;
+};
+
+}  // namespace
+
+Families reduce::families() {
+  Families all;
+  all.emplace("reduce-rows", by_rows());
+  all.emplace("reduce-split", by_parts());
+  return all;
+}
+
+ReducePlan Device::plan(const Reduce& reduce, const PlanOptions& options) const {
+  return ReducePlan(make_plan(*this, std::make_unique<ReduceOperation>(reduce), options));
+}
+
+std::vector<GeneratedKernel> generate(const Reduce& reduce, const GenerateOptions& options) {
+  return generate_kernels(ReduceOperation(reduce), options);
+}
+
+Launch ReducePlan::bind(std::span<const Matrix> inputs, const Matrix& result,
+                        std::span<const double> scalars) const {
+  return bind_views(joined(inputs, result), scalars);
+}
+
+}  // namespace kiln

@@ -1,0 +1,147 @@
+// The one plan, which works from an operation's declaration.
+#include <algorithm>
+#include <bit>
+
+#include "fail.hpp"
+#include "plans/operation.hpp"
+#include "tuning/planner.hpp"
+#include "tuning/timer.hpp"
+
+namespace kiln {
+
+struct detail::PlanState {
+  Device device;
+  std::unique_ptr<const Operation> operation;
+  Signature signature;
+  Setting setting;
+  Selection kernels;
+};
+
+namespace {
+
+using detail::PlanState;
+
+/// No kernel gains from more than a cache line, and none is given less than one value.
+std::int64_t alignment_class(std::size_t alignment, DType dtype) {
+  if (!std::has_single_bit(alignment)) {
+    reject("the alignment is {} bytes, but must be a power of two", alignment);
+  }
+  return static_cast<std::int64_t>(std::clamp<std::size_t>(alignment, size_of(dtype), 128));
+}
+
+/// All of a launch but its operands. To rebind, it asks the generators again rather than patch
+/// pointers, since a tensor map has an address in it.
+class Call {
+ public:
+  Call(std::shared_ptr<const PlanState> plan, std::span<const double> scalars)
+      : plan_(std::move(plan)), scalars_(scalars.begin(), scalars.end()) {}
+
+  std::shared_ptr<detail::LaunchState> bind(std::span<const View> views) {
+    const Signature::Extent extent = check(views);
+    sizes_ = extent.sizes;
+    uses_chosen_ =
+        is_aligned(views) &&
+        (left_over() == 0 || (left_over() < sizes_[0] && plan_->signature.is_divisible()));
+    return make_launch(views, extent);
+  }
+
+  std::shared_ptr<detail::LaunchState> operator()(KernelArguments arguments) const {
+    const std::vector<View> views = plan_->signature.views_of(arguments);
+    const Signature::Extent extent = check(views);
+    for (std::size_t i = 0; i < sizes_.size(); ++i) {
+      if (extent.sizes[i] == sizes_[i]) continue;
+      reject("{} is {}, but the launch was bound for {}: bind it again",
+             plan_->signature.sizes[i].name, extent.sizes[i], sizes_[i]);
+    }
+    if (extent.writes_anything && uses_chosen_ && !is_aligned(views)) {
+      reject("the launch was bound for rows aligned to {} bytes, and these are not: bind it again",
+             plan_->kernels.chosen.alignment());
+    }
+    return make_launch(views, extent);
+  }
+
+ private:
+  Signature::Extent check(std::span<const View> views) const {
+    const Signature::Extent extent = plan_->signature.check(plan_->device, views, scalars_.size());
+    plan_->operation->check(views, scalars_);
+    return extent;
+  }
+
+  bool is_aligned(std::span<const View> views) const {
+    const auto& [chosen, fallback, explanation] = plan_->kernels;
+    return !fallback || plan_->signature.are_aligned(views, chosen.alignment());
+  }
+
+  std::int64_t left_over() const { return sizes_[0] % plan_->kernels.chosen.column_multiple(); }
+
+  /// The fallback takes what the chosen kernel cannot: everything, or a last few elements.
+  std::shared_ptr<detail::LaunchState> make_launch(std::span<const View> views,
+                                                   const Signature::Extent& extent) const {
+    auto launch = std::make_shared<detail::LaunchState>(state_of(plan_->device));
+    if (!extent.writes_anything) return launch;
+    const auto& [chosen, fallback, explanation] = plan_->kernels;
+    if (uses_chosen_ && left_over() > 0) {
+      const std::int64_t bulk = sizes_[0] - left_over();
+      chosen.bind(plan_->signature.slice(views, 0, bulk), *launch, scalars_);
+      fallback.value().bind(plan_->signature.slice(views, bulk, left_over()), *launch, scalars_);
+    } else {
+      (uses_chosen_ ? chosen : fallback.value()).bind(views, *launch, scalars_);
+    }
+    return launch;
+  }
+
+  std::shared_ptr<const PlanState> plan_;
+  std::vector<double> scalars_;
+  Axes sizes_;
+  bool uses_chosen_ = false;
+};
+
+}  // namespace
+
+std::shared_ptr<const PlanState> make_plan(const Device& device,
+                                           std::unique_ptr<const Operation> operation,
+                                           const PlanOptions& options) {
+  const Setting setting{.has_device = true,
+                        .alignment = alignment_class(options.alignment, operation->dtype()),
+                        .standard_bytes = standard_bytes(device)};
+  if (operation->dtype() == DType::f64 && !device.info().has_f64)
+    refuse("{} has no f64 arithmetic", device.info().name);
+
+  const Job job{
+      .problem = operation->problem(setting),
+      .features = operation->features(setting),
+      .last_resort = operation->last_resort(),
+      .key = [&] { return operation->key(setting); },
+      .make_scratch = [&] { return operation->scratch(device, setting, free_memory(device) / 2); },
+  };
+  Selection kernels = select_kernels(device, job, options);
+  kernels.explanation.notes.insert(0, operation->notes(setting));
+  Signature signature = operation->signature();
+  return std::make_shared<PlanState>(device, std::move(operation), std::move(signature), setting,
+                                     std::move(kernels));
+}
+
+Launch detail::Plan::bind_views(std::span<const View> operands,
+                                std::span<const double> scalars) const {
+  Call call(state_, scalars);
+  const auto launch = call.bind(operands);
+  launch->rebinder = std::make_shared<Rebinder>(std::move(call));
+  return Launch(launch);
+}
+
+const Explanation& detail::Plan::explain() const { return state_->kernels.explanation; }
+
+Measurement detail::Plan::measure() const {
+  const Device& device = state_->device;
+  const std::scoped_lock lock(state_of(device)->quiet);
+  const Scratch scratch = state_->operation->scratch(device, state_->setting, std::nullopt);
+  std::vector<Launch> rotation;
+  rotation.reserve(scratch.sets.size());
+  for (const std::vector<View>& set : scratch.sets)
+    rotation.push_back(bind_views(set, scratch.scalars));
+  const double error = scratch.check(rotation.front());
+  const Timing timing = time_launches(device, rotation, {.samples = 7, .seconds_each = 4e-3});
+  return {scratch.size, timing.seconds, timing.spread, error, scratch.bytes};
+}
+
+}  // namespace kiln
