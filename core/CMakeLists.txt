@@ -47,6 +47,12 @@ add_library(kiln_sdk STATIC
   src/ops/element/graph.cpp
   src/ops/element/reference.cpp
   src/ops/element/simplify.cpp
+  src/ops/element/structure.cpp
+  src/ops/element/structure/block.cpp
+  src/ops/element/structure/form.cpp
+  src/ops/element/structure/kronecker.cpp
+  src/ops/element/structure/lines.cpp
+  src/ops/element/structure/search.cpp
   src/ops/grid.cpp
   src/ops/matmul/cluster.cpp
   src/ops/matmul/frame.cpp
@@ -97,6 +103,30 @@ add_library(kiln SHARED
   src/c_api/plans.cpp
   src/ops/cholesky/operation.cpp
   src/ops/cholesky/scratch.cpp
+  src/ops/element/compiler/arrangement.cpp
+  src/ops/element/compiler/assembly.cpp
+  src/ops/element/compiler/blueprint.cpp
+  src/ops/element/compiler/core_products.cpp
+  src/ops/element/compiler/cores.cpp
+  src/ops/element/compiler/costs.cpp
+  src/ops/element/compiler/generator.cpp
+  src/ops/element/compiler/kernel.cpp
+  src/ops/element/compiler/line_products.cpp
+  src/ops/element/compiler/notes.cpp
+  src/ops/element/compiler/options.cpp
+  src/ops/element/compiler/padding.cpp
+  src/ops/element/compiler/places.cpp
+  src/ops/element/compiler/pointwise.cpp
+  src/ops/element/compiler/schedule.cpp
+  src/ops/element/compiler/seating.cpp
+  src/ops/element/compiler/steps.cpp
+  src/ops/element/compiler/storage.cpp
+  src/ops/element/compiler/strand.cpp
+  src/ops/element/compiler/tables.cpp
+  src/ops/element/compiler/weights.cpp
+  src/ops/element/operation.cpp
+  src/ops/element/scratch.cpp
+  src/ops/element/task.cpp
   src/ops/matmul/operation.cpp
   src/ops/matmul/problem.cpp
   src/ops/matmul/scratch.cpp
@@ -123,6 +153,7 @@ add_library(kiln SHARED
   src/runtime/matrix_batch.cpp
   src/runtime/plugin.cpp
   src/runtime/region.cpp
+  src/runtime/restriction.cpp
   src/runtime/signatures.cpp
   src/runtime/stream.cpp
   src/runtime/submit.cpp

@@ -60,3 +60,6 @@ cholesky:
     parameters: {rows: 2, width: [16, 8], prefetch: 0}
     when: {order: {min: 33}}
   - {family: cholesky-tiled, parameters: {rows: 2, width: 4}, when: {order: {min: 257}}}
+
+element:
+  - {family: element}

@@ -20,17 +20,13 @@ const test::ScopedFolder& scratch() {
 }  // namespace
 
 FuzzTarget& start_target(const std::string& name) {
-  const std::map<std::string, FuzzTarget*> targets{{"cache_entry", cache_entry},
-                                                   {"case_list", case_list},
-                                                   {"compiler_output", compiler_output},
-                                                   {"config", config},
-                                                   {"device_name", device_name},
-{"element_function", element_function},
-                                                   {"matrix_file", matrix_file},
-                                                   {"results", results},
-                                                   {"tuning_record", tuning_record},
-                                                   {"variant_name", variant_name},
-                                                   {"wire_record", wire_record}};
+  const std::map<std::string, FuzzTarget*> targets{
+      {"cache_entry", cache_entry},         {"case_list", case_list},
+      {"compiler_output", compiler_output}, {"config", config},
+      {"device_name", device_name},         {"element_function", element_function},
+      {"matrix_file", matrix_file},         {"results", results},
+      {"tuning_record", tuning_record},     {"variant_name", variant_name},
+      {"wire_record", wire_record}};
   if (!targets.contains(name))
     reject("no fuzz target '{}': {}", name, suggest(name, names_in(targets)));
   setenv("KILN_CONFIG_PATH", scratch().path().c_str(), 1);

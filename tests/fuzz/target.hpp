@@ -14,8 +14,8 @@ namespace kiln::fuzz {
 
 using FuzzTarget = bool(const std::string& bytes);
 
-FuzzTarget cache_entry, case_list, compiler_output, config, device_name, element_function, matrix_file, results,
-    tuning_record, variant_name, wire_record;
+FuzzTarget cache_entry, case_list, compiler_output, config, device_name, element_function,
+    matrix_file, results, tuning_record, variant_name, wire_record;
 
 /// Also gives the process an empty cache and config folder, and the recorder as its only plugin.
 FuzzTarget& start_target(const std::string& name);

@@ -9,7 +9,7 @@ bool kiln::fuzz::tuning_record(const std::string& bytes) {
   static const std::string winner = "winner:rows=1";
   static const std::filesystem::path file = [] {
     remember_choice(key, winner);
-    return tuning_records().at(0);
+    return tuning_records().files.at(0);
   }();
 
   write_input(file, bytes);

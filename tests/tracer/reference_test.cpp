@@ -11,7 +11,8 @@ Reals f32_bounds(const Field& field, const Reals& argument) {
 }
 
 TEST(Reference, AKroneckerProductIsSlowestFirst) {
-  const Kron product = kron(from_rows({{1}, {10}}), from_rows({{1, 2}}), from_rows({{0, 1}, {3, 0}}));
+  const Kron product =
+      kron(from_rows({{1}, {10}}), from_rows({{1, 2}}), from_rows({{0, 1}, {3, 0}}));
   EXPECT_THAT(values_of(product * new_field(4), {{1, 2, 3, 4}}), ElementsAre(10, 21, 100, 210));
 }
 
@@ -28,7 +29,9 @@ TEST(Reference, BoundsCoverF32AndAreNotFarAboveIt) {
 
     int tight = 0;
     for (int p = 0; p < count; ++p) {
-      const auto at = [&](int k) { return static_cast<float>(values[k * count + p]) * 3.1F + 0.7F; };
+      const auto at = [&](int k) {
+        return static_cast<float>(values[k * count + p]) * 3.1F + 0.7F;
+      };
       const auto single = static_cast<float>(compute(op, at(0), at(1), at(2)));
       if (std::isinf(estimate.bounds[p])) continue;
       EXPECT_LE(std::abs(single - estimate.values[p]), estimate.bounds[p]) << name_of(op);

@@ -118,7 +118,8 @@ TEST_F(Structure, DropsIdentitiesAndFoldsScales) {
   const Graph graph = found(outer({{-2.5}}, outer(i5, d, i5)));
   EXPECT_EQ(graph.nodes.size(), 2U);
   EXPECT_THAT(inners_of(graph), ElementsAre(5));
-  EXPECT_EQ(found(kron(from_rows(outer({{3}}, i5)), from_rows(d)) * new_field(25)).nodes.size(), 2U);
+  EXPECT_EQ(found(kron(from_rows(outer({{3}}, i5)), from_rows(d)) * new_field(25)).nodes.size(),
+            2U);
 }
 
 TEST_F(Structure, FindsFactorsOfAnyShape) {
@@ -144,7 +145,8 @@ TEST_F(Structure, SelectionsAndDiagonalsNeedNoPass) {
 
 TEST_F(Structure, StacksCancelAgainstSlices) {
   const Field g = from_rows(gradient) * new_field(125);
-  const Field flux = concatenate({sin(slice(g, 0, 125)), cos(slice(g, 125, 250)), -slice(g, 250, 375)});
+  const Field flux =
+      concatenate({sin(slice(g, 0, 125)), cos(slice(g, 125, 250)), -slice(g, 250, 375)});
   const Graph graph = found(from_rows(flip(gradient)) * flux);
   EXPECT_EQ(count_of(graph, Op::gather), 0);
   EXPECT_THAT(inners_of(graph), ElementsAre(1, 5, 25, 1, 5, 25));
@@ -152,7 +154,8 @@ TEST_F(Structure, StacksCancelAgainstSlices) {
 }
 
 TEST_F(Structure, FindsInterleavedStacks) {
-  const Rows a = tabulate(375, 64, [&](auto i, auto j) { return dense_gradient[i % 3 * 125 + i / 3][j]; });
+  const Rows a =
+      tabulate(375, 64, [&](auto i, auto j) { return dense_gradient[i % 3 * 125 + i / 3][j]; });
   const Field g = from_rows(a) * new_field(64);
   const Graph graph = found(slice(g, 0, 375, 3) * slice(g, 1, 375, 3) * slice(g, 2, 375, 3));
   EXPECT_EQ(count_of(graph, Op::gather), 0);

@@ -44,7 +44,8 @@ TEST(Tracer, FunctionsHaveTheMeaningsOfCxx) {
     const Field u = new_field(2);
     return values_of(function(u[0], u[1]), {{x, y}})[0];
   };
-#define EXPECT_UNARY(f) EXPECT_DOUBLE_EQ(run([](const Field& a, const Field&) { return f(a); }), std::f(x));
+#define EXPECT_UNARY(f) \
+  EXPECT_DOUBLE_EQ(run([](const Field& a, const Field&) { return f(a); }), std::f(x));
 #define EXPECT_BINARY(f) \
   EXPECT_DOUBLE_EQ(run([](const Field& a, const Field& b) { return f(b, a); }), std::f(y, x));
   // clang-format off
@@ -58,13 +59,14 @@ TEST(Tracer, FunctionsHaveTheMeaningsOfCxx) {
   EXPECT_BINARY(copysign) EXPECT_BINARY(pow) EXPECT_BINARY(hypot) EXPECT_BINARY(atan2)
   EXPECT_DOUBLE_EQ(run([](const Field&, const Field& b) { return acosh(b); }), std::acosh(y));
   // clang-format on
-  EXPECT_DOUBLE_EQ(run([](const Field& a, const Field& b) { return 2 - pow(a, 3) / -b; }), 2 + x * x * x / y);
+  EXPECT_DOUBLE_EQ(run([](const Field& a, const Field& b) { return 2 - pow(a, 3) / -b; }),
+                   2 + x * x * x / y);
 }
 
 TEST(Tracer, ComparesAndSelects) {
   const Field u = new_field(3);
-  const Field all = concatenate({u < 2, u <= 2, u > 2, u >= 2, u == 2, u != 2, sign(u - 2),
-                                 where(u - 2, u, 7)});
+  const Field all =
+      concatenate({u < 2, u <= 2, u > 2, u >= 2, u == 2, u != 2, sign(u - 2), where(u - 2, u, 7)});
   EXPECT_THAT(values_of(all, {{1, 2, 3}}),
               ElementsAre(1, 0, 0, 1, 1, 0, 0, 0, 1, 0, 1, 1, 0, 1, 0, 1, 0, 1, -1, 0, 1, 1, 7, 3));
 }
@@ -164,8 +166,10 @@ TEST(Tracer, RejectsMisuse) {
   EXPECT_TRUE(rejects("no matrix 9", [&] { tracer.apply(Indices{9}, u); }));
   EXPECT_TRUE(rejects("given 1 values", [&] { tracer.matrix(2, 2, Reals{1}); }));
   EXPECT_TRUE(rejects("finite", [&] { tracer.matrix(1, 1, Reals{NAN}); }));
-  EXPECT_TRUE(rejects("row starts", [&] { tracer.matrix(2, Indices{0, 2}, Indices{0}, Reals{1}); }));
-  EXPECT_TRUE(rejects("ascend", [&] { tracer.matrix(2, Indices{0, 2}, Indices{1, 1}, Reals{1, 2}); }));
+  EXPECT_TRUE(
+      rejects("row starts", [&] { tracer.matrix(2, Indices{0, 2}, Indices{0}, Reals{1}); }));
+  EXPECT_TRUE(
+      rejects("ascend", [&] { tracer.matrix(2, Indices{0, 2}, Indices{1, 1}, Reals{1, 2}); }));
   EXPECT_TRUE(rejects("needs 2 components", [&] { tracer.result("v", {2, 3}, {u}); }));
 
   const int result = tracer.declare_result("v", {4});
@@ -191,7 +195,8 @@ TEST(Tracer, StopsAtItsLimits) {
   EXPECT_TRUE(repeat("17 arrays", 1, [](Tracer t, auto&) { return Field(t.array("a", {})); }));
   EXPECT_TRUE(repeat("33 scalars", 1, [](Tracer t, auto&) { return t.scalar("s"); }));
   const Operator a = test::random_operator(128, 128, 1);
-  EXPECT_TRUE(repeat("multiply-adds", 128 * 128, [&](const Tracer&, auto& u) { return kron(a, a) * u; }));
+  EXPECT_TRUE(
+      repeat("multiply-adds", 128 * 128, [&](const Tracer&, auto& u) { return kron(a, a) * u; }));
 
   Tracer tracer("f");
   EXPECT_TRUE(rejects("8 axes", [&] { tracer.array("a", std::vector<std::int64_t>(8, 1)); }));

@@ -10,6 +10,7 @@
 #include "kiln/buffer.hpp"
 #include "kiln/cholesky.hpp"
 #include "kiln/matmul.hpp"
+#include "kiln/per_element.hpp"
 #include "kiln/reduce.hpp"
 #include "kiln/stream.hpp"
 
@@ -66,6 +67,7 @@ class KILN_API Device : public detail::Handle<detail::DeviceState> {
   MatmulPlan plan(const Matmul& matmul, const PlanOptions& options = {}) const;
   ReducePlan plan(const Reduce& reduce, const PlanOptions& options = {}) const;
   CholeskyPlan plan(const Cholesky& cholesky, const PlanOptions& options = {}) const;
+  PerElementPlan plan(const PerElement& work, const PlanOptions& options = {}) const;
 
   /// Compiles and loads source in the backend's language, through the binary cache. The error for
   /// a fault in it carries the compiler's log.

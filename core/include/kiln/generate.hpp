@@ -9,6 +9,7 @@
 
 #include "kiln/cholesky.hpp"
 #include "kiln/matmul.hpp"
+#include "kiln/per_element.hpp"
 #include "kiln/reduce.hpp"
 
 namespace kiln {
@@ -46,6 +47,9 @@ KILN_API std::vector<GeneratedKernel> generate(const Reduce& reduce,
                                                const GenerateOptions& options);
 /// The same for a Cholesky step, at any batch and alignment.
 KILN_API std::vector<GeneratedKernel> generate(const Cholesky& cholesky,
+                                               const GenerateOptions& options);
+/// The same for an element function, in its layouts.
+KILN_API std::vector<GeneratedKernel> generate(const PerElement& work,
                                                const GenerateOptions& options);
 
 struct CompiledSource {

@@ -9,5 +9,7 @@
 #include "kiln/kernel.hpp"
 #include "kiln/launch_config.hpp"
 #include "kiln/matmul.hpp"
+#include "kiln/per_element.hpp"
 #include "kiln/reduce.hpp"
+#include "kiln/restriction.hpp"
 #include "kiln/view.hpp"

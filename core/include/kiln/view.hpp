@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
@@ -94,8 +95,14 @@ class KILN_API View {
   std::int64_t block_stride() const { return block_stride_; }
   const std::optional<Matrix>& index() const { return index_; }
   std::int64_t size() const { return size_; }
+  /// In the view of a `Restriction` that sums in order, an i32 row that leads from the vector to
+  /// the elements. It has `size + 1` starts, and then for each entry the places in the index that
+  /// name it, in ascending order.
+  const std::optional<Matrix>& inverse() const { return inverse_; }
 
  private:
+  friend class Restriction;
+
   Buffer buffer_;
   DType dtype_;
   Axes shape_;
@@ -104,11 +111,41 @@ class KILN_API View {
   std::int64_t block_ = 0;
   std::int64_t block_stride_ = 0;
   std::optional<Matrix> index_;
+  std::optional<Matrix> inverse_;
   std::int64_t size_ = 0;
 };
 
 constexpr std::string_view name_of(View::Kind kind) {
   return std::array{"strided", "blocked", "indexed"}.at(static_cast<std::size_t>(kind));
+}
+
+/// What a kernel has compiled in of where an array lies. The rest comes at bind.
+struct KILN_API Layout {
+  enum class Kind : std::uint8_t {
+    packed,       ///< Each element's entries lie side by side, in C order.
+    interleaved,  ///< Neighbouring elements lie side by side.
+    strided,      ///< Any strides.
+    shared,       ///< The same, but tuned for a stride of 0: all elements read one array.
+    blocked,      ///< Elements lie side by side within blocks of `block`.
+    restricted,   ///< An indexed view. A result is summed in order.
+    atomic,       ///< An indexed view. A result is summed by atomic additions.
+  };
+
+  Kind kind = Kind::packed;
+  std::int64_t block = 0;
+
+  /// The fastest that takes this view.
+  static Layout of(const View& view);
+
+  bool is_interleaved() const { return kind == Kind::interleaved || kind == Kind::blocked; }
+  bool is_indexed() const { return kind == Kind::restricted || kind == Kind::atomic; }
+
+  friend auto operator<=>(const Layout&, const Layout&) = default;
+};
+
+constexpr std::string_view name_of(Layout::Kind kind) {
+  return std::array{"packed", "interleaved", "strided", "shared", "blocked", "restricted", "atomic"}
+      .at(static_cast<std::size_t>(kind));
 }
 
 }  // namespace kiln

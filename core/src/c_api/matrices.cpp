@@ -62,7 +62,8 @@ std::vector<Matrix> pieces_of(const Stream& stream, const kiln_matrix* given,
   if (count_of(read(given, name)) == 1) return {to_matrix(device, given, name)};
 
   const MatrixBatch batch = to_batch(device, given, name);
-  if (span_bytes(batch) == 0) return {{batch.buffer(), batch.dtype(), 0, 0, 0}};
+  if (batch.count() == 0 || batch.rows() == 0 || batch.columns() == 0)
+    return {{batch.buffer(), batch.dtype(), 0, 0, 0}};
   if (batch.stride() == batch.rows() * batch.ld()) {
     return {
         {batch.buffer(), batch.dtype(), batch.count() * batch.rows(), batch.columns(), batch.ld()}};

@@ -7,6 +7,7 @@ const std::map<std::string, Families>& portable_families() {
   static const auto* const families = [] {
     auto* all = new std::map<std::string, Families>;
     all->emplace("cholesky", cholesky::families());
+    all->emplace("element", element::families());
     all->emplace("matmul", matmul::families());
     all->emplace("reduce", reduce::families());
     return all;

@@ -10,6 +10,7 @@ namespace kiln {
 
 // clang-format off
 namespace cholesky { Families families(); }
+namespace element { Families families(); }
 namespace matmul { Families families(); }
 namespace reduce { Families families(); }
 // clang-format on

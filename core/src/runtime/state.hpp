@@ -118,6 +118,7 @@ struct LaunchState {
   std::shared_ptr<const Rebinder> rebinder{};  ///< Null in a launch that no user sees.
 
   std::uint64_t workspace_bytes = 0;
+  std::uint64_t zeroed_bytes = 0;  ///< So many, from the workspace's first, must start as zeros.
   /// Null if it needs none. A launch shares them with all that are rebound from it.
   std::shared_ptr<PerStream<Buffer>> workspaces{};
   mutable Submission latest{};  ///< Guarded by `workspaces`.

@@ -1,9 +1,9 @@
 // How launches and graphs reach a stream.
 //
-// Some generated kernels need a workspace: memory that starts as zeros, and that each run leaves
-// ready for the next. Only a stream's order keeps two runs apart, so a workspace belongs to one
-// stream, and such kernels get their arguments only when the stream is known. A captured graph can
-// be replayed on any stream, and so has workspaces of its own.
+// Some generated kernels need a workspace: memory that may have to start as zeros, and that each
+// run leaves ready for the next. Only a stream's order keeps two runs apart, so a workspace belongs
+// to one stream, and such kernels get their arguments only when the stream is known. A captured
+// graph can be replayed on any stream, and so has workspaces of its own.
 #include <map>
 
 #include "fail.hpp"
@@ -42,12 +42,20 @@ void check_mapped(const Launch& launch) {
   for (const Buffer& buffer : state_of(launch)->buffers) check_mapped(buffer);
 }
 
-/// Zeroes it on a stream of its own, since the caller's may be busy, or being captured.
-Buffer make_workspace(const Device& device, std::uint64_t bytes) {
-  const std::vector<std::int32_t> zeros(bytes / sizeof(std::int32_t));
-  const Matrix words = device.allocate(DType::i32, 1, std::ssize(zeros));
-  device.create_stream().upload<std::int32_t>(words, zeros);
-  return words.buffer();
+/// Zeroes what a launch needs of a workspace, `offset` bytes in. It does so on a stream of its own,
+/// since the caller's may be busy, or being captured.
+void prepare(const Buffer& workspace, const LaunchState& launch, std::uint64_t offset = 0) {
+  if (launch.zeroed_bytes == 0) return;
+  const std::vector<std::int32_t> zeros(launch.zeroed_bytes / sizeof(std::int32_t));
+  const Matrix words(workspace.slice(offset, launch.zeroed_bytes), DType::i32, 1, std::ssize(zeros),
+                     std::ssize(zeros));
+  Device(launch.device).create_stream().upload<std::int32_t>(words, zeros);
+}
+
+Buffer make_workspace(const LaunchState& launch) {
+  const Buffer workspace = Device(launch.device).allocate(launch.workspace_bytes);
+  prepare(workspace, launch);
+  return workspace;
 }
 
 /// Appends a launch's kernels, with their workspace `offset` bytes into the submission's.
@@ -84,7 +92,7 @@ void submit(const StreamState& stream, std::span<kiln_abi_object* const> kernels
 
 void submit_with_workspace(const StreamState& stream, const LaunchState& launch) {
   launch.workspaces->use(
-      id_of(stream), [&] { return make_workspace(Device(launch.device), launch.workspace_bytes); },
+      id_of(stream), [&] { return make_workspace(launch); },
       [&](const Buffer& workspace) {
         Submission& latest = launch.latest;
         if (!latest.workspace || state_of(*latest.workspace) != state_of(workspace))
@@ -97,7 +105,7 @@ void submit_to_capture(const StreamState& stream, const Launch& launch) {
   const LaunchState& bound = *state_of(launch);
   give_to_capture(stream, state_of(launch));
   if (!bound.workspaces) return submit(stream, bound.submission);
-  const Buffer workspace = make_workspace(Device(bound.device), bound.workspace_bytes);
+  const Buffer workspace = make_workspace(bound);
   give_to_capture(stream, state_of(workspace));
   submit(stream, with_workspace(bound, workspace).kernels);
 }
@@ -111,9 +119,12 @@ detail::NativeGraph instantiate(const GraphState& graph) {
     if (offsets.emplace(bound.workspaces.get(), bytes).second) bytes += bound.workspace_bytes;
   }
   Submission all;
-  if (bytes > 0) all.workspace = make_workspace(Device(graph.device), bytes);
-  for (const Launch& launch : graph.launches)
-    append(all, *state_of(launch), offsets.at(state_of(launch)->workspaces.get()));
+  if (bytes > 0) all.workspace = Device(graph.device).allocate(bytes);
+  for (const Launch& launch : graph.launches) {
+    const std::uint64_t offset = offsets.at(state_of(launch)->workspaces.get());
+    if (all.workspace) prepare(*all.workspace, *state_of(launch), offset);
+    append(all, *state_of(launch), offset);
+  }
   auto made =
       graph.device->plugin.create(&kiln_abi_plugin::create_graph, graph.device->object.get(),
                                   all.kernels.data(), all.kernels.size());

@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <utility>
+
 #include "fail.hpp"
 #include "runtime/layout.hpp"
 
@@ -50,6 +52,21 @@ View View::indexed(const Buffer& buffer, DType dtype, const Axes& shape, const A
   view.index_ = index;
   view.size_ = size;
   return view;
+}
+
+Layout Layout::of(const View& view) {
+  if (view.index()) return {view.inverse() ? Kind::restricted : Kind::atomic};
+  if (view.block() > 0) return {Kind::blocked, view.block()};
+  const Axes& shape = view.shape();
+  const Axes& strides = view.strides();
+  if (shape[0] > 1 && strides[0] == 0) return {Kind::shared};
+
+  bool is_packed = true;
+  std::uint64_t entries = 1;  // It may wrap, in a view that `bind` will refuse.
+  for (std::size_t axis = shape.size(); --axis > 0; entries *= shape[axis])
+    is_packed &= shape[axis] <= 1 || std::cmp_equal(strides[axis], entries);
+  if (is_packed) return {Kind::packed};
+  return {strides[0] == 1 ? Kind::interleaved : Kind::strided};
 }
 
 std::string text_of(const Axes& axes) {

@@ -5,7 +5,7 @@
 namespace kiln::tiles {
 namespace {
 
-using Kind = Placement::Kind;
+using Kind = Layout::Kind;
 
 Pointer stepped(const Pointer& from, const Index& index, const Value& stride) {
   const bool varies = !detail::Recording::is_host_number(index.varying);
@@ -16,17 +16,16 @@ Pointer stepped(const Pointer& from, const Index& index, const Value& stride) {
 
 }  // namespace
 
-View::View(Builder& builder, const std::string& name, Scalar scalar, Placement placement,
+View::View(Builder& builder, const std::string& name, Scalar scalar, Layout layout,
            std::vector<std::int64_t> shape)
     : k_(&builder),
-      placement_(placement),
+      layout_(layout),
       shape_(std::move(shape)),
       first_(builder.pointer_parameter(name, scalar)) {
-  if (placement.kind == Kind::indexed)
-    index_ = builder.pointer_parameter(name + "_index", Scalar::i32);
-  if (placement.kind != Kind::interleaved)
+  if (layout.is_indexed()) index_ = builder.pointer_parameter(name + "_index", Scalar::i32);
+  if (layout.kind != Kind::interleaved)
     outer_stride_ = builder.parameter(name + "_step", Scalar::i64);
-  for (std::size_t axis = 0; axis < shape_.size() && placement.kind != Kind::packed; ++axis)
+  for (std::size_t axis = 0; axis < shape_.size() && layout.kind != Kind::packed; ++axis)
     strides_.push_back(builder.parameter(name + "_stride" + std::to_string(axis), Scalar::i64));
 }
 
@@ -36,9 +35,9 @@ View View::from(const Value& element) const {
     moved.first_ = first_ + element;
   } else if (index_) {
     moved.index_ = stepped(*index_, {element}, *outer_stride_);
-  } else if (placement_.kind == Kind::blocked) {
+  } else if (layout_.kind == Kind::blocked) {
     moved.first_ =
-        stepped(first_, {element / placement_.block}, *outer_stride_) + element % placement_.block;
+        stepped(first_, {element / layout_.block}, *outer_stride_) + element % layout_.block;
   } else {
     moved.first_ = stepped(first_, {element}, *outer_stride_);
   }
@@ -47,7 +46,7 @@ View View::from(const Value& element) const {
 
 Place View::at(const Index& component, const Index& point) const {
   if (shape_.empty()) return {first_};
-  if (placement_.kind == Kind::packed) {
+  if (layout_.kind == Kind::packed) {
     return {first_.advanced(component.varying, shape_.back()) + point.varying +
             (component.fixed * shape_.back() + point.fixed)};
   }
@@ -67,6 +66,18 @@ View select(const Value& condition, const View& if_true, const View& if_false) {
   chosen.first_ = Pointer(select(condition, if_true.first_.address(), if_false.first_.address()));
   chosen.strides_.back() = select(condition, if_true.strides_.back(), if_false.strides_.back());
   return chosen;
+}
+
+void append_arguments(std::vector<Argument>& arguments, const Layout& layout, const Array& array) {
+  arguments.push_back(Argument::of(array.memory));
+  if (layout.is_indexed()) {
+    arguments.push_back(Argument::of(array.index));
+    arguments.push_back(Argument::of(array.index_ld));
+  } else if (layout.kind != Kind::interleaved) {
+    arguments.push_back(Argument::of(layout.block > 0 ? array.block_stride : array.strides[0]));
+  }
+  for (std::size_t axis = 1; axis < array.strides.size() && layout.kind != Kind::packed; ++axis)
+    arguments.push_back(Argument::of(array.strides[axis]));
 }
 
 }  // namespace kiln::tiles

@@ -7,7 +7,6 @@
 
 #include "codegen/builder.hpp"
 #include "kiln/sdk/generator.hpp"
-#include "tiles/placement.hpp"
 
 namespace kiln::tiles {
 
@@ -34,11 +33,11 @@ struct Place {
 class View {
  public:
   /// Declares the parameters that `append_arguments` fills. `shape` is one element's, points last.
-  View(Builder& builder, const std::string& name, Scalar scalar, Placement placement,
+  View(Builder& builder, const std::string& name, Scalar scalar, Layout layout,
        std::vector<std::int64_t> shape);
 
-  bool is_packed() const { return placement_.kind == Placement::Kind::packed; }
-  bool is_indexed() const { return index_.has_value(); }
+  const Layout& layout() const { return layout_; }
+  int points() const { return shape_.empty() ? 1 : static_cast<int>(shape_.back()); }
 
   /// The same array from a further element on. A blocked one can be moved only once.
   View from(const Value& element) const;
@@ -48,17 +47,20 @@ class View {
   Pointer operator[](int point) const { return at({}, {.fixed = point}).at; }
   Pointer operator[](const Value& point) const { return at({}, {point}).at; }
 
-  /// One of two views of the same placement, and with no components.
+  /// One of two views of the same layout, and with no components.
   friend View select(const Value& condition, const View& if_true, const View& if_false);
 
  private:
   Builder* k_;
-  Placement placement_;
+  Layout layout_;
   std::vector<std::int64_t> shape_;
   Pointer first_;
   std::optional<Pointer> index_;
   std::optional<Value> outer_stride_;  // Of an element, a block or a row of the index.
   std::vector<Value> strides_;         // Of `shape_`'s axes, unless they are packed.
 };
+
+/// What a `View` in this layout takes as parameters.
+void append_arguments(std::vector<Argument>& arguments, const Layout& layout, const Array& array);
 
 }  // namespace kiln::tiles

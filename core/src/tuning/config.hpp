@@ -36,10 +36,6 @@ struct Place {
   [[noreturn]] void blame(int at_line, std::string_view message) const;
 };
 
-/// Fails with `message`, at the line of the part that it names or else at the candidate's.
-[[noreturn]] void blame(std::string_view message) const;
-};
-
 struct Rule {
   std::shared_ptr<const Place> place;
   Variant variant;

@@ -50,6 +50,8 @@ Array array_of(const View& view) {
     array.index = memory_of(index->buffer());
     array.index_ld = index->ld();
   }
+  if (const std::optional<Matrix>& inverse = view.inverse())
+    array.inverse = memory_of(inverse->buffer());
   if (view.kind() == View::Kind::strided && (shape.size() == 2 || shape.size() == 3)) {
     constexpr std::uint64_t any_alignment = 128;
     array.rows = shape[1];
@@ -84,8 +86,9 @@ void Program::bind(std::span<const View> views, detail::LaunchState& launch,
   for (const View& view : views) {
     operands.arrays.push_back(array_of(view));
     launch.buffers.push_back(view.buffer());
-    if (const std::optional<Matrix>& index = view.index())
-      launch.buffers.push_back(index->buffer());
+    for (const std::optional<Matrix>* table : {&view.index(), &view.inverse()}) {
+      if (table->has_value()) launch.buffers.push_back(table->value().buffer());
+    }
   }
   for (const Buffer& table : tables_) {
     operands.tables.push_back(memory_of(table));
@@ -112,6 +115,8 @@ void Program::bind(std::span<const View> views, detail::LaunchState& launch,
     if (!launch.workspaces) launch.workspaces = std::make_shared<PerStream<Buffer>>();
   }
   launch.workspace_bytes += round_up(binding.workspace_bytes, block_alignment);
+  if (binding.needs_zeros && binding.workspace_bytes > 0)
+    launch.zeroed_bytes = launch.workspace_bytes;
 }
 
 }  // namespace kiln

@@ -104,7 +104,11 @@ class Closure:
             self._watch(getattr, f, name)
         for cell in f.__closure__ or ():
             self._watch(_contents, cell)
-        names = {(step.opname, step.argval) for step in _instructions(f.__code__) if step.opcode in dis.hasname}
+        names = {
+            (step.opname, step.argval)
+            for step in _instructions(f.__code__)
+            if step.opcode in dis.hasname
+        }
         for operation, name in names:
             if operation in ("LOAD_GLOBAL", "LOAD_NAME"):
                 self._watch(f.__globals__.get, name, _ABSENT)

@@ -153,7 +153,12 @@ def _where(condition: Any, *choices: Any) -> Traced:
 
 @_traces("clip")
 def _clip(x: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
-    for bound, ufunc in (a_min, np.maximum), (min, np.maximum), (a_max, np.minimum), (max, np.minimum):
+    for bound, ufunc in (
+        (a_min, np.maximum),
+        (min, np.maximum),
+        (a_max, np.minimum),
+        (max, np.minimum),
+    ):
         x = x if bound is None else ufunc(x, bound)
     return x.copy()
 
@@ -161,7 +166,9 @@ def _clip(x: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max:
 @_traces("round", "around")
 def _round(x: Any, decimals: int = 0) -> Any:
     scale = 10.0 ** abs(decimals)
-    return (np.rint(x * scale) / scale if decimals >= 0 else np.rint(x / scale) * scale).cast(x.dtype)
+    return (np.rint(x * scale) / scale if decimals >= 0 else np.rint(x / scale) * scale).cast(
+        x.dtype
+    )
 
 
 @_traces("mean")

@@ -126,7 +126,9 @@ def pointwise(recorder: Recorder, name: str, operands: Sequence[Ids]) -> Ids:
 
     tables = []
     for ids in operands:
-        rows, order = as_rows(ids if ids.shape == shape else np.broadcast_to(ids, shape), axis_order)
+        rows, order = as_rows(
+            ids if ids.shape == shape else np.broadcast_to(ids, shape), axis_order
+        )
         tables.append(rows)
     points = _order_of_points(recorder, (rows[0] for rows in tables))
 

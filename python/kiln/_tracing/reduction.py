@@ -98,7 +98,9 @@ def reduce(
 
     # NumPy checks the axes, and that an empty reduction has a value.
     sample = np.zeros([min(length, 1) for length in x.shape])
-    empty = ufunc.reduce(sample, axis, keepdims=True, **{} if initial is None else {"initial": neutral})
+    empty = ufunc.reduce(
+        sample, axis, keepdims=True, **{} if initial is None else {"initial": neutral}
+    )
     axes = set(range(x.ndim)) if axis is None else {k % max(x.ndim, 1) for k in np.ravel(axis)}
     shape = [1 if k in axes else n for k, n in enumerate(x.shape) if keepdims or k not in axes]
     if x.size == 0:

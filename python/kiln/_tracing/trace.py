@@ -72,7 +72,9 @@ def trace(f: Callable[..., Any], arguments: Sequence[Shape | Literal["scalar"]])
     values = []
     for number, (name, shape) in enumerate(zip(names, arguments, strict=True)):
         if shape == SCALAR:
-            values.append(Traced(recorder, np.int64(recorder.computed(recorder.tracer.scalar(name)))))
+            values.append(
+                Traced(recorder, np.int64(recorder.computed(recorder.tracer.scalar(name))))
+            )
         else:
             ids = recorder.argument(number, name, shape)
             values.append(Traced(recorder, ids if shape else ids[()]))
@@ -89,7 +91,9 @@ def trace(f: Callable[..., Any], arguments: Sequence[Shape | Literal["scalar"]])
             return Trace(recorder.tracer.finish(), isinstance(returned, tuple))
         except InvalidArgumentError as error:
             if code := getattr(inspect.unwrap(f), "__code__", None):
-                raise located(str(error), code.co_filename, code.co_firstlineno, code.co_name) from None
+                raise located(
+                    str(error), code.co_filename, code.co_firstlineno, code.co_name
+                ) from None
             raise
     finally:
         recorder.is_open = False

@@ -71,10 +71,11 @@ struct Array {
   Memory index{};
   std::int64_t index_ld = 0;
   std::int64_t size = 0;
+  Memory inverse{};
 };
 void fields(auto& io, Array& a) {
   io(a.memory, a.rows, a.columns, a.ld, a.shape, a.strides, a.block, a.block_stride, a.index,
-     a.index_ld, a.size);
+     a.index_ld, a.size, a.inverse);
 }
 
 struct Operands {
@@ -110,9 +111,11 @@ void fields(auto& io, KernelCall& c) { io(c.entry, c.config, c.arguments); }
 
 struct Binding {
   std::vector<KernelCall> calls;
-  std::uint64_t workspace_bytes = 0;  ///< Zeroed once. A run leaves it ready for the next.
+  std::uint64_t workspace_bytes = 0;
+  /// Whether the workspace must start as zeros. If so, a run leaves it ready for the next.
+  bool needs_zeros = true;
 };
-void fields(auto& io, Binding& b) { io(b.calls, b.workspace_bytes); }
+void fields(auto& io, Binding& b) { io(b.calls, b.workspace_bytes, b.needs_zeros); }
 
 /// Bad input that is one parameter's fault. libkiln names the line of the config that sets it.
 class ParameterError : public Error {

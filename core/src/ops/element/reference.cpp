@@ -228,7 +228,8 @@ class Evaluator {
     if (node.op == Op::scalar) return given(arguments_[node.source][0]);
     if (node.op == Op::constant) return given(node.values[point]);
     std::array<Ball, 3> operands{};
-    for (std::size_t k = 0; k < node.operands.size(); ++k) operands[k] = at(node.operands[k], point);
+    for (std::size_t k = 0; k < node.operands.size(); ++k)
+      operands[k] = at(node.operands[k], point);
     return pointwise_ball(node.op, operands, precision_);
   }
 

@@ -82,7 +82,8 @@ class FormRecorder {
     operands.push_back(graph_.constant({0.0}));
     const auto at = [&](int o, int k, int i) {
       const auto [field, place] = sources[k];
-      return field < 0 ? starts.back() : starts[field] + (o * lengths[field] + place) * axis.inner + i;
+      return field < 0 ? starts.back()
+                       : starts[field] + (o * lengths[field] + place) * axis.inner + i;
     };
     return graph_.gather(operands, axis.table<std::int32_t>(static_cast<int>(sources.size()), at));
   }
@@ -106,7 +107,8 @@ class FormRecorder {
     const int count = static_cast<int>(product.factors.size());
     Indices order = slowest_first_ ? index_run(0, count) : index_run(count - 1, count, -1);
     const Indices cheapest = cheapest_order(product);
-    if (growth_of(product, order) > tolerable_growth * growth_of(product, cheapest)) order = cheapest;
+    if (growth_of(product, order) > tolerable_growth * growth_of(product, cheapest))
+      order = cheapest;
 
     Indices shape;
     for (const Form& factor : product.factors) shape.push_back(factor.columns);
@@ -149,8 +151,8 @@ class FormRecorder {
   bool slowest_first_;
 };
 
-/// Records a graph again. `record` is given each node, with the new numbers of its operands, and its
-/// old number.
+/// Records a graph again. `record` is given each node, with the new numbers of its operands, and
+/// its old number.
 Graph rerecorded(const Graph& graph, Simplifier& copy, const auto& record) {
   Indices numbers;
   for (Node node : graph.nodes) {
@@ -158,7 +160,8 @@ Graph rerecorded(const Graph& graph, Simplifier& copy, const auto& record) {
     if (node.op == Op::pass) node.source = copy.matrix(graph.matrices[node.source]);
     numbers.push_back(record(std::move(node), static_cast<int>(numbers.size())));
   }
-  for (const Store& store : graph.stores) copy.store(store.result, numbers[store.node], store.index);
+  for (const Store& store : graph.stores)
+    copy.store(store.result, numbers[store.node], store.index);
   Graph result = copy.finish();
   result.name = graph.name;
   result.arguments = graph.arguments;
@@ -192,8 +195,8 @@ Graph with_passes(const Graph& graph, double tolerance) {
   });
 }
 
-/// Products that start alike share their first passes, as equal nodes are kept once. This lets those
-/// that end alike, as in a divergence, share their last: M x + M y becomes M (x + y).
+/// Products that start alike share their first passes, as equal nodes are kept once. This lets
+/// those that end alike, as in a divergence, share their last: M x + M y becomes M (x + y).
 Graph with_sums_before_passes(const Graph& graph) {
   Indices uses(graph.nodes.size());
   for (const Node& node : graph.nodes)
@@ -209,7 +212,8 @@ Graph with_sums_before_passes(const Graph& graph) {
       const Node y = copy.graph().nodes[node.operands[1]];
       if (x.op == Op::pass && y.op == Op::pass && x.source == y.source && x.inner == y.inner &&
           x.points == y.points) {
-        return copy.pass(x.source, x.inner, copy.pointwise(node.op, {x.operands[0], y.operands[0]}));
+        return copy.pass(x.source, x.inner,
+                         copy.pointwise(node.op, {x.operands[0], y.operands[0]}));
       }
     }
     return copy.add(std::move(node));

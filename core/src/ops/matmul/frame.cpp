@@ -8,7 +8,7 @@ namespace kiln::matmul {
 namespace {
 
 View declare(Builder& builder, const Product& product, const std::string& name, int rows) {
-  return {builder, name, scalar_of(product.dtype), {tiles::Placement::Kind::interleaved}, {rows}};
+  return {builder, name, scalar_of(product.dtype), {Layout::Kind::interleaved}, {rows}};
 }
 
 std::vector<View> declare_terms(Builder& builder, const Product& product) {

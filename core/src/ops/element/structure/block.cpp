@@ -15,6 +15,16 @@ Constant empty_matrix(int columns, std::size_t capacity) {
   return matrix;
 }
 
+Constant half_turned(Constant matrix, double factor) {
+  const int nonzeros = matrix.nonzeros();
+  std::ranges::reverse(matrix.row_starts);
+  std::ranges::reverse(matrix.entry_columns);
+  std::ranges::reverse(matrix.entry_values);
+  for (std::int32_t& start : matrix.row_starts) start = nonzeros - start;
+  for (std::int32_t& column : matrix.entry_columns) column = matrix.columns - 1 - column;
+  return scaled(std::move(matrix), factor);
+}
+
 }  // namespace
 
 double row_norm(const Constant& matrix, int row) {
@@ -82,6 +92,24 @@ Constant kronecker(const Constant& slow, const Constant& fast) {
     }
   }
   return result;
+}
+
+int parity_of(const Constant& matrix) {
+  for (const int parity : {1, -1}) {
+    if (half_turned(matrix, parity) == matrix) return parity;
+  }
+  return 0;
+}
+
+Constant with_parity(const Constant& matrix, int parity) {
+  const Constant turned = half_turned(matrix, parity);
+  Constant mean{.columns = matrix.columns};
+  for (int row = 0; row < matrix.rows(); ++row) {
+    for (int column = 0; column < matrix.columns; ++column)
+      mean.append(column, matrix.at(row, column) / 2 + turned.at(row, column) / 2);
+    mean.end_row();
+  }
+  return mean;
 }
 
 double excess(const Block& block, const Constant& other) {

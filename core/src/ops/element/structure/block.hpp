@@ -39,6 +39,12 @@ Constant transposed(const Constant& matrix);
 Constant scaled(Constant matrix, double factor);
 Constant kronecker(const Constant& slow, const Constant& fast);
 
+/// 1 if a half turn leaves the matrix as it is, -1 if it negates it, and otherwise 0. Interpolation
+/// and differentiation between symmetric points have these parities.
+int parity_of(const Constant& matrix);
+/// The nearest matrix that has this parity.
+Constant with_parity(const Constant& matrix, int parity);
+
 /// The most by which a row of `other` differs from the block's, as a multiple of the row's slack.
 double excess(const Block& block, const Constant& other);
 

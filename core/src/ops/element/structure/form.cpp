@@ -27,9 +27,11 @@ double moving_cost(const Indices& index) {
 }
 
 Cost estimate(const Form& form) {
-  if (form.kind == Form::Kind::plain) return plain_cost(form.rows, form.columns, form.matrix.nonzeros());
+  if (form.kind == Form::Kind::plain)
+    return plain_cost(form.rows, form.columns, form.matrix.nonzeros());
   if (form.kind == Form::Kind::selection) {
-    const bool scales = std::ranges::any_of(form.matrix.entry_values, [](auto x) { return x != 1; });
+    const bool scales =
+        std::ranges::any_of(form.matrix.entry_values, [](auto x) { return x != 1; });
     return {moving_cost(form.matrix.entry_columns) + (scales ? form.rows : 0), 0};
   }
   Cost total;

@@ -76,8 +76,9 @@ void refit(const Block& block, Factors& factors, bool fit_slow) {
     for (int s = slow.row_starts[i]; s < slow.row_starts[i + 1]; ++s) {
       for (int f = fast.row_starts[k]; f < fast.row_starts[k + 1]; ++f) {
         // Fitting the residual keeps the rounding of these sums out of the factor.
-        const double residual = dense[slow.entry_columns[s] * fast.columns + fast.entry_columns[f]] -
-                                slow.entry_values[s] * fast.entry_values[f];
+        const double residual =
+            dense[slow.entry_columns[s] * fast.columns + fast.entry_columns[f]] -
+            slow.entry_values[s] * fast.entry_values[f];
         const double other = (fit_slow ? fast.entry_values[f] : slow.entry_values[s]) / slack;
         correlations[fit_slow ? s : f] += other * (residual / slack);
         squares[fit_slow ? s : f] += other * other;
@@ -114,10 +115,9 @@ std::vector<Split> plausible_splits(const Block& block, Range rows, Range column
     const int across = pivot.column % split.columns - entry.column % split.columns;
     const double x = block.matrix.at(rows[entry.row + down], columns[entry.column + across]);
     const double y = block.matrix.at(rows[pivot.row - down], columns[pivot.column - across]);
-    const double allowed = slack(entry.row) * std::abs(pivot.value) +
-                           slack(pivot.row) * std::abs(entry.value) +
-                           slack(entry.row + down) * std::abs(y) +
-                           slack(pivot.row - down) * std::abs(x);
+    const double allowed =
+        slack(entry.row) * std::abs(pivot.value) + slack(pivot.row) * std::abs(entry.value) +
+        slack(entry.row + down) * std::abs(y) + slack(pivot.row - down) * std::abs(x);
     return std::abs(entry.value * pivot.value - x * y) <= allowed;
   };
 

@@ -1,8 +1,8 @@
 // Splits a matrix into two Kronecker factors.
 //
 // Write a row's number as (i, k) and a column's as (j, l). The matrix is a product if entry
-// ((i, k), (j, l)) is slow[i, j] * fast[k, l]. So the entries that share (k, l) with a large one, the
-// pivot, give the slow factor, and those that share (i, j) with it give the fast one.
+// ((i, k), (j, l)) is slow[i, j] * fast[k, l]. So the entries that share (k, l) with a large one,
+// the pivot, give the slow factor, and those that share (i, j) with it give the fast one.
 #pragma once
 
 #include <optional>

@@ -55,7 +55,8 @@ std::vector<Line> lines_of_rows(const Constant& matrix) {
     return std::span(matrix.entry_columns).subspan(first, matrix.row_starts[row + 1] - first);
   };
   Indices order = index_run(0, matrix.rows());
-  std::ranges::sort(order, {}, [&](int row) { return std::pair(-std::ssize(columns_of(row)), row); });
+  std::ranges::sort(order, {},
+                    [&](int row) { return std::pair(-std::ssize(columns_of(row)), row); });
 
   std::vector<Line> lines;
   std::vector<Indices> lines_at(matrix.columns);
@@ -87,7 +88,8 @@ std::vector<Line> lines_of(const Constant& matrix, Grouping grouping) {
 
 Indices columns_by_value(const Constant& matrix, int row) {
   Indices order = index_run(0, matrix.columns);
-  std::ranges::sort(order, {}, [&](int column) { return std::pair(matrix.at(row, column), column); });
+  std::ranges::sort(order, {},
+                    [&](int column) { return std::pair(matrix.at(row, column), column); });
   return order;
 }
 
@@ -130,7 +132,8 @@ std::optional<Line> aligned(const Line& line, const Block& block, const Constant
     Line result;
     Indices unmatched = index_run(0, matrix.rows());
     for (int i = 0; i < model.rows(); ++i) {
-      const auto match = std::ranges::find_if(unmatched, [&](int row) { return equal_rows(row, i); });
+      const auto match =
+          std::ranges::find_if(unmatched, [&](int row) { return equal_rows(row, i); });
       if (match == unmatched.end()) break;
       result.rows.push_back(line.rows[*match]);
       unmatched.erase(match);
@@ -191,9 +194,8 @@ std::vector<Layer> find_layers(const Block& block, Grouping grouping, double sha
   std::vector<Line> lines = lines_of(block.matrix, grouping);
   // Lines that run the same way then meet before others that could take their place.
   const auto side = grouping == Grouping::columns ? &Line::rows : &Line::columns;
-  std::ranges::stable_sort(lines, {}, [&](const Line& line) {
-    return (line.*side).back() - (line.*side).front();
-  });
+  std::ranges::stable_sort(
+      lines, {}, [&](const Line& line) { return (line.*side).back() - (line.*side).front(); });
 
   Cutter cutter(block.matrix, block.slack);
   std::vector<Pile> piles;

@@ -47,6 +47,19 @@ std::optional<double> ratio_of(const Block& block, const Constant& known) {
   return ratio;
 }
 
+/// Gives each small matrix that has a parity up to rounding that parity exactly. A kernel then
+/// needs only half its products.
+void sharpen_parities(Form& form, double tolerance) {
+  constexpr int most_side = 64;
+  for (Part& part : form.parts) sharpen_parities(part.form, tolerance);
+  for (Form& factor : form.factors) sharpen_parities(factor, tolerance);
+  if (form.kind != Form::Kind::plain || std::max(form.rows, form.columns) > most_side) return;
+  for (const int parity : {1, -1}) {
+    Constant sharp = with_parity(form.matrix, parity);
+    if (excess(relative_block(form.matrix, tolerance), sharp) <= 1) form.matrix = std::move(sharp);
+  }
+}
+
 }  // namespace
 
 std::optional<Form> Search::as_selection(const Block& block) const {
@@ -225,9 +238,11 @@ Form Search::find(const Constant& matrix, double tolerance) {
   for (const double share : {1.0, 0.25, 0.0}) {
     share_ = share;
     Form form = best_form(block, 0);
-    if (form.kind == Form::Kind::plain) return form;
     share_factors(form, share * tolerance / 2);
-    if (excess(block, expanded(form)) <= 1) return form;
+    Form sharp = form;
+    sharpen_parities(sharp, tolerance);
+    if (excess(block, expanded(sharp)) <= 1) return sharp;
+    if (form.kind == Form::Kind::plain || excess(block, expanded(form)) <= 1) return form;
   }
   return form_of(matrix);
 }

@@ -1,8 +1,8 @@
 // Chooses a form for a matrix.
 //
-// It tries a selection, a Kronecker product, a grid of products, and layers of lines, and looks into
-// the smaller matrices that those are made of in the same way. Each step checks only itself, and
-// their errors can add up, so the form that results is multiplied out and checked as a whole.
+// It tries a selection, a Kronecker product, a grid of products, and layers of lines, and looks
+// into the smaller matrices that those are made of in the same way. Each step checks only itself,
+// and their errors can add up, so the form that results is multiplied out and checked as a whole.
 #pragma once
 
 #include <optional>

@@ -1,0 +1,104 @@
+#include "ops/element/compiler/blueprint.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+namespace kiln::element::compiler {
+namespace {
+
+/// The points that a thread takes, where there is nothing but point-wise work.
+constexpr int points_per_thread = 4;
+constexpr int sector_bytes = 32;
+/// Some blocks should share a multiprocessor, so that one loads while another computes.
+constexpr int blocks_wanted = 3;
+
+bool is_by_points(const Stage& stage) {
+  return stage.arrangement.kind == Arrangement::Kind::points;
+}
+
+/// The threads that the widest stage can use. One that goes point by point adapts to the others.
+int demand_of(const std::vector<Stage>& stages, int elements, const std::optional<Core>& core) {
+  const bool has_lines = !std::ranges::all_of(stages, is_by_points);
+  int demand = 1;
+  for (const Stage& stage : stages) {
+    const int threads = stage.arrangement.threads_for(elements, core);
+    if (!has_lines) demand = std::max({demand, elements, ceil_div(threads, points_per_thread)});
+    if (!is_by_points(stage)) demand = std::max(demand, threads);
+  }
+  return demand;
+}
+
+}  // namespace
+
+Blueprint::Blueprint(const Task& given, const Target& target, const Options& chosen)
+    : task(given),
+      options(chosen),
+      core(options.cores ? Core::of(target) : std::nullopt),
+      steps(task, options, core.has_value()),
+      stages(make_schedule(steps, options, core)),
+      group{1, task.is_interleaved()} {
+  for (const Stage& stage : stages) {
+    for (const int step : stage.steps) {
+      if (stage.arrangement.uses_cores() && steps[step].kind == Step::Kind::product)
+        weights.add(task.graph, steps.node(steps[step].nodes[0]).source, core.value());
+    }
+  }
+
+  // Fields have the first claim on shared memory: weights can also come through the cache.
+  const int room = options.on_chip ? target.max_shared_bytes : 0;
+  shape_block(target, room);
+  has_arena_on_chip = arena_bytes() <= room;
+  has_weights_on_chip = options.weights_on_chip && weights.bytes() > 0 &&
+                        (has_arena_on_chip ? arena_bytes() : 0) + weights.bytes() + 16 <= room;
+}
+
+/// A group has a multiple of so many elements if it can, to fill sectors of memory and matrix
+/// cores.
+int Blueprint::granule() const {
+  int elements = group.is_interleaved ? sector_bytes / task.value_bytes() : 1;
+  for (const Stage& stage : stages) {
+    if (stage.arrangement.uses_cores()) {
+      const int lines = core.value().lines();
+      elements = std::max(elements, lines / static_cast<int>(std::bit_floor(
+                                                static_cast<unsigned>(stage.arrangement.lines()))));
+    }
+  }
+  return elements;
+}
+
+int Blueprint::elements_wanted() const {
+  if (options.elements > 0) return options.elements;
+  int elements = granule();
+  for (;;) {
+    const int more = group.is_interleaved ? 2 * elements : elements + granule();
+    if (demand_of(stages, more, core) > options.threads) return elements;
+    elements = more;
+  }
+}
+
+void Blueprint::shape_block(const Target& target, int room) {
+  const int subgroup =
+      std::min(target.subgroup_width > 0 ? target.subgroup_width : 32, target.max_threads);
+  const int most_threads = std::min(std::max(2 * options.threads, 256), target.max_threads);
+  const int comfortable = options.elements > 0 ? room : std::max(room / blocks_wanted, 32 << 10);
+  const int wanted = elements_wanted();
+  for (group.elements = wanted;;) {
+    // A group that memory keeps small still has all the threads, for its points and its strands.
+    const int demand = std::max(demand_of(stages, group.elements, core),
+                                group.elements < wanted ? options.threads : 1);
+    const int rounds = ceil_div(demand, most_threads);
+    threads = std::min(round_up(ceil_div(demand, rounds), subgroup),
+                       target.max_threads / subgroup * subgroup);
+    storage = plan_storage(steps, stages, core, group, threads, subgroup);
+
+    const bool is_least = group.elements <= granule();
+    const std::int64_t limit = is_least ? room : std::min(room, comfortable);
+    if (arena_bytes() <= limit || group.elements == 1) return;
+    const auto fitting = static_cast<int>(group.elements * limit / arena_bytes());
+    const int fewer = group.is_interleaved ? group.elements / 2 : fitting;
+    group.elements = is_least ? group.elements / 2 : std::max(fewer / granule(), 1) * granule();
+  }
+}
+
+}  // namespace kiln::element::compiler

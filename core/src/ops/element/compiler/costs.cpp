@@ -1,0 +1,134 @@
+#include "ops/element/compiler/costs.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace kiln::element::compiler {
+namespace {
+
+constexpr int cache_line_bytes = 128;
+constexpr int sampled_threads = 32;
+
+/// Of a barrier and a stage's addresses, for each point of the largest field.
+constexpr double stage_cost = 0.3;
+/// Of an operation, where a stage occupies far fewer threads than others do.
+constexpr double idling_cost = 0.02;
+/// Of each value that a thread holds beyond its registers.
+constexpr double spill_cost = 4;
+
+/// A store goes through to L2, and an index doubles the accesses.
+double weight_of(const Step& step, const Layout& layout) {
+  return (step.kind == Step::Kind::store ? 1.5 : 1) * (layout.is_indexed() ? 2 : 1);
+}
+
+}  // namespace
+
+Costs::Costs(const Steps& steps, const Options& options, const std::optional<Core>& core)
+    : steps_(steps),
+      options_(options),
+      core_(core),
+      arrays_(steps.task().arrays()),
+      group_{sampled_threads, steps.task().is_interleaved()} {
+  for (int number = 0; number < steps.size(); ++number) {
+    const Step& step = steps[number];
+    largest_field_ = std::max(largest_field_, step.points);
+    if (step.kind != Step::Kind::product) continue;
+    const Pass pass = steps.pass(step.nodes[0]);
+    most_lines_ = std::max(most_lines_, pass.outer * pass.inner);
+  }
+}
+
+double Costs::of_stage(const Stage& stage) {
+  double cost = 1 + stage_cost * largest_field_;
+  for (const int number : stage.steps) {
+    const Step& step = steps_[number];
+    const bool is_global = step.kind == Step::Kind::load || step.kind == Step::Kind::store;
+    cost += is_global ? of_access(step, stage.arrangement) : of_work(step, stage.arrangement);
+  }
+  const bool is_one_strand = stage.arrangement.kind == Arrangement::Kind::core_tiles;
+  for (const Indices& strand :
+       is_one_strand ? std::vector<Indices>{stage.steps} : steps_.strands_of(stage.steps)) {
+    const int excess = std::max(values_held(strand, stage.arrangement) - options_.held, 0);
+    cost += spill_cost * excess * threads_per_element(stage.arrangement);
+  }
+  return cost;
+}
+
+double Costs::of_fetching(int field, bool stays, bool is_stored) const {
+  const double points = steps_.node(field).points;
+  if (stays) return points / 2;
+  return is_stored ? points : 2 * points;
+}
+
+double Costs::least(const Step& step) const {
+  if (step.kind == Step::Kind::map) return 0;
+  if (step.kind == Step::Kind::product) return 2.0 * step.points;
+  return step.points * weight_of(step, arrays_[steps_.array_of(step)].layout);
+}
+
+/// A cache serves a subgroup's access in as many cycles as it touches lines.
+double Costs::of_access(const Step& step, const Arrangement& arrangement) {
+  const int place = steps_.array_of(step);
+  const ArrayPort& array = arrays_[place];
+  const auto [known, is_new] = scatter_.emplace(std::tuple(arrangement, step.points, place), 1);
+  if (is_new && step.points > 1) {
+    const int values = cache_line_bytes / steps_.task().value_bytes();
+    std::int64_t element_stride = array.layout.is_indexed() ? array.points() : array.entries();
+    std::int64_t point_stride = 1;
+    if (array.layout.kind == Layout::Kind::shared) element_stride = 0;
+    if (array.layout.is_interleaved()) std::tie(element_stride, point_stride) = std::pair(1, 1024);
+
+    std::set<std::int64_t> lines;
+    for (const auto [element, point] :
+         first_access(arrangement, group_, core_, step.points, sampled_threads)) {
+      if (element >= 0) lines.insert((element * element_stride + point * point_stride) / values);
+    }
+    // A run of entries that starts anywhere takes one line more than it fills.
+    const double fewest = 1 + static_cast<double>(sampled_threads) / values;
+    known->second = std::max(1.0, static_cast<double>(lines.size()) / fewest);
+  }
+  return least(step) * known->second;
+}
+
+double Costs::of_work(const Step& step, const Arrangement& arrangement) const {
+  double operations = static_cast<double>(step.nodes.size()) * step.points;
+  double cost = step.picks.empty() ? 0 : step.points;
+  if (step.kind == Step::Kind::product) {
+    const Pass pass = steps_.pass(step.nodes[0]);
+    operations = static_cast<double>(pass.matrix.nonzeros()) * pass.outer * pass.inner;
+    // Each part reads the whole operand, though it often serves several products.
+    if (reads_whole_lines(step, arrangement))
+      cost += steps_.node(pass.operand).points * (arrangement.parts - 1) / 2.0;
+  }
+  const double idleness = std::max(most_lines_ / threads_per_element(arrangement) - 1, 0.0);
+  return cost + idling_cost * std::min(idleness, 8.0) * operations;
+}
+
+/// A product holds one of its sides whole. A map needs its operands a slot at a time, but holds
+/// those of one point throughout.
+int Costs::values_held(const Indices& strand, const Arrangement& arrangement) const {
+  std::set<int> whole;
+  int passing = 0;
+  for (const int number : strand) {
+    const Step& step = steps_[number];
+    if (step.kind == Step::Kind::map) {
+      const bool has_slots = arrangement.slots(step.points, core_) > 1;
+      const auto operands = static_cast<int>(step.reads.size());
+      passing = std::max(passing, has_slots ? operands + step.uniforms : 0);
+    } else if (step.kind == Step::Kind::product && step.engine != Step::Engine::table) {
+      const int field = step.nodes[0];
+      const bool holds_result = reads_whole_lines(step, arrangement) ||
+                                (arrangement.uses_cores() && steps_.holds_result(field));
+      whole.insert(holds_result ? steps_.sum_of(field) : steps_.pass(field).operand);
+    }
+  }
+  int slots = passing;
+  for (const int field : whole) slots += arrangement.slots(steps_.node(field).points, core_);
+  return slots * arrangement.lines_per_thread(core_);
+}
+
+double Costs::threads_per_element(const Arrangement& arrangement) const {
+  return static_cast<double>(arrangement.threads_for(group_.elements, core_)) / group_.elements;
+}
+
+}  // namespace kiln::element::compiler

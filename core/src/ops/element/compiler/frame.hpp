@@ -1,0 +1,25 @@
+#pragma once
+
+#include "ops/element/compiler/blueprint.hpp"
+#include "ops/element/compiler/tables.hpp"
+
+namespace kiln::element::compiler {
+
+/// What the stages of a kernel work with, while it works on one group of elements.
+struct Frame {
+  Builder& k;
+  const Blueprint& plan;
+  Tables& tables;
+  Scalar real;
+  const std::vector<Value>& scalars;
+  const std::vector<tiles::View>& arrays;
+  std::optional<Pointer> arena;
+  std::optional<Pointer> weights;
+
+  Value first_element;
+  Value elements;  ///< The last group may have fewer than the others.
+  /// The fields whose home is in registers, seat by seat and slot by slot.
+  std::map<int, std::vector<Variable>> kept{};
+};
+
+}  // namespace kiln::element::compiler

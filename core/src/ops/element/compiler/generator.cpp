@@ -1,0 +1,144 @@
+#include "ops/element/compiler/generator.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "codegen/print.hpp"
+#include "ops/element/compiler/assembly.hpp"
+#include "ops/element/compiler/kernel.hpp"
+#include "ops/element/compiler/notes.hpp"
+#include "ops/grid.hpp"
+#include "ops/record.hpp"
+
+namespace kiln::element {
+namespace compiler {
+namespace {
+
+std::string layout_key(std::size_t array) { return fmt::format("layout{}", array); }
+
+/// For each multiprocessor; 0 for a block to each group. More than fit at once even out the end.
+std::int64_t blocks_per_processor(const Blueprint& plan) {
+  if (!plan.has_arena_on_chip) return 2;
+  return plan.is_persistent() ? std::max(8192 / plan.threads, 1) : 0;
+}
+
+/// Hands out parts of a workspace.
+class WorkspaceParts {
+ public:
+  Argument take(std::int64_t bytes) {
+    constexpr std::uint64_t alignment = 256;
+    const std::uint64_t end = size_ + round_up(std::max<std::uint64_t>(bytes, 1), alignment);
+    return {.kind = Argument::Kind::workspace, .memory = {.offset = std::exchange(size_, end)}};
+  }
+  std::uint64_t size() const { return size_; }
+
+ private:
+  std::uint64_t size_ = 0;
+};
+
+class ElementGenerator final : public Generator {
+ public:
+  Candidate generate(const Problem& problem, const Target& target,
+                     const Parameters& parameters) const override {
+    const Options options(parameters);
+    const auto task = record_of<Task>(problem, "element");
+    const Blueprint plan(task, target, options);
+
+    Candidate candidate;
+    std::vector<codegen::Builder> builders{{"kiln_element", plan.threads}};
+    candidate.tables = {write_kernel(builders[0], plan)};
+    for (int array = task.place_of_result(0); array < std::ssize(task.layouts); ++array) {
+      if (task.layouts[array].is_indexed()) builders.push_back(write_assembly(task, array, target));
+    }
+    std::vector<const ir::Kernel*> kernels;
+    for (const codegen::Builder& builder : builders) {
+      kernels.push_back(&builder.kernel());
+      candidate.entries.push_back(builder.kernel().name);
+    }
+    codegen::Sources sources = codegen::print(kernels, target);
+    candidate.source = std::move(sources.text);
+    candidate.notes = describe(plan, target);
+    candidate.layout = {{"threads", plan.threads},
+                        {"shared_bytes", sources.dynamic_shared_bytes[0]},
+                        {"elements", plan.group.elements},
+                        {"blocks_per_processor", blocks_per_processor(plan)},
+                        {"arena_workspace", plan.has_arena_on_chip ? 0 : plan.arena_bytes()},
+                        {"value_bytes", task.value_bytes()},
+                        {"first_result", task.place_of_result(0)}};
+    for (std::size_t array = 0; array < task.layouts.size(); ++array)
+      candidate.layout[layout_key(array)] = static_cast<std::int64_t>(task.layouts[array].kind);
+    return candidate;
+  }
+
+  Binding bind(const Target& target, const Parameters& layout,
+               const Operands& operands) const override {
+    const auto first_result = static_cast<std::size_t>(layout.at("first_result"));
+    const std::int64_t elements = operands.arrays[first_result].shape[0];
+    const std::int64_t value_bytes = layout.at("value_bytes");
+    std::int64_t blocks = ceil_div(elements, layout.at("elements"));
+    if (const std::int64_t each = layout.at("blocks_per_processor"); each > 0 && blocks > 0)
+      blocks = ceil_div(blocks, ceil_div(blocks, each * std::max(target.processors, 1)));
+
+    std::vector<Argument> arguments{Argument::of(static_cast<std::uint32_t>(elements))};
+    for (const double scalar : operands.scalars) {
+      arguments.push_back(value_bytes == sizeof(double) ? Argument::of(scalar)
+                                                        : Argument::of(static_cast<float>(scalar)));
+    }
+    WorkspaceParts workspace;
+    std::vector<KernelCall> calls;
+    std::vector<KernelCall> sums;
+    std::uint32_t entry = 0;
+    for (std::size_t i = 0; i < operands.arrays.size(); ++i) {
+      const Array& array = operands.arrays[i];
+      const Layout kind{static_cast<Layout::Kind>(layout.at(layout_key(i))), array.block};
+      const bool is_assembled = i >= first_result && kind.is_indexed();
+      const bool is_ordered = is_assembled && kind.kind == Layout::Kind::restricted;
+      const std::int64_t entries = entries_of(std::span(array.shape).subspan(1));
+      const Argument terms =
+          is_ordered ? workspace.take(elements * entries * value_bytes) : Argument();
+      if (is_ordered) {
+        arguments.insert(arguments.end(), {terms, Argument::of(entries)});
+      } else {
+        tiles::append_arguments(arguments, kind, array);
+      }
+      entry += is_assembled ? 1 : 0;
+      if (is_assembled && array.size > 0)
+        (is_ordered ? sums : calls)
+            .push_back(call_assembly(entry, kind.kind, array, terms, target));
+    }
+    arguments.push_back(Argument::of(operands.tables[0]));
+    if (const std::int64_t bytes = layout.at("arena_workspace"); bytes > 0)
+      arguments.push_back(workspace.take(blocks * bytes));
+
+    // It overlaps no earlier kernel, and so can read its inputs through the read-only cache.
+    if (blocks > 0) {
+      calls.push_back({0, launch_config(target, layout, blocks).with_dependent_launch(false),
+                       std::move(arguments)});
+    }
+    calls.insert(calls.end(), sums.begin(), sums.end());
+    return {std::move(calls), workspace.size(), false};
+  }
+};
+
+}  // namespace
+}  // namespace compiler
+
+std::unique_ptr<Generator> generator() { return std::make_unique<compiler::ElementGenerator>(); }
+
+Parameters features(const Task& task) {
+  Parameters all{{"element_bytes", task.value_bytes()},
+                 {"alignment", task.value_bytes()},
+                 {"interleaved", task.is_interleaved() ? 1 : 0},
+                 {"restricted", std::ranges::any_of(task.layouts, &Layout::is_indexed) ? 1 : 0},
+                 {"bytes", task.bytes_per_element()},
+                 {"nonzeros", 0},
+                 {"length", 0}};
+  for (const Constant& matrix : task.graph.matrices) {
+    all["nonzeros"] = std::max<std::int64_t>(all["nonzeros"], matrix.nonzeros());
+    all["length"] = std::max<std::int64_t>({all["length"], matrix.rows(), matrix.columns});
+  }
+  return all;
+}
+
+}  // namespace kiln::element

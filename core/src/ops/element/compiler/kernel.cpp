@@ -1,0 +1,136 @@
+// The kernel of an element function. A block takes a group of elements through the stages of the
+// schedule. In a stage each thread works in registers on its own lines, and between stages fields
+// change hands in the arena. A barrier stands only where a stage reads what other threads wrote, or
+// overwrites what they read.
+#include "ops/element/compiler/kernel.hpp"
+
+#include <fmt/format.h>
+
+#include "ops/element/compiler/notes.hpp"
+#include "ops/element/compiler/strand.hpp"
+
+namespace kiln::element::compiler {
+namespace {
+
+std::vector<tiles::View> declare_arrays(Builder& k, const Task& task) {
+  std::vector<tiles::View> views;
+  for (const ArrayPort& array : task.arrays()) {
+    const bool is_of_terms = array.is_result && array.layout.kind == Layout::Kind::restricted;
+    views.emplace_back(k, fmt::format("{}{}", array.is_result ? "out" : "in", views.size()),
+                       codegen::scalar_of(task.dtype), is_of_terms ? Layout{} : array.layout,
+                       array.port->shape);
+  }
+  return views;
+}
+
+std::optional<Pointer> fetch_weights(Builder& k, const Blueprint& plan, Tables& tables) {
+  if (plan.weights.bytes() == 0) return std::nullopt;
+  const Pointer table = tables.reals(plan.weights.values(), Scalar::f64);
+  if (!plan.has_weights_on_chip) return table;
+  k.stage("Weights");
+  const Pointer copy = k.shared(Scalar::f64, static_cast<int>(plan.weights.values().size()));
+  tiles::load_block(k, copy, table, plan.weights.bytes(), k.thread_index(), plan.threads);
+  k.finish_copies();
+  return copy;
+}
+
+std::optional<Pointer> declare_arena(Builder& k, const Blueprint& plan, Scalar real) {
+  const std::int64_t values = plan.storage.arena_values;
+  if (values == 0) return std::nullopt;
+  if (plan.has_arena_on_chip) return k.shared(real, static_cast<int>(values));
+  return k.pointer_parameter("arenas", real).advanced(k.block_index(), values);
+}
+
+/// Asks the cache for the group's packed inputs, which then arrive while the first stages work.
+void prefetch_inputs(Frame& frame) {
+  const Task& task = frame.plan.task;
+  const int step = std::max(frame.plan.options.prefetch / task.value_bytes(), 1);
+  const std::vector<ArrayPort> arrays = task.arrays();
+  frame.k.stage("Prefetch");
+  for (std::size_t i = 0; i < arrays.size(); ++i) {
+    if (arrays[i].is_result || arrays[i].layout.kind != Layout::Kind::packed) continue;
+    const auto each = ceil_div<std::int64_t>(arrays[i].entries(), step);
+    frame.k.repeat(
+        frame.k.thread_index(), frame.elements * each, frame.plan.threads, [&](const Value& n) {
+          const tiles::View element = frame.arrays[i].from(frame.first_element + n / each);
+          frame.k.prefetch(element[n % each * step]);
+        });
+  }
+}
+
+void declare_kept_fields(Frame& frame, int number) {
+  const Blueprint& plan = frame.plan;
+  const Arrangement& arrangement = plan.stages[number].arrangement;
+  const int seats = plan.storage.crews[number].turns * arrangement.lines_per_thread(plan.core);
+  for (const int step : plan.stages[number].steps) {
+    for (const int field : plan.steps[step].nodes) {
+      if (plan.storage.homes[field].kind != Home::Kind::registers) continue;
+      for (int i = 0; i < seats * arrangement.slots(plan.steps[step].points, plan.core); ++i)
+        frame.kept[field].push_back(frame.k.variable("kept", frame.k.constant(frame.real, 0)));
+    }
+  }
+}
+
+void barrier_for_arena(Frame& frame) {
+  frame.k.barrier(frame.plan.has_arena_on_chip ? codegen::Space::shared : codegen::Space::global);
+}
+
+void write_stage(Frame& frame, int number) {
+  Builder& k = frame.k;
+  const Blueprint& plan = frame.plan;
+  const Crew& crew = plan.storage.crews[number];
+  k.stage(describe_stage(plan, number));
+  if (crew.copies_left) k.wait_for_copies(*crew.copies_left);
+  if (crew.starts_with_barrier) barrier_for_arena(frame);
+  declare_kept_fields(frame, number);
+
+  for (int team = 0; team < crew.teams; ++team) {
+    const auto work = [&](const Value& thread) {
+      const Seating seating(frame, number, thread);
+      for (std::size_t strand = team; strand < crew.strands.size(); strand += crew.teams)
+        write_strand(frame, number, seating, crew.strands[strand]);
+    };
+    const Value thread = k.thread_index() - team * crew.team_threads;  // It wraps in earlier teams.
+    if (crew.rounds > 1) {
+      k.repeat(thread, crew.demand, crew.turns * plan.threads, work);
+    } else {
+      k.when(crew.demand >= plan.threads ? Value(true) : thread < crew.demand,
+             [&] { work(thread); });
+    }
+  }
+  if (plan.stages[number].kind == Stage::Kind::copies) k.commit_copies();
+}
+
+}  // namespace
+
+Bytes write_kernel(Builder& k, const Blueprint& plan) {
+  const Scalar real = codegen::scalar_of(plan.task.dtype);
+  if (plan.options.resident > 0)
+    k.fit_blocks_on_processor(std::max(plan.options.resident / plan.threads, 1));
+  const Value elements = k.parameter("n", Scalar::u32);
+  const tiles::Tile scalars = tiles::map(plan.task.scalars(), [&](std::size_t i) {
+    return k.parameter(fmt::format("scalar{}", i), real);
+  });
+  const std::vector<tiles::View> arrays = declare_arrays(k, plan.task);
+  Tables tables(k);
+  const std::optional<Pointer> arena = declare_arena(k, plan, real);
+  const std::optional<Pointer> weights = fetch_weights(k, plan, tables);
+
+  const auto write_group = [&](const Value& group) {
+    const Value first = k.named("first", group * plan.group.elements);
+    const Value count = k.named("count", min(elements - first, plan.group.elements));
+    Frame frame{k, plan, tables, real, scalars, arrays, arena, weights, first, count};
+    if (plan.options.prefetch > 0) prefetch_inputs(frame);
+    for (int stage = 0; stage < std::ssize(plan.stages); ++stage) write_stage(frame, stage);
+    if (plan.is_persistent() && arena) barrier_for_arena(frame);
+  };
+  if (plan.is_persistent()) {
+    const Value groups = (elements + (plan.group.elements - 1)) / plan.group.elements;
+    k.repeat(k.block_index(), groups, k.block_count(), write_group);
+  } else {
+    write_group(k.block_index());
+  }
+  return tables.bytes();
+}
+
+}  // namespace kiln::element::compiler

@@ -1,0 +1,27 @@
+#include "ops/element/compiler/options.hpp"
+
+#include "ops/parameters.hpp"
+
+namespace kiln::element::compiler {
+
+Options::Options(const Parameters& parameters) {
+  ParameterReader reader(parameters);
+  threads = reader.get("threads", 128, 1, 1024);
+  elements = reader.get("elements", 0, 0, 1024);
+  resident = reader.get("resident", 0, 0, 2048);
+  span = reader.get("span", 0, 0, 64);
+  held = reader.get("held", 64, 1, 1024);
+  dense = reader.get("dense", 128, 16, 1 << 20);
+  early = reader.get("early", 0, 0, 64);
+  prefetch = reader.get("prefetch", 0, 0, 128);
+  cores = reader.flag("cores", true);
+  tiles = reader.flag("tiles", false);
+  mirror = reader.flag("mirror", true);
+  staged = reader.flag("staged", false);
+  streaming = reader.flag("streaming", false);
+  weights_on_chip = reader.flag("weights_on_chip", true);
+  on_chip = reader.flag("on_chip", true);
+  reader.finish();
+}
+
+}  // namespace kiln::element::compiler

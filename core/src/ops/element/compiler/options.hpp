@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "kiln/sdk/generator.hpp"
+
+namespace kiln::element::compiler {
+
+using Indices = std::vector<std::int32_t>;
+
+/// The family's parameters, as docs/elements.md describes them.
+struct Options {
+  explicit Options(const Parameters& parameters);
+
+  int threads;
+  int elements;
+  int resident;
+  int span;
+  int held;
+  int dense;
+  int early;
+  int prefetch;
+  bool cores;
+  bool tiles;
+  bool mirror;
+  bool staged;
+  bool streaming;
+  bool weights_on_chip;
+  bool on_chip;
+};
+
+}  // namespace kiln::element::compiler

@@ -1,0 +1,136 @@
+#include "ops/element/compiler/places.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "ops/element/arithmetic.hpp"
+
+namespace kiln::element::compiler {
+
+Index Places::find(Subject subject, const void* owner, int points, Slot slot,
+                   const std::function<int(int)>& number_of_point) {
+  const std::pair key(subject, owner);
+  if (!lookups_.contains(key)) lookups_.emplace(key, seating_.make_lookup(points, number_of_point));
+  return seating_.find(lookups_.at(key), slot.seat, slot.number);
+}
+
+Pointer Places::arena_of(int seat) const {
+  return frame_.arena.value().advanced(seating_[seat].element, frame_.plan.storage.element_stride);
+}
+
+Place Places::in_arena(const Index& index, int points, Slot slot) const {
+  return {arena_of(slot.seat) + index.varying + index.fixed,
+          both(seating_[slot.seat].is_filled, seating_.has_place(points, slot.seat, slot.number))};
+}
+
+Place Places::in_home(int field, Slot slot) {
+  const Blueprint& plan = frame_.plan;
+  const Node& node = plan.steps.node(field);
+  const auto offset = [&](int point) { return plan.storage.offset_of(plan.steps, field, point); };
+  return in_arena(find(Subject::home, &node, node.points, slot, offset), node.points, slot);
+}
+
+/// An element beyond the last repeats it.
+Place Places::in_array(int array, const Indices& entries, Slot slot) {
+  const Value element = min(seating_[slot.seat].element, frame_.elements - 1);
+  const tiles::View view = frame_.arrays[array].from(frame_.first_element + element);
+  const auto find_by = [&](Subject subject, const auto& part) {
+    return find(subject, &entries, static_cast<int>(entries.size()), slot,
+                [&](int point) { return part(entries[point]); });
+  };
+  if (view.layout().kind == Layout::Kind::packed)
+    return view.at({}, find_by(Subject::entries, std::identity()));
+  const int points = view.points();
+  const Index component = find_by(Subject::components, [&](int entry) { return entry / points; });
+  return view.at(component, find_by(Subject::points, [&](int entry) { return entry % points; }));
+}
+
+Value Places::load(const Place& place, Cache cache) const {
+  return tiles::load(frame_.k, std::span(&place, 1), 1, cache)[0];
+}
+
+Value Places::constant(const Node& node, Slot slot) {
+  const Arrangement& arrangement = seating_.arrangement();
+  if (node.points == 1) return frame_.k.constant(frame_.real, node.values[0]);
+  if (!arrangement.uses_cores()) {
+    const auto bits_in = [&](int line) {
+      return std::bit_cast<std::uint64_t>(
+          node.values[arrangement.point(node.points, line, slot.number)]);
+    };
+    int line = 1;
+    while (line < arrangement.lines() && bits_in(line) == bits_in(0)) ++line;
+    if (line == arrangement.lines())
+      return frame_.k.constant(frame_.real, std::bit_cast<double>(bits_in(0)));
+  }
+  const Index point = find(Subject::constant, &node, node.points, slot, std::identity());
+  return (frame_.tables.reals(node.values, frame_.real) + point.varying + point.fixed)
+      .load(1, Cache::constant);
+}
+
+Value Places::fetch(int field, Slot slot) {
+  const Blueprint& plan = frame_.plan;
+  const Node& node = plan.steps.node(field);
+  if (node.op == Op::constant) return constant(node, slot);
+  if (node.op == Op::scalar) return frame_.scalars[plan.task.place_of_argument(node.source)];
+  if (node.op == Op::input) {
+    const int array = plan.task.place_of_argument(node.source);
+    const Layout& layout = plan.task.layouts[array];
+    const bool is_read_once = plan.options.streaming && node.points > 1 && !layout.is_indexed() &&
+                              layout.kind != Layout::Kind::shared;
+    return frame_.k.named("input", load(in_array(array, node.index, slot),
+                                        is_read_once ? Cache::streaming : Cache::read_only));
+  }
+
+  std::vector<NodePoint> picks;
+  const auto offset = [&](int point) {
+    if (picks.empty()) picks = picked_points(plan.task.graph, node.operands, node.index);
+    return plan.storage.offset_of(plan.steps, picks[point].node, picks[point].point);
+  };
+  return load(in_arena(find(Subject::picks, &node, node.points, slot, offset), node.points, slot));
+}
+
+const Variable& Places::kept(int field, Slot slot) const {
+  const int slots = seating_.slots(frame_.plan.steps.node(field).points);
+  return frame_.kept.at(field)[slot.seat * slots + slot.number];
+}
+
+Value Places::recall(int field, Slot slot) {
+  const bool is_kept = frame_.plan.storage.homes[field].kind == Home::Kind::registers;
+  return is_kept ? kept(field, slot).get() : load(in_home(field, slot));
+}
+
+void Places::leave_in_home(int field, Slot slot, const Value& value) {
+  if (frame_.plan.storage.homes[field].kind == Home::Kind::registers)
+    return kept(field, slot).set(value);
+  Place place = in_home(field, slot);
+  // On matrix cores, four threads have the first slot, but a field of one point has only one place.
+  if (seating_.arrangement().uses_cores() && frame_.plan.steps.node(field).points == 1)
+    place.exists = both(place.exists, equal(seating_[slot.seat].first_place, 0));
+  tiles::store(frame_.k, std::span(&place, 1), {value});
+}
+
+void Places::copy_to_home(int field, Slot slot) {
+  const Node& node = frame_.plan.steps.node(field);
+  const Place from = in_array(frame_.plan.task.place_of_argument(node.source), node.index, slot);
+  const Place to = in_home(field, slot);
+  frame_.k.when(to.exists, [&] { frame_.k.copy_async(to.at, from.at, 1); });
+}
+
+void Places::store(const Store& store, Slot slot, const Value& value) {
+  const Blueprint& plan = frame_.plan;
+  const int array = plan.task.place_of_result(store.result);
+  const Seat& seat = seating_[slot.seat];
+  const int points = static_cast<int>(store.index.size());
+  Place place = in_array(array, store.index, slot);
+  place.exists = both(both(place.exists, seat.element < frame_.elements),
+                      both(seat.is_filled, seating_.has_place(points, slot.seat, slot.number)));
+
+  const Layout::Kind kind = plan.task.layouts[array].kind;
+  tiles::Write write =
+      kind == Layout::Kind::atomic ? tiles::Write::atomic_add : tiles::Write::plain;
+  if (plan.options.streaming && !plan.task.layouts[array].is_indexed())
+    write = tiles::Write::streaming;
+  tiles::store(frame_.k, std::span(&place, 1), {value}, write);
+}
+
+}  // namespace kiln::element::compiler

@@ -1,0 +1,284 @@
+// A beam search over sequences of stages. A stage is an arrangement, with all the steps that can
+// then run in it, or with all but those that another arrangement might suit better.
+#include "ops/element/compiler/schedule.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <set>
+
+#include "ops/element/compiler/costs.hpp"
+
+namespace kiln::element::compiler {
+namespace {
+
+/// The steps that a stage takes, of those that it could.
+enum class Appetite { all, no_global_memory, products_only };
+
+constexpr int not_placed = -1;
+constexpr int staged_ahead = -2;
+
+struct Draft {
+  std::vector<Stage> stages;
+  Indices stage_of_step;
+  std::vector<bool> is_stored;  ///< By node.
+  double cost = 0;
+  double least_to_come = 0;
+  int steps_left = 0;
+
+  double outlook() const { return cost + least_to_come; }
+};
+
+class Scheduler {
+ public:
+  Scheduler(const Steps& steps, const Options& options, const std::optional<Core>& core)
+      : steps_(steps), options_(options), core_(core), costs_(steps, options, core) {
+    for (int step = 0; step < steps.size(); ++step) offer_arrangements(steps[step]);
+    offer_slabs();
+  }
+
+  std::vector<Stage> run() {
+    // The search's time grows with the square of the steps, so a large graph has a narrow beam.
+    const auto beam_width = static_cast<std::size_t>(std::clamp(400 / steps_.size(), 1, 16));
+    std::optional<Draft> best;
+    for (std::vector<Draft> beam{first_draft()}; !beam.empty();) {
+      std::map<std::vector<bool>, Draft> cheapest;  // By the steps that are placed.
+      for (const Draft& draft : beam) extend(draft, cheapest);
+      beam.clear();
+      for (auto& [placed, draft] : cheapest) {
+        if (best && draft.cost >= best->cost) continue;
+        if (draft.steps_left == 0) {
+          best = std::move(draft);
+        } else {
+          beam.push_back(std::move(draft));
+        }
+      }
+      std::ranges::stable_sort(beam, {}, &Draft::outlook);
+      if (beam.size() > beam_width) beam.resize(beam_width);
+    }
+    return with_loads_ahead(best.value());
+  }
+
+ private:
+  void offer_arrangements(const Step& step) {
+    using enum Arrangement::Kind;
+    if (step.kind != Step::Kind::product || step.engine == Step::Engine::table) {
+      arrangements_.insert({points, step.points});
+      return;
+    }
+    const Pass pass = steps_.pass(step.nodes[0]);
+    if (step.engine == Step::Engine::registers) {
+      arrangements_.insert({lines, pass.outer, pass.inner});
+      return;
+    }
+    const int parts = ceil_div(pass.matrix.rows(), core_.value().tile_places());
+    arrangements_.insert({core_tiles, pass.outer, pass.inner, parts});
+    if (!options_.tiles) arrangements_.insert({core_lines, pass.outer, pass.inner});
+  }
+
+  /// A thread that has a plane, or all of a small element, can run passes along several axes.
+  void offer_slabs() {
+    std::vector<Arrangement> slabs;
+    for (const Arrangement& a : arrangements_) {
+      for (const Arrangement& b : arrangements_) {
+        if (a.kind == Arrangement::Kind::lines && b.kind == a.kind && options_.span > 0)
+          slabs.push_back({a.kind, std::gcd(a.outer, b.outer), std::gcd(a.inner, b.inner)});
+      }
+    }
+    for (const Arrangement& slab : slabs) {
+      if (arrangements_.insert(slab).second) slabs_.insert(slab);
+    }
+  }
+
+  bool fits(const Step& step, const Arrangement& arrangement) const {
+    constexpr int most_slots = 64;
+    if (step.points == 1 && step.kind != Step::Kind::product) return arrangement.is_solitary();
+    if (step.points % arrangement.lines() != 0) return false;
+    const int length = step.points / arrangement.lines();
+    if (arrangement.kind == Arrangement::Kind::points)
+      return length == 1 &&
+             (step.kind != Step::Kind::product || step.engine == Step::Engine::table);
+    if (arrangement.kind == Arrangement::Kind::core_tiles &&
+        ceil_div(length, core_.value().tile_places()) != arrangement.parts)
+      return false;
+    const int most = slabs_.contains(arrangement) ? options_.span : most_slots;
+    if (arrangement.slots(step.points, core_) > most) return false;
+    if (step.kind != Step::Kind::product) return true;
+
+    const Pass pass = steps_.pass(step.nodes[0]);
+    if (step.engine == Step::Engine::table) return false;
+    if (arrangement.uses_cores())
+      return pass.outer == arrangement.outer && pass.inner == arrangement.inner &&
+             pass.matrix.columns > 1;
+    return step.engine == Step::Engine::registers && pass.outer % arrangement.outer == 0 &&
+           pass.inner % arrangement.inner == 0 &&
+           arrangement.slots(steps_.node(pass.operand).points, core_) <= most;
+  }
+
+  Draft first_draft() const {
+    Draft draft{.stages = {},
+                .stage_of_step = Indices(steps_.size(), not_placed),
+                .is_stored = std::vector<bool>(steps_.task().graph.nodes.size())};
+    for (int number = 0; number < steps_.size(); ++number) {
+      const Step& step = steps_[number];
+      if (options_.staged && step.kind == Step::Kind::load && step.points > 1) {
+        const Layout& layout = steps_.task().layouts[steps_.array_of(step)];
+        if (!layout.is_indexed() && layout.kind != Layout::Kind::shared) {
+          draft.stage_of_step[number] = staged_ahead;
+          continue;
+        }
+      }
+      draft.least_to_come += costs_.least(step);
+      ++draft.steps_left;
+    }
+    return draft;
+  }
+
+  /// A step that needs nothing runs only once another is waiting for it.
+  static bool is_source(const Step& step) {
+    return step.reads.empty() && step.picks.empty() &&
+           (step.kind == Step::Kind::load ||
+            (step.kind == Step::Kind::map && step.nodes.size() == 1));
+  }
+
+  /// The steps of the next stage, in order.
+  Indices take(const Draft& draft, const Arrangement& arrangement, Appetite appetite) const {
+    constexpr int deepest = 64;  // Of steps that wait for each other. The generator recurses on it.
+    Indices depth(steps_.size());  // Above 0 for those that are taken.
+    const auto likes = [&](const Step& step) {
+      const bool is_global = step.kind == Step::Kind::load || step.kind == Step::Kind::store;
+      return fits(step, arrangement) &&
+             (appetite == Appetite::all || step.kind == Step::Kind::product ||
+              (appetite == Appetite::no_global_memory && !is_global));
+    };
+    for (int number = 0; number < steps_.size(); ++number) {
+      const Step& step = steps_[number];
+      if (draft.stage_of_step[number] != not_placed || is_source(step)) continue;
+
+      bool is_waiting = false;  // For more than sources.
+      bool can_run = likes(step);
+      int deep = 0;
+      Indices sources;
+      const auto need = [&](int field, bool in_memory) {
+        const int owner = steps_.owner(field);
+        if (draft.stage_of_step[owner] != not_placed) return;
+        if (is_source(steps_[owner]) && likes(steps_[owner])) {
+          sources.push_back(owner);
+        } else if (depth[owner] == 0) {
+          is_waiting |= !is_source(steps_[owner]);
+          can_run = false;
+        }
+        deep = std::max(deep, depth[owner]);
+        can_run &= !in_memory && (steps_.node(field).points > 1 || arrangement.is_solitary());
+      };
+      for (const int field : step.reads) need(field, reads_whole_lines(step, arrangement));
+      for (const int field : step.picks) need(field, true);
+
+      can_run &= deep < deepest;
+      if (can_run) depth[number] = deep + 1;
+      // Nothing is gained by loading ahead for a map that could have its loads to itself.
+      const bool gains = step.kind != Step::Kind::map || !step.picks.empty() ||
+                         std::ranges::any_of(sources, [&](int s) { return steps_[s].points == 1; });
+      if (can_run || (!is_waiting && gains)) {
+        for (const int source : sources) depth[source] = 1;
+      }
+    }
+    Indices taken;
+    for (int number = 0; number < steps_.size(); ++number) {
+      if (depth[number] > 0) taken.push_back(number);
+    }
+    return taken;
+  }
+
+  void extend(const Draft& draft, std::map<std::vector<bool>, Draft>& cheapest) {
+    for (const Arrangement& arrangement : arrangements_) {
+      Indices before;
+      for (const Appetite appetite :
+           {Appetite::all, Appetite::no_global_memory, Appetite::products_only}) {
+        Indices taken = take(draft, arrangement, appetite);
+        if (taken.empty()) break;
+        if (taken == before) continue;
+        before = taken;
+        Draft longer = with_stage(draft, {arrangement, std::move(taken)});
+        std::vector<bool> placed(steps_.size());
+        for (int i = 0; i < steps_.size(); ++i) placed[i] = longer.stage_of_step[i] != not_placed;
+        const auto rival = cheapest.find(placed);
+        if (rival == cheapest.end() || longer.cost < rival->second.cost)
+          cheapest.insert_or_assign(std::move(placed), std::move(longer));
+      }
+    }
+  }
+
+  Draft with_stage(Draft draft, Stage stage) {
+    std::set<int> fetched;
+    const auto fetch = [&](int field, bool in_memory) {
+      const int earlier = draft.stage_of_step[steps_.owner(field)];
+      if (earlier == not_placed || !fetched.insert(field).second) return;
+      const bool stays =
+          !in_memory && earlier >= 0 && draft.stages[earlier].arrangement == stage.arrangement;
+      draft.cost += costs_.of_fetching(field, stays, draft.is_stored[field]);
+      if (!stays) draft.is_stored[field] = true;
+    };
+    for (const int number : stage.steps) {
+      const Step& step = steps_[number];
+      for (const int field : step.reads) fetch(field, reads_whole_lines(step, stage.arrangement));
+      for (const int field : step.picks) fetch(field, true);
+      draft.least_to_come -= costs_.least(step);
+    }
+    draft.cost += costs_.of_stage(stage);
+    for (const int number : stage.steps)
+      draft.stage_of_step[number] = static_cast<int>(draft.stages.size());
+    draft.steps_left -= static_cast<int>(stage.steps.size());
+    draft.stages.push_back(std::move(stage));
+    return draft;
+  }
+
+  /// Adds the stages that only load: the copies first, in the order of their use.
+  std::vector<Stage> with_loads_ahead(Draft draft) const {
+    std::vector<Stage> all;
+    for (const Stage& stage : draft.stages) {
+      std::map<int, Indices> by_points;
+      for (const int number : stage.steps) {
+        for (const Indices* fields : {&steps_[number].reads, &steps_[number].picks}) {
+          for (const int field : *fields) {
+            const int owner = steps_.owner(field);
+            if (std::exchange(draft.stage_of_step[owner], 0) == staged_ahead)
+              by_points[steps_[owner].points].push_back(owner);
+          }
+        }
+      }
+      for (auto& [points, loads] : by_points)
+        all.push_back({{Arrangement::Kind::points, points}, std::move(loads), Stage::Kind::copies});
+    }
+
+    const auto first_work = std::ssize(all);
+    for (Stage& stage : draft.stages) {
+      const auto ahead = std::max(first_work, std::ssize(all) - options_.early);
+      const auto is_load = [&](int step) { return steps_[step].kind == Step::Kind::load; };
+      Stage early{stage.arrangement, {}, Stage::Kind::early_loads};
+      if (ahead < std::ssize(all) && !std::ranges::all_of(stage.steps, is_load)) {
+        std::ranges::copy_if(stage.steps, std::back_inserter(early.steps), is_load);
+        std::erase_if(stage.steps, is_load);
+      }
+      if (!early.steps.empty()) all.insert(all.begin() + ahead, std::move(early));
+      all.push_back(std::move(stage));
+    }
+    return all;
+  }
+
+  const Steps& steps_;
+  const Options& options_;
+  const std::optional<Core>& core_;
+  Costs costs_;
+  std::set<Arrangement> arrangements_;
+  std::set<Arrangement> slabs_;
+};
+
+}  // namespace
+
+std::vector<Stage> make_schedule(const Steps& steps, const Options& options,
+                                 const std::optional<Core>& core) {
+  return Scheduler(steps, options, core).run();
+}
+
+}  // namespace kiln::element::compiler

@@ -1,0 +1,201 @@
+#include "ops/element/compiler/steps.hpp"
+
+#include <algorithm>
+#include <boost/pending/disjoint_sets.hpp>
+#include <limits>
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "ops/element/compiler/cores.hpp"
+
+namespace kiln::element::compiler {
+namespace {
+
+using Sets = boost::disjoint_sets_with_storage<>;
+
+bool moves_points(const Node& node) { return node.op == Op::pass || node.op == Op::gather; }
+bool is_mapped(const Node& node) { return is_pointwise(node.op) && node.points > 1; }
+
+/// A node's level counts the passes and gathers ahead of it. Point-wise code waits until it is
+/// needed, so that it gathers into few maps, each of which reads its operands once.
+Indices levels_of(const Graph& graph) {
+  const int count = static_cast<int>(graph.nodes.size());
+  Indices levels(count);
+  for (int i = 0; i < count; ++i) {
+    const Node& node = graph.nodes[i];
+    for (const int operand : node.operands)
+      levels[i] = std::max(levels[i], levels[operand] + (moves_points(node) ? 1 : 0));
+  }
+  Indices latest(count, std::numeric_limits<int>::max());
+  for (const Store& store : graph.stores) latest[store.node] = levels[store.node];
+  for (int i = count - 1; i >= 0; --i) {
+    const Node& node = graph.nodes[i];
+    if (is_mapped(node)) levels[i] = latest[i];
+    for (const int operand : node.operands)
+      latest[operand] = std::min(latest[operand], levels[i] - (moves_points(node) ? 1 : 0));
+  }
+  return levels;
+}
+
+/// Point-wise nodes of one level belong together if one uses the other, or both use a third.
+Sets maps_of(const Graph& graph, const Indices& levels) {
+  Sets maps(graph.nodes.size());
+  std::map<std::pair<int, int>, int> first_users;
+  for (int i = 0; i < std::ssize(graph.nodes); ++i) {
+    if (!is_mapped(graph.nodes[i])) continue;
+    first_users.emplace(std::pair(i, levels[i]), i);
+    for (const int operand : graph.nodes[i].operands) {
+      if (graph.nodes[operand].points == 1 || graph.nodes[operand].op == Op::constant) continue;
+      maps.union_set(i, first_users.emplace(std::pair(operand, levels[i]), i).first->second);
+    }
+  }
+  return maps;
+}
+
+Indices sums_of(const Graph& graph) {
+  Indices uses(graph.nodes.size());
+  for (const Node& node : graph.nodes) {
+    for (const int operand : node.operands) ++uses[operand];
+  }
+  for (const Store& store : graph.stores) ++uses[store.node];
+
+  Indices sums = index_run(0, static_cast<int>(uses.size()));
+  for (std::size_t i = uses.size(); i-- > 0;) {
+    const Node& node = graph.nodes[i];
+    if (node.op != Op::add) continue;
+    for (const int term : node.operands) {
+      if (uses[term] == 1 && graph.nodes[term].points == node.points) sums[term] = sums[i];
+    }
+  }
+  return sums;
+}
+
+}  // namespace
+
+Step::Engine engine_for(const Constant& matrix, const Options& options, bool has_cores) {
+  // Beyond these a line no longer fits in registers, or its code in the instruction cache.
+  constexpr int most_places = 64;
+  constexpr int most_unrolled = 1500;
+  // A core takes zeros as it takes other entries, but is about this much faster than a table.
+  constexpr int core_advantage = 16;
+  constexpr int most_core_side = 1024;
+
+  const int longer = std::max(matrix.rows(), matrix.columns);
+  const bool unrolls = longer <= most_places && matrix.nonzeros() <= most_unrolled;
+  const bool suits_cores =
+      has_cores && longer <= most_core_side &&
+      std::min(matrix.rows(), matrix.columns) >= Core::quarters &&
+      matrix.nonzeros() >= options.dense &&
+      matrix.nonzeros() * (unrolls ? 2 : core_advantage) >= matrix.rows() * matrix.columns;
+  if (suits_cores) return Step::Engine::cores;
+  return unrolls ? Step::Engine::registers : Step::Engine::table;
+}
+
+Steps::Steps(const Task& task, const Options& options, bool has_cores)
+    : task_(&task), owners_(task.graph.nodes.size(), -1), sums_(sums_of(task.graph)) {
+  const Graph& graph = task.graph;
+  const auto engine_of = [&](int number) {
+    return engine_for(pass(number).matrix, options, has_cores);
+  };
+  std::set<int> picked;
+  for (int i = 0; i < std::ssize(graph.nodes); ++i) {
+    if (node(i).op == Op::gather || (node(i).op == Op::pass && engine_of(i) == Step::Engine::table))
+      picked.insert(node(i).operands.begin(), node(i).operands.end());
+  }
+
+  // Within a level, the maps come last: they can use all the rest.
+  const Indices levels = levels_of(graph);
+  Sets maps = maps_of(graph, levels);
+  std::map<std::tuple<int, bool, int>, Step> ordered;
+  for (int i = 0; i < std::ssize(graph.nodes); ++i) {
+    Step step{Step::Kind::map, node(i).points};
+    if (node(i).op == Op::pass) {
+      step.kind = Step::Kind::product;
+      step.engine = engine_of(i);
+    } else if (node(i).op == Op::input && (node(i).points > 1 || picked.contains(i))) {
+      step.kind = Step::Kind::load;
+    } else if (!is_mapped(node(i)) && !picked.contains(i)) {
+      continue;
+    }
+    const std::tuple key(levels[i], is_mapped(node(i)), static_cast<int>(maps.find_set(i)));
+    ordered.emplace(key, std::move(step)).first->second.nodes.push_back(i);
+  }
+  for (auto& [key, step] : ordered) {
+    for (const int number : step.nodes) owners_[number] = size();
+    steps_.push_back(std::move(step));
+  }
+  for (int i = 0; i < std::ssize(graph.stores); ++i)
+    steps_.push_back({Step::Kind::store, static_cast<int>(graph.stores[i].index.size()), {}, i});
+  for (Step& step : steps_) find_needs(step);
+}
+
+void Steps::find_needs(Step& step) const {
+  std::set<int> seen(step.nodes.begin(), step.nodes.end());
+  std::set<int> picks;
+  Indices open;
+  const auto take_operands = [&](int number) {
+    const Indices& operands = node(number).operands;
+    if (node(number).op == Op::gather || step.engine == Step::Engine::table) {
+      picks.insert(operands.begin(), operands.end());
+    } else {
+      open.insert(open.end(), operands.begin(), operands.end());
+    }
+  };
+  for (const int number : step.nodes) take_operands(number);
+  if (step.kind == Step::Kind::store) open.push_back(task_->graph.stores[step.store].node);
+
+  while (!open.empty()) {
+    const int number = open.back();
+    open.pop_back();
+    const Op op = node(number).op;
+    if (op == Op::constant || op == Op::scalar || !seen.insert(number).second) continue;
+    if (owner(number) >= 0) {
+      step.reads.push_back(number);
+      continue;
+    }
+    if (node(number).points == 1) ++step.uniforms;
+    take_operands(number);
+  }
+  step.picks.assign(picks.begin(), picks.end());
+}
+
+Pass Steps::pass(int number) const {
+  const Node& product = node(number);
+  const Constant& matrix = task_->graph.matrices[product.source];
+  return {matrix, product.points / matrix.rows() / product.inner, product.inner,
+          product.operands[0]};
+}
+
+int Steps::array_of(const Step& step) const {
+  return step.kind == Step::Kind::store
+             ? task_->place_of_result(task_->graph.stores[step.store].result)
+             : task_->place_of_argument(node(step.nodes[0]).source);
+}
+
+bool Steps::holds_result(int number) const {
+  const Constant& matrix = pass(number).matrix;
+  return sum_of(number) != number ? matrix.rows() <= matrix.columns
+                                  : matrix.rows() < matrix.columns;
+}
+
+std::vector<Indices> Steps::strands_of(const Indices& steps) const {
+  Sets strands(steps.size());
+  std::map<int, int> first_users;
+  for (int i = 0; i < std::ssize(steps); ++i) {
+    for (const Indices* fields : {&steps_[steps[i]].nodes, &steps_[steps[i]].reads}) {
+      for (const int field : *fields)
+        strands.union_set(i, first_users.emplace(field, i).first->second);
+    }
+  }
+  std::vector<Indices> all;
+  std::map<std::size_t, std::size_t> places;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    const auto [place, is_new] = places.emplace(strands.find_set(i), all.size());
+    if (is_new) all.emplace_back();
+    all[place->second].push_back(steps[i]);
+  }
+  return all;
+}
+
+}  // namespace kiln::element::compiler

@@ -1,0 +1,81 @@
+// A graph, cut into the steps that a schedule places.
+//
+// Most nodes belong to one step, which computes them once. The others float: scalars, constants,
+// gathers and values of one point are so cheap that each step works them out for itself.
+#pragma once
+
+#include "ops/element/compiler/options.hpp"
+#include "ops/element/task.hpp"
+
+namespace kiln::element::compiler {
+
+/// A pass as a matrix along the middle axis of (outer, columns, inner).
+struct Pass {
+  const Constant& matrix;
+  int outer;
+  int inner;
+  int operand;
+};
+
+struct Step {
+  enum class Kind {
+    load,     ///< An input.
+    product,  ///< A pass.
+    map,      ///< Point-wise nodes that belong together, or a floating node that memory must hold.
+    store,
+  };
+  /// What can run a product.
+  enum class Engine {
+    registers,  ///< A thread has a line, and the matrix is in the code.
+    cores,
+    table,  ///< A thread has a row, and loops over its entries. It takes any matrix.
+  };
+
+  Kind kind;
+  int points;
+  Indices nodes{};  ///< Those that it computes.
+  int store = -1;
+  Engine engine = Engine::registers;
+
+  Indices reads{};   ///< Other steps' nodes that it takes point by point or line by line.
+  Indices picks{};   ///< Those that it takes at any point, so that they must be in memory.
+  int uniforms = 0;  ///< How many floating values of one point it needs.
+};
+
+class Steps {
+ public:
+  Steps(const Task& task, const Options& options, bool has_cores);
+
+  const Task& task() const { return *task_; }
+  const Node& node(int number) const { return task_->graph.nodes[number]; }
+  Pass pass(int node) const;
+
+  /// Each comes after all that it needs.
+  const Step& operator[](int step) const { return steps_[step]; }
+  int size() const { return static_cast<int>(steps_.size()); }
+  /// Negative for a node that floats.
+  int owner(int node) const { return owners_[node]; }
+
+  /// The place of a load's or a store's array among the task's.
+  int array_of(const Step& step) const;
+  /// The last node of the sum that a node is only a term of, or else the node itself.
+  int sum_of(int node) const { return sums_[node]; }
+  /// Whether a product on matrix cores is best computed by holding its result and taking its
+  /// operand piece by piece, and not the other way round.
+  bool holds_result(int node) const;
+
+  /// Splits steps into strands that share no field.
+  std::vector<Indices> strands_of(const Indices& steps) const;
+
+ private:
+  void find_needs(Step& step) const;
+
+  const Task* task_;
+  std::vector<Step> steps_;
+  Indices owners_;
+  Indices sums_;
+};
+
+Step::Engine engine_for(const Constant& matrix, const Options& options, bool has_cores);
+
+}  // namespace kiln::element::compiler
