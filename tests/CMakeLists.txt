@@ -18,6 +18,7 @@ function(kiln_discover_tests program prefix)
 endfunction()
 
 add_subdirectory(support)
+add_subdirectory(elements)
 add_subdirectory(unit)
 add_subdirectory(api)
 add_subdirectory(builder)

@@ -10,9 +10,9 @@ kiln_add_test_program(kiln-conformance
           builder_arithmetic_test.cpp builder_functions_test.cpp builder_term_test.cpp
           builder_test.cpp builder_variables_test.cpp
           cholesky_test.cpp guarded_systems.cpp lapack.cpp
-          draw.cpp property_test.cpp
+          draw.cpp element_test.cpp property_test.cpp
   LIBRARIES kiln::builder kiln::sdk kiln_matrix_files nlohmann_json::nlohmann_json Threads::Threads
-            ${CMAKE_DL_LIBS})
+            kiln_element_checks ${CMAKE_DL_LIBS})
 
 set(examples --cases=${PROJECT_SOURCE_DIR}/examples/operators/cases.json)
 kiln_discover_tests(kiln-conformance opencl --backend=opencl --also-config=gpu ${examples})

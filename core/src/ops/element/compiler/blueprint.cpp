@@ -50,7 +50,7 @@ Blueprint::Blueprint(const Task& given, const Target& target, const Options& cho
   shape_block(target, room);
   has_arena_on_chip = arena_bytes() <= room;
   has_weights_on_chip = options.weights_on_chip && weights.bytes() > 0 &&
-                        (has_arena_on_chip ? arena_bytes() : 0) + weights.bytes() + 16 <= room;
+                        (has_arena_on_chip ? arena_bytes() : 0) + weights.bytes() <= room;
 }
 
 /// A group has a multiple of so many elements if it can, to fill sectors of memory and matrix
@@ -81,7 +81,9 @@ void Blueprint::shape_block(const Target& target, int room) {
   const int subgroup =
       std::min(target.subgroup_width > 0 ? target.subgroup_width : 32, target.max_threads);
   const int most_threads = std::min(std::max(2 * options.threads, 256), target.max_threads);
-  const int comfortable = options.elements > 0 ? room : std::max(room / blocks_wanted, 32 << 10);
+  int comfortable = options.elements > 0 ? room : std::max(room / blocks_wanted, 32 << 10);
+  if (options.weights_on_chip && weights.bytes() > comfortable && weights.bytes() < room)
+    comfortable = room - weights.bytes();  // It will be the only block.
   const int wanted = elements_wanted();
   for (group.elements = wanted;;) {
     // A group that memory keeps small still has all the threads, for its points and its strands.

@@ -23,7 +23,9 @@ struct Blueprint {
   /// If not, even one element's fields are too large, and the arena lies in a workspace.
   bool has_arena_on_chip = true;
 
-  std::int64_t arena_bytes() const { return storage.arena_values * task.value_bytes(); }
+  std::int64_t arena_bytes() const {
+    return round_up(storage.arena_values * task.value_bytes(), 16);
+  }
   /// Whether a block takes one group after another, to spread the cost of what it keeps.
   bool is_persistent() const { return has_weights_on_chip || !has_arena_on_chip; }
 

@@ -13,6 +13,9 @@ constexpr int sampled_threads = 32;
 constexpr double stage_cost = 0.3;
 /// Of an operation, where a stage occupies far fewer threads than others do.
 constexpr double idling_cost = 0.02;
+/// With so many of a field's values for each thread, the threads that it crowds out of a
+/// multiprocessor cost as much as its accesses do.
+constexpr double crowding = 24;
 /// Of each value that a thread holds beyond its registers.
 constexpr double spill_cost = 4;
 
@@ -54,10 +57,10 @@ double Costs::of_stage(const Stage& stage) {
   return cost;
 }
 
-double Costs::of_fetching(int field, bool stays, bool is_stored) const {
+double Costs::of_fetching(int field, const Arrangement& reader, bool stays, bool is_stored) const {
   const double points = steps_.node(field).points;
   if (stays) return points / 2;
-  return is_stored ? points : 2 * points;
+  return (is_stored ? 1 : 2) * points * (1 + points / threads_per_element(reader) / crowding);
 }
 
 double Costs::least(const Step& step) const {
@@ -87,7 +90,7 @@ double Costs::of_access(const Step& step, const Arrangement& arrangement) {
     const double fewest = 1 + static_cast<double>(sampled_threads) / values;
     known->second = std::max(1.0, static_cast<double>(lines.size()) / fewest);
   }
-  return least(step) * known->second;
+  return least(step) * (1 + (known->second - 1) * options_.coalescing / 100);
 }
 
 double Costs::of_work(const Step& step, const Arrangement& arrangement) const {

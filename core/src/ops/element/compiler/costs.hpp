@@ -16,7 +16,7 @@ class Costs {
   /// All but that of fetching what earlier stages computed.
   double of_stage(const Stage& stage);
   /// Of a field that `stays` in registers, or else goes through memory, where it may already be.
-  double of_fetching(int field, bool stays, bool is_stored) const;
+  double of_fetching(int field, const Arrangement& reader, bool stays, bool is_stored) const;
   /// What a step adds to a good schedule, by which unfinished ones are compared.
   double least(const Step& step) const;
 

@@ -11,6 +11,7 @@ Options::Options(const Parameters& parameters) {
   resident = reader.get("resident", 0, 0, 2048);
   span = reader.get("span", 0, 0, 64);
   held = reader.get("held", 64, 1, 1024);
+  coalescing = reader.get("coalescing", 100, 0, 1000);
   dense = reader.get("dense", 128, 16, 1 << 20);
   early = reader.get("early", 0, 0, 64);
   prefetch = reader.get("prefetch", 0, 0, 128);

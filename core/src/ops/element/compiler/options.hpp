@@ -18,6 +18,7 @@ struct Options {
   int resident;
   int span;
   int held;
+  int coalescing;
   int dense;
   int early;
   int prefetch;

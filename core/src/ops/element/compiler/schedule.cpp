@@ -216,7 +216,7 @@ class Scheduler {
       if (earlier == not_placed || !fetched.insert(field).second) return;
       const bool stays =
           !in_memory && earlier >= 0 && draft.stages[earlier].arrangement == stage.arrangement;
-      draft.cost += costs_.of_fetching(field, stays, draft.is_stored[field]);
+      draft.cost += costs_.of_fetching(field, stage.arrangement, stays, draft.is_stored[field]);
       if (!stays) draft.is_stored[field] = true;
     };
     for (const int number : stage.steps) {

@@ -176,30 +176,53 @@ class StoragePlanner {
            });
   }
 
-  /// Gives each field the first gap that is free for all its life. Returns an element's size.
-  int place_in_arena() {
-    int size = 0;
-    Indices living;  // By offset.
+  /// Fields that replace one another, and the stages from the first's birth to the last's end.
+  struct Lineage {
+    Indices fields;
+    Range life;
+  };
+
+  std::vector<Lineage> lineages() {
+    std::vector<Lineage> all;
     for (int stage = 0; stage < std::ssize(stages_); ++stage) {
-      std::erase_if(living, [&](int field) { return uses_.at(field).back().stage < stage; });
       for (const int step : stages_[stage].steps) {
         for (const int field : steps_[step].nodes) {
           if (!is_in_arena(field)) continue;
-          Home& home = storage_.homes[field];
-          const auto old =
-              std::ranges::find_if(living, [&](int f) { return can_replace(field, f); });
-          if (old != living.end()) {
-            home.offset = storage_.homes[*old].offset;
-            home.replaces = std::exchange(*old, field);
-            continue;
+          auto lineage = std::ranges::find_if(all, [&](const Lineage& earlier) {
+            return earlier.life.end == stage + 1 && can_replace(field, earlier.fields.back());
+          });
+          if (lineage == all.end()) {
+            lineage = all.insert(lineage, {{}, {stage, stage}});
+          } else {
+            storage_.homes[field].replaces = lineage->fields.back();
           }
-          auto next = living.begin();
-          for (; next != living.end() && range_of(field).meets(range_of(*next)); ++next)
-            home.offset = range_of(*next).end;
-          living.insert(next, field);
-          size = std::max(size, range_of(field).end);
+          lineage->fields.push_back(field);
+          lineage->life.end = uses_.at(field).back().stage + 1;
         }
       }
+    }
+    return all;
+  }
+
+  /// Gives each lineage, the largest first, the first gap that is free for all its life. Returns
+  /// an element's size.
+  int place_in_arena() {
+    std::vector<Lineage> all = lineages();
+    std::ranges::stable_sort(all, std::greater(), [&](const Lineage& lineage) {
+      return range_of(lineage.fields[0]).end;
+    });
+    int size = 0;
+    std::multimap<int, const Lineage*> placed;  // By offset.
+    for (const Lineage& lineage : all) {
+      const int first = lineage.fields[0];
+      int& offset = storage_.homes[first].offset;
+      for (const auto& [start, other] : placed) {
+        const Range taken = range_of(other->fields[0]);
+        if (other->life.meets(lineage.life) && taken.meets(range_of(first))) offset = taken.end;
+      }
+      for (const int field : lineage.fields) storage_.homes[field].offset = offset;
+      placed.emplace(offset, &lineage);
+      size = std::max(size, range_of(first).end);
     }
     return size;
   }

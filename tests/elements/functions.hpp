@@ -1,0 +1,24 @@
+// Element functions that between them take every path of the compiler.
+#pragma once
+
+#include "kiln/element.hpp"
+
+namespace kiln::test {
+
+/// With `nodes` and `points` along each axis, and bases that have parities, as real ones do.
+element::Function hexahedral_poisson(int nodes, int points);
+element::Function hexahedral_mass(int nodes, int points);
+/// With three dense matrices, and their transposes.
+element::Function tetrahedral_poisson(int nodes, int points);
+/// Several components through dense matrices, with a matrix for each element between them.
+element::Function volume_term(int nodes, int components);
+/// Dense triangles along lines, with a quotient that is NaN wherever a matrix core pads.
+element::Function prism_quotient(int triangle, int layers);
+/// Sums, extremes, slices and a constant, with three results.
+element::Function sensor(int points);
+/// An unstructured matrix, too large for code and too sparse for matrix cores.
+element::Function sparse_product(int rows, int columns);
+
+element::Function random_function(unsigned seed);
+
+}  // namespace kiln::test

@@ -1,0 +1,80 @@
+// Element kernels as GPUs get them. The emulator fails a kernel that races in shared memory.
+#include <gmock/gmock.h>
+
+#include <cstdlib>
+
+#include "elements/functions.hpp"
+#include "elements/guarded_elements.hpp"
+#include "emulated.hpp"
+
+namespace kiln::test {
+namespace {
+
+using enum Layout::Kind;
+using testing::HasSubstr;
+using testing::Not;
+
+class Elements : public Emulated {
+ protected:
+  /// Returns the plan's notes.
+  std::string expect_right(const PerElement& work, const std::string& parameters,
+                           std::int64_t elements) const {
+    const PerElementPlan plan = device().plan(work, {.variant = "element:" + parameters});
+    EXPECT_TRUE(GuardedElements(device(), work, elements).check(plan)) << work.function.name();
+    return plan.explain().notes;
+  }
+};
+
+TEST_P(Elements, ChainDenseProductsInRegisters) {
+  const element::Function poisson = tetrahedral_poisson(13, 22);
+  const std::string notes = expect_right({poisson}, "threads=64", 37);
+  EXPECT_THAT(notes, HasSubstr("on matrix cores: "));
+  EXPECT_THAT(notes, HasSubstr(" 0 bytes of fields"));
+  expect_right(in_layouts(poisson, {atomic}, {}, DType::f32), "threads=64,weights_on_chip=0", 19);
+}
+
+TEST_P(Elements, ShareLinesOutInTiles) {
+  const element::Function volume = volume_term(19, 2);
+  EXPECT_THAT(expect_right({volume}, "tiles=1", 17), HasSubstr(" tiles: "));
+  expect_right(in_layouts(volume, {blocked, 8}, {interleaved}), "staged=1,threads=64,tiles=1", 21);
+}
+
+TEST_P(Elements, KeepPaddingOutOfProducts) {
+  for (const char* parameters : {"threads=64", "threads=64,tiles=1"})
+    EXPECT_THAT(expect_right({prism_quotient(11, 3)}, parameters, 7), HasSubstr("matrix cores"));
+}
+
+TEST_P(Elements, LoadAheadOfNeed) {
+  const PerElement poisson = in_layouts(hexahedral_poisson(3, 4), {restricted});
+  for (const char* parameters : {"staged=1,threads=64", "early=2,prefetch=64,threads=64"}) {
+    const std::string notes = expect_right(poisson, parameters, 5);
+    EXPECT_THAT(notes, HasSubstr("ahead of need"));
+    EXPECT_THAT(notes, Not(HasSubstr("matrix cores")));
+  }
+}
+
+TEST_P(Elements, RandomFunctions) {
+  const std::vector<std::string> variants{
+      "dense=16,threads=64", "dense=24,staged=1,threads=64,tiles=1",
+      "early=1,held=8,span=24,threads=32", "dense=40,elements=3,on_chip=0,streaming=1,threads=64"};
+  const std::vector<std::pair<Layout, Layout>> layouts{{{packed}, {packed}},
+                                                       {{interleaved}, {blocked, 4}},
+                                                       {{restricted}, {shared}},
+                                                       {{strided}, {packed}},
+                                                       {{atomic}, {restricted}}};
+  const char* draws = std::getenv("KILN_TEST_DRAWS");  // NOLINT(concurrency-mt-unsafe)
+  const unsigned first = 1000 * static_cast<unsigned>(GetParam()[3]);
+  for (unsigned seed = first; seed < first + (draws != nullptr ? std::stoul(draws) : 8); ++seed) {
+    SCOPED_TRACE(testing::Message() << "seed " << seed);
+    const auto [ends, rest] = layouts[seed % layouts.size()];
+    const DType dtype = seed % 3 == 0 ? DType::f32 : DType::f64;
+    expect_right(in_layouts(random_function(seed), ends, rest, dtype),
+                 variants[seed % variants.size()], 1 + seed % 19);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(On, Elements, emulated_gpus(),
+                         [](const auto& info) { return info.param; });
+
+}  // namespace
+}  // namespace kiln::test
