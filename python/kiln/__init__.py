@@ -1,6 +1,7 @@
 """Generates, tunes and launches GPU kernels that are specialised to their problem.
 
-`kiln.Matmul(A)(B)` is `A @ B`, for a NumPy, PyTorch or CuPy array B. Beneath such calls are
+`kiln.per_element(f)` runs a NumPy function of one element on all elements, in one kernel, and
+`kiln.Matmul(A)(B)` is `A @ B`. They take NumPy, PyTorch and CuPy arrays. Beneath such calls are
 devices, streams, plans and launches, as in the C++ API.
 """
 
@@ -21,15 +22,17 @@ from kiln._core import (
     Matrix,
     MatrixBatch,
     Module,
+    PerElementPlan,
     ReducePlan,
     Stream,
     Trial,
+    View,
     __version__,
     adopt,
     backends,
     open,
 )
-from kiln._dlpack import device_of, from_dlpack, stream_of
+from kiln._dlpack import device_of, from_dlpack, stream_of, view_of
 from kiln._errors import (
     Error,
     InvalidArgumentError,
@@ -40,7 +43,9 @@ from kiln._errors import (
 )
 from kiln._kron import kron
 from kiln._matmul import Matmul
+from kiln._per_element import PerElement, per_element
 from kiln._reduce import Reduce
+from kiln._restriction import Restriction
 
 __all__ = [
     "BackendInfo",
@@ -64,12 +69,16 @@ __all__ = [
     "Module",
     "NotPositiveDefiniteError",
     "OutOfMemoryError",
+    "PerElement",
+    "PerElementPlan",
     "Reduce",
     "ReducePlan",
+    "Restriction",
     "Stream",
     "Trial",
     "UnavailableError",
     "UnsupportedError",
+    "View",
     "__version__",
     "adopt",
     "backends",
@@ -77,7 +86,9 @@ __all__ = [
     "from_dlpack",
     "kron",
     "open",
+    "per_element",
     "stream_of",
+    "view_of",
 ]
 
 # Tracebacks and pickles then name each class by its public path, which outlasts the private one.

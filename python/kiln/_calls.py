@@ -2,20 +2,32 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Mapping
-from typing import Any
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kiln import _core
-from kiln._core import Buffer, Device, Launch, Matrix
-from kiln._dlpack import borrow, device_at, export, find_device, place_of
+from kiln._core import Buffer, Device, Launch, Matrix, View
+from kiln._dlpack import (
+    borrow,
+    borrow_view,
+    device_at,
+    export,
+    export_matrices,
+    find_device,
+    place_of,
+)
 from kiln._errors import InvalidArgumentError
-from kiln._layout import Layout, View, layout_of
+from kiln._layout import Layout, Matrices, layout_of
 from kiln._libraries import Array, Library, Shape, element_strides, library_of
+from kiln._strides import compacted, is_nested
 
 WIDEST_ALIGNMENT = 128  # Plans tell no wider ones apart.
+
+T = TypeVar("T")
+Operands = Sequence[Matrices | View | float]
 
 
 class Launches:
@@ -26,17 +38,20 @@ class Launches:
     def __init__(self) -> None:
         self._recent: dict[Hashable, Launch] = {}
 
-    def get(self, key: Hashable, views: list[View], bind: Callable[[], Launch]) -> Launch:
+    def get(self, key: Hashable, operands: Operands, bind: Callable[[], Launch]) -> Launch:
         if (earlier := self._recent.get(key)) is not None:
-            return earlier.rebind(*views)
+            return earlier.rebind(*operands)
         if len(self._recent) >= self._LIMIT:
-            self._recent.clear()
+            self.clear()
         launch = self._recent[key] = bind()
         return launch
 
+    def clear(self) -> None:
+        self._recent.clear()
+
 
 class Call(ABC):
-    """Operands are added in the order that the launch's `rebind` takes them."""
+    """Matrices are added in the order that the launch's `rebind` takes them."""
 
     def __init__(self, like: Array, library: Library, dtype: str, device: Device) -> None:
         self.library = library
@@ -44,7 +59,8 @@ class Call(ABC):
         self.device = device
         self.alignment = WIDEST_ALIGNMENT  # What the rows of the operands so far have in common.
         self._like = like
-        self._views: list[View] = []
+        self._views: list[Matrices] = []
+        self._geometry: list[tuple[Layout, int]] = []
         self._outputs: list[Array] = []
 
     def empty(self, shape: Shape, dtype: str) -> Array:
@@ -61,14 +77,30 @@ class Call(ABC):
         self._outputs.append(array)
         return self._add(*self._output(array, name, keep))
 
+    def view(self, array: Array, name: str, *, is_written: bool) -> View:
+        """An array of the call's type, in any strides."""
+        if is_written:
+            self._outputs.append(array)
+        view = self._view(array, name, is_written)
+        check_dtype(view.dtype, name, self.dtype)
+        return view
+
     def run(self, launches: Launches, plan: object, bind: Callable[[], Launch]) -> None:
-        self._run(launches, plan, bind)
+        """On the matrices that were read and written."""
+        self.run_on(self._views, launches, (plan, *self._geometry), bind)
+
+    def run_on(
+        self, operands: Operands, launches: Launches, key: Hashable, bind: Callable[[], Launch]
+    ) -> None:
+        """The launch of an earlier call with this key can be rebound to the operands."""
+        self._run(lambda: launches.get(key, operands, bind), bind)
         for array in self._outputs:
             self.library.mark_written(array)
 
-    def _add(self, buffer: Buffer, layout: Layout, address: int) -> View:
+    def _add(self, buffer: Buffer, layout: Layout, address: int) -> Matrices:
         pitch = layout.ld * _core.dtype_size(layout.dtype) if layout.rows > 1 else 0
         self.alignment = math.gcd(self.alignment, address, pitch)
+        self._geometry.append((layout, address % WIDEST_ALIGNMENT))
         self._views.append(layout.view(buffer))
         return self._views[-1]
 
@@ -79,7 +111,10 @@ class Call(ABC):
     def _output(self, array: Array, name: str, keep: bool) -> tuple[Buffer, Layout, int]: ...
 
     @abstractmethod
-    def _run(self, launches: Launches, plan: object, bind: Callable[[], Launch]) -> None: ...
+    def _view(self, array: Array, name: str, is_written: bool) -> View: ...
+
+    @abstractmethod
+    def _run(self, rebind: Callable[[], Launch], bind: Callable[[], Launch]) -> None: ...
 
 
 class _GpuCall(Call):
@@ -87,35 +122,38 @@ class _GpuCall(Call):
 
     def __init__(self, like: Array, library: Library, dtype: str, device: Device) -> None:
         super().__init__(like, library, dtype, device)
-        self._geometry: list[tuple[Layout, int]] = []
         self._copies: list[Array] = []  # They must last until the launch is queued.
 
-    def _input(self, array: Array, name: str) -> tuple[Buffer, Layout, int]:
+    def _export_input(self, how: Callable[[Array, str], T], array: Array, name: str) -> T:
         try:
-            exported = export(array, name)
+            return how(array, name)
         except InvalidArgumentError:  # What a copy does not cure is raised again.
-            exported = None
-        if exported is None:
-            self._copies.append(self.library.packed_copy(array))
-            exported = export(self._copies[-1], name)
-        return self._borrow(*exported)
+            pass
+        self._copies.append(self.library.packed_copy(array))
+        return how(self._copies[-1], name)
+
+    def _input(self, array: Array, name: str) -> tuple[Buffer, Layout, int]:
+        return self._borrow(*self._export_input(export_matrices, array, name))
 
     def _output(self, array: Array, name: str, keep: bool) -> tuple[Buffer, Layout, int]:
-        return self._borrow(*export(array, name))
+        return self._borrow(*export_matrices(array, name))
 
     def _borrow(self, tensor: _core.Tensor, layout: Layout) -> tuple[Buffer, Layout, int]:
-        self._geometry.append((layout, tensor.address % WIDEST_ALIGNMENT))
-        return borrow(self.device, tensor, layout), layout, tensor.address
+        return borrow(self.device, tensor, layout.bytes), layout, tensor.address
 
-    def _run(self, launches: Launches, plan: object, bind: Callable[[], Launch]) -> None:
-        launch = launches.get((plan, *self._geometry), self._views, bind)
-        self.device.borrow_stream(self.library.stream(self._like)).launch(launch)
+    def _view(self, array: Array, name: str, is_written: bool) -> View:
+        exported = export(array, name) if is_written else self._export_input(export, array, name)
+        return borrow_view(self.device, *exported)
+
+    def _run(self, rebind: Callable[[], Launch], bind: Callable[[], Launch]) -> None:
+        self.device.borrow_stream(self.library.stream(self._like)).launch(rebind())
 
 
 class _HostCall(Call):
     def __init__(self, like: Array, library: Library, dtype: str, device: Device) -> None:
         super().__init__(like, library, dtype, device)
         self._stream = device.create_stream()
+        self._viewed: list[tuple[str, NDArray[Any]]] = []
         self._downloads: list[tuple[NDArray[Any], Matrix]] = []
 
     def _stage(self, host: NDArray[Any], upload: bool) -> Matrix:
@@ -126,29 +164,89 @@ class _HostCall(Call):
             )
         return flat
 
-    def _input(self, array: Array, name: str) -> tuple[Buffer, Layout, int]:
-        layout = layout_of(name, dtype_of(array, name), tuple(array.shape))
+    def _readable(self, array: Array) -> NDArray[Any]:
         if not self.library.holds_its_values(array):
             array = self.library.packed_copy(array)
-        return self._stage(self.library.as_numpy(array), upload=True).buffer, layout, 0
+        return self.library.as_numpy(array)
 
-    def _output(self, array: Array, name: str, keep: bool) -> tuple[Buffer, Layout, int]:
+    def _writable(self, array: Array, name: str) -> NDArray[Any]:
         self.library.check_holds_its_values(array, name)
-        dtype, host = dtype_of(array, name), self.library.as_numpy(array)
+        host = self.library.as_numpy(array)
         if not host.flags.writeable:
             raise InvalidArgumentError(f"{name} is read-only")
-        _check_output_strides(host, name, dtype)
         if any(np.shares_memory(host, other) for other, _ in self._downloads):
             raise InvalidArgumentError(f"{name} overlaps another output")
+        return host
+
+    def _input(self, array: Array, name: str) -> tuple[Buffer, Layout, int]:
+        layout = layout_of(name, dtype_of(array, name), tuple(array.shape))
+        return self._stage(self._readable(array), upload=True).buffer, layout, 0
+
+    def _output(self, array: Array, name: str, keep: bool) -> tuple[Buffer, Layout, int]:
+        dtype, host = dtype_of(array, name), self._writable(array, name)
+        _check_output_strides(host, name, dtype)
         flat = self._stage(host, upload=keep)
         self._downloads.append((host, flat))
         return flat.buffer, layout_of(name, dtype, host.shape), 0
 
-    def _run(self, launches: Launches, plan: object, bind: Callable[[], Launch]) -> None:
-        launch = bind()
+    def _view(self, array: Array, name: str, is_written: bool) -> View:
+        """The copy keeps the order of the axes, and so runs the kernel that a GPU's array would."""
+        dtype = dtype_of(array, name)
+        host = self._writable(array, name) if is_written else self._readable(array)
+        if is_written:
+            self._check_apart(host, name)
+        self._viewed.append((name, host))
+        ordered, strides = compacted(host)
+        flat = self._stage(ordered, upload=not is_written)
+        if is_written:
+            self._downloads.append((ordered, flat))
+        return View(flat.buffer, dtype, host.shape, strides)
+
+    def _check_apart(self, output: NDArray[Any], name: str) -> None:
+        """A GPU refuses these, and so does the host, so that a program can move there."""
+        if not is_nested(output.shape, strides := element_strides(output, name)):
+            raise InvalidArgumentError(
+                f"{name} overlaps itself: it is written, but has the strides {strides}, in elements"
+            )
+        for other_name, other in self._viewed:
+            if np.shares_memory(output, other):
+                raise InvalidArgumentError(
+                    f"{other_name} overlaps {name}: give each memory of its own"
+                )
+
+    def _run(self, rebind: Callable[[], Launch], bind: Callable[[], Launch]) -> None:
+        launch = bind()  # To keep it for a later call would be to keep the copies.
         self._stream.launch(launch)
         for host, flat in self._downloads:
             host[...] = self._stream.download(flat).reshape(host.shape)
+
+
+class Binding:
+    """Views of arrays that are on the device, for a launch that keeps them alive."""
+
+    def __init__(self, device: Device | str, dtypes: tuple[str, ...], arrays: Mapping[str, Any]):
+        first, like = next(iter(arrays.items()))
+        self.dtype = dtype_of(like, first)
+        check_dtype(self.dtype, first, *dtypes)
+        found = [
+            device_at(place_of(array, name), device, name)
+            for name, array in arrays.items()
+            if not isinstance(array, View)
+        ]
+        if not found and not isinstance(device, Device):
+            raise InvalidArgumentError(
+                "all the arrays are kiln's own, so their device must be named: make the operation "
+                "with device=, and a kiln.Device"
+            )
+        self.device = found[0] if found else find_device(device, self.dtype)
+
+    def view(self, array: Array, name: str, *, is_written: bool) -> View:
+        if not isinstance(array, View):
+            tensor, strides = export(array, name)
+            array = borrow_view(self.device, tensor, strides, owner=tensor)
+        check_dtype(array.dtype, name, self.dtype)
+        view: View = array
+        return view
 
 
 def _check_output_strides(host: NDArray[Any], name: str, dtype: str) -> None:
@@ -168,6 +266,11 @@ def dtype_of(array: Array, name: str) -> str:
         raise InvalidArgumentError(
             f"{name} holds {array.dtype}, a type that kiln does not have: convert it"
         ) from None
+
+
+def check_dtype(dtype: str, name: str, *allowed: str) -> None:
+    if dtype not in allowed:
+        raise InvalidArgumentError(f"{name} is {dtype}, but must be {' or '.join(allowed)}")
 
 
 def start_call(
@@ -192,8 +295,7 @@ def start_call(
             )
         library.check_plain(array, name)
     dtype = dtype_of(like, first)
-    if dtype not in dtypes:
-        raise InvalidArgumentError(f"{first} is {dtype}, but must be {' or '.join(dtypes)}")
+    check_dtype(dtype, first, *dtypes)
     if place != "cpu":
         return _GpuCall(like, library, dtype, device_at(place, device, first))
     return _HostCall(like, library, dtype, find_device(device, dtype))

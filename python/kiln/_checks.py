@@ -51,3 +51,11 @@ def check_device(device: object) -> None:
 def check_unmasked(array: object, name: str) -> None:
     if isinstance(array, getattr(sys.modules.get("numpy.ma"), "MaskedArray", ())):
         raise TypeError(f"{name} is a masked array, but kiln has no masks: use its .filled(value)")
+
+
+def check_pickle(version: int, known: int, what: str) -> None:
+    if version != known:
+        raise InvalidArgumentError(
+            f"the {what} was pickled in format {version}, but this kiln reads format {known}: "
+            "upgrade kiln"
+        )

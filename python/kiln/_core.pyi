@@ -5,7 +5,7 @@ An `owner` is kept alive until nothing of kiln's uses the handle that it owns.
 """
 
 from collections.abc import Sequence
-from typing import Any, Literal, TypeAlias, final, overload
+from typing import Any, Literal, Protocol, TypeAlias, final, overload
 
 import numpy as np
 from _typeshed import ReadableBuffer
@@ -15,6 +15,10 @@ __version__: str
 
 _Size: TypeAlias = int | tuple[int, ...] | list[int]
 _Argument: TypeAlias = Buffer | Matrix | MatrixBatch | np.generic | ReadableBuffer
+_Operand: TypeAlias = View | Matrix | MatrixBatch | _Restricted | float
+
+class _Restricted(Protocol):
+    def __kiln_view__(self) -> View: ...
 
 def backends() -> list[BackendInfo]:
     """Every plugin on the search path, with its devices or the reason that it has none."""
@@ -149,6 +153,60 @@ class MatrixBatch:
     def at(self, index: int) -> Matrix: ...
 
 @final
+class View:
+    """Where an array of (elements, components..., points) lies in a buffer.
+
+    Strides, which may be zero or negative, and the origin from which they count are in values. A
+    matrix has an element in each column, so its view has the shape (columns, rows).
+    """
+
+    @overload
+    def __init__(
+        self,
+        buffer: Buffer,
+        dtype: object,
+        shape: Sequence[int],
+        strides: Sequence[int],
+        origin: int = 0,
+    ) -> None: ...
+    @overload
+    def __init__(self, matrix: Matrix) -> None: ...
+    @overload
+    def __init__(self, batch: MatrixBatch) -> None: ...
+    @staticmethod
+    def blocked(
+        buffer: Buffer,
+        dtype: object,
+        shape: Sequence[int],
+        strides: Sequence[int],
+        block: int,
+        block_stride: int,
+        origin: int = 0,
+    ) -> View:
+        """Element e lies at `e // block * block_stride + e % block * strides[0]`."""
+
+    @property
+    def buffer(self) -> Buffer: ...
+    @property
+    def dtype(self) -> str: ...
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+    @property
+    def strides(self) -> tuple[int, ...]: ...
+    @property
+    def origin(self) -> int: ...
+    @property
+    def block(self) -> int: ...
+    @property
+    def layout(
+        self,
+    ) -> Literal["packed", "interleaved", "strided", "shared", "blocked", "restricted", "atomic"]:
+        """What a kernel for this view has compiled in."""
+
+    @property
+    def T(self) -> View: ...
+
+@final
 class Stream:
     """An in-order queue of device work."""
 
@@ -185,8 +243,11 @@ class Event:
 class Launch:
     """Kernels bound to their arguments. It never changes, and keeps its buffers alive."""
 
-    def rebind(self, *buffers: Buffer | Matrix | MatrixBatch) -> Launch:
-        """The same launch on other buffers, of the same shape and alignment, in the same order."""
+    def rebind(self, *operands: Buffer | _Operand) -> Launch:
+        """The same launch on other memory, of the same shape and alignment, in the same order.
+
+        An operation's scalars stay as they were, unless there is a number for each of them.
+        """
 
 @final
 class Graph:
@@ -266,6 +327,9 @@ class Explanation:
     def origin(self) -> Literal["pinned", "stored", "tuned", "model"]: ...
     @property
     def trials(self) -> list[Trial]: ...
+    @property
+    def notes(self) -> str:
+        """Whole lines on how the operation and its chosen kernel work, if any."""
 
 class _Plan:
     def explain(self) -> Explanation: ...
@@ -302,6 +366,11 @@ class CholeskyPlan(_Plan):
         self, a: MatrixBatch, factor: MatrixBatch, b: MatrixBatch, x: MatrixBatch, status: Matrix
     ) -> Launch:
         """For "factor-solve"."""
+
+@final
+class PerElementPlan(_Plan):
+    def bind(self, *operands: _Operand) -> Launch:
+        """Takes the function's arguments, and then its results. Compiles nothing."""
 
 # The rest serves the package's Python code, and is not public.
 
@@ -365,7 +434,22 @@ def plan_cholesky(
     options: PlanOptions,
     /,
 ) -> CholeskyPlan: ...
+def flops_of(function: Function, dtype: object, /) -> int: ...
+def plan_per_element(
+    device: Device,
+    function: Function,
+    views: list[View],
+    samples: list[Restriction],
+    options: PlanOptions,
+    /,
+) -> PerElementPlan: ...
 
+class Restriction:
+    def __init__(self, index: NDArray[np.int32 | np.int64], size: int, atomic: bool) -> None: ...
+    def index_bytes(self) -> bytes: ...
+    def view(self, vectors: View) -> View: ...
+
+MOST_RESTRICTED_ENTRIES: int
 MOST_ENTRIES: int
 MOST_POINTS: int
 MOST_FIELDS: int

@@ -5,10 +5,11 @@ from typing import Any
 
 from kiln import _core
 from kiln._checks import check_device
-from kiln._core import Buffer, Device, Stream
+from kiln._core import Buffer, Device, Stream, View
 from kiln._errors import InvalidArgumentError, UnavailableError
 from kiln._layout import Layout, layout_of
-from kiln._libraries import Array, find_library, is_immutable, library_of
+from kiln._libraries import Array, Shape, find_library, is_immutable, library_of
+from kiln._strides import reach
 
 # DLPack's device types.
 _HOST = {1, 3, 11}
@@ -80,7 +81,8 @@ def _tensor_of(array: Array, **options: int) -> _core.Tensor:
     return _core.Tensor(capsule, is_immutable(array))
 
 
-def export(array: Array, name: str) -> tuple[_core.Tensor, Layout]:
+def export(array: Array, name: str) -> tuple[_core.Tensor, Shape]:
+    """Returns the strides too."""
     if library := find_library(array):
         library.check_plain(array, name)
         library.check_holds_its_values(array, name)
@@ -90,12 +92,27 @@ def export(array: Array, name: str) -> tuple[_core.Tensor, Layout]:
     else:
         tensor = _tensor_of(array)  # JAX, for one, takes -1 for a stream's handle.
         strides = tuple(tensor.strides)
+    return tensor, strides
+
+
+def export_matrices(array: Array, name: str) -> tuple[_core.Tensor, Layout]:
+    tensor, strides = export(array, name)
     return tensor, layout_of(name, tensor.dtype, tuple(tensor.shape), strides)
 
 
-def borrow(device: Device, tensor: _core.Tensor, layout: Layout, owner: object = None) -> Buffer:
-    buffer = device.borrow_buffer(tensor.address, 0, layout.bytes, owner=owner)
+def borrow(
+    device: Device, tensor: _core.Tensor, size: int, owner: object = None, *, before: int = 0
+) -> Buffer:
+    """`size` bytes, of which some may lie before the tensor's first entry."""
+    buffer = device.borrow_buffer(tensor.address - before, 0, size, owner=owner)
     return buffer.read_only() if tensor.is_read_only else buffer
+
+
+def borrow_view(device: Device, tensor: _core.Tensor, strides: Shape, owner: object = None) -> View:
+    dtype, shape = tensor.dtype, tuple(tensor.shape)
+    width, (before, values) = _core.dtype_size(dtype), reach(shape, strides)
+    buffer = borrow(device, tensor, values * width, owner, before=before * width)
+    return View(buffer, dtype, shape, strides, before)
 
 
 def device_of(array: Array, /, backend: str = "auto") -> Device:
@@ -117,5 +134,12 @@ def from_dlpack(array: Array, /, device: Device | str = "auto") -> Any:
     read-only if the array is.
     """
     found = device_at(place_of(array, "the array"), device, "the array")
-    tensor, layout = export(array, "the array")
-    return layout.view(borrow(found, tensor, layout, owner=tensor))
+    tensor, layout = export_matrices(array, "the array")
+    return layout.view(borrow(found, tensor, layout.bytes, owner=tensor))
+
+
+def view_of(array: Array, /, device: Device | str = "auto") -> View:
+    """As `from_dlpack`, but a `View` with the array's own shape and strides, whatever they are."""
+    found = device_at(place_of(array, "the array"), device, "the array")
+    tensor, strides = export(array, "the array")
+    return borrow_view(found, tensor, strides, owner=tensor)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from kiln._core import Buffer, Matrix, MatrixBatch, dtype_size
 from kiln._errors import InvalidArgumentError
 
-View = Matrix | MatrixBatch
+Matrices = Matrix | MatrixBatch
 
 
 class Layout(NamedTuple):
@@ -36,7 +36,7 @@ class Layout(NamedTuple):
         width = (self.batch - 1) * self.stride + self.columns
         return follow or (self.stride >= self.columns and self.ld >= width)
 
-    def view(self, buffer: Buffer) -> View:
+    def view(self, buffer: Buffer) -> Matrices:
         shape = self.rows, self.columns, self.ld
         if self.batch is None:
             return Matrix(buffer, self.dtype, *shape)

@@ -66,6 +66,10 @@ class Library:
         host = np.asarray(array)
         return host.view(np.float16) if host.dtype.name == "bfloat16" else host
 
+    def to_host(self, array: Array) -> NDArray[Any]:
+        """The values of an array that may be on a GPU."""
+        return np.asarray(array)
+
     def mark_written(self, array: Array) -> None:
         pass
 
@@ -80,6 +84,9 @@ class _CuPy(Library):
     def on_device_of(self, array: Array) -> AbstractContextManager[object]:
         device: AbstractContextManager[object] = array.device
         return device
+
+    def to_host(self, array: Array) -> NDArray[Any]:
+        return np.asarray(array.get())
 
     def stream(self, array: Array) -> int:
         with array.device:
@@ -122,6 +129,9 @@ class _PyTorch(Library):
         if array.dtype == self.module.bfloat16:
             array = array.view(self.module.float16)
         return np.asarray(array.numpy())
+
+    def to_host(self, array: Array) -> NDArray[Any]:
+        return np.asarray(array.numpy(force=True))
 
     def mark_written(self, array: Array) -> None:
         # Autograd then refuses to use what it had saved of the old contents.

@@ -6,7 +6,7 @@ from typing import Any, Generic, Literal, Self, TypeVar
 
 from kiln import _core
 from kiln._calls import Launches
-from kiln._checks import check_device, check_sizes, check_text
+from kiln._checks import check_device, check_pickle, check_sizes, check_text
 from kiln._core import Device
 from kiln._errors import InvalidArgumentError
 from kiln._libraries import Array, Shape
@@ -21,6 +21,9 @@ _PICKLE_VERSION = 1
 class Operation(Generic[PlanT]):
     """Plans when it first meets a device, type, alignment and power of two of a size."""
 
+    _plans: dict[Hashable, PlanT]
+    _launches: Launches
+
     def __init__(self, device: Device | str, tune: Tune, variant: str) -> None:
         check_device(device)
         check_text(tune, "tune")
@@ -29,12 +32,15 @@ class Operation(Generic[PlanT]):
         self._device = device
         self._tune = tune
         self._variant = variant
-        self._plans: dict[Hashable, PlanT] = {}
-        self._launches = Launches()
+        vars(self).update(self._new_caches())
+
+    def _new_caches(self) -> dict[str, Any]:
+        """The attributes that are of this process alone."""
+        return {"_plans": {}, "_launches": Launches()}
 
     def _description(self) -> dict[str, Any]:
-        """All that it has but its plans and launches, which are of this process alone."""
-        return {k: v for k, v in vars(self).items() if k not in ("_plans", "_launches")}
+        caches = self._new_caches()
+        return {name: value for name, value in vars(self).items() if name not in caches}
 
     def __getstate__(self) -> tuple[int, dict[str, Any]]:
         description = self._description()
@@ -44,12 +50,8 @@ class Operation(Generic[PlanT]):
 
     def __setstate__(self, state: tuple[int, dict[str, Any]]) -> None:
         version, description = state
-        if version != _PICKLE_VERSION:
-            raise InvalidArgumentError(
-                f"the operation was pickled in format {version}, but this kiln reads format "
-                f"{_PICKLE_VERSION}: upgrade kiln"
-            )
-        vars(self).update(description, _plans={}, _launches=Launches())
+        check_pickle(version, _PICKLE_VERSION, "operation")
+        vars(self).update(description, **self._new_caches())
 
     def __copy__(self) -> Self:
         """A copy keeps the device itself, which may be adopted, and shares the plans for it."""

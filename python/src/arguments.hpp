@@ -54,4 +54,33 @@ class Arguments {
   std::vector<KernelArgument> list_;
 };
 
+/// A Python call's arguments as what `rebind` takes: memory, and then the scalars among them.
+class Operands {
+ public:
+  explicit Operands(const nb::args& arguments) {
+    views_.reserve(arguments.size());  // `list_` points into it.
+    for (const nb::handle argument : arguments) {
+      if (nb::isinstance<Matrix>(argument)) {
+        list_.emplace_back(nb::cast<const Matrix&>(argument));
+      } else if (nb::isinstance<MatrixBatch>(argument)) {
+        list_.emplace_back(nb::cast<const MatrixBatch&>(argument));
+      } else if (nb::isinstance<Buffer>(argument)) {
+        list_.emplace_back(nb::cast<const Buffer&>(argument));
+      } else if (is_number(argument)) {
+        scalars_.push_back(nb::cast<double>(argument));
+      } else {
+        list_.emplace_back(views_.emplace_back(to_view(argument)));
+      }
+    }
+    list_.insert(list_.end(), scalars_.begin(), scalars_.end());
+  }
+
+  KernelArguments list() const { return list_; }
+
+ private:
+  std::vector<View> views_;
+  std::vector<double> scalars_;
+  std::vector<KernelArgument> list_;
+};
+
 }  // namespace kiln::python

@@ -37,6 +37,7 @@ nb::class_<T> public_class(nb::module_& module, const char* name) {
 }
 
 void bind_memory(nb::module_& module);
+void bind_views(nb::module_& module);
 void bind_kernels(nb::module_& module);
 void bind_streams(nb::module_& module);
 void bind_devices(nb::module_& module);

@@ -54,4 +54,21 @@ nb::dlpack::dtype to_dlpack(DType dtype) {
   return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * size_of(dtype)), 1};
 }
 
+bool is_number(nb::handle value) {
+  if (PyFloat_Check(value.ptr())) return true;
+  return !nb::isinstance<View>(value) &&
+         nb::isinstance(value, nb::module_::import_("numbers").attr("Real"));
+}
+
+View to_view(nb::handle value) {
+  if (nb::isinstance<View>(value)) return nb::cast<View>(value);
+  if (nb::isinstance<Matrix>(value)) return nb::cast<const Matrix&>(value);
+  if (nb::isinstance<MatrixBatch>(value)) return nb::cast<const MatrixBatch&>(value);
+  if (nb::hasattr(value, "__kiln_view__")) return nb::cast<View>(value.attr("__kiln_view__")());
+  reject_type(
+      "an operand is of type {}, but must be a View, a Matrix or a MatrixBatch: see kiln.view_of "
+      "and kiln.from_dlpack",
+      type_of(value));
+}
+
 }  // namespace kiln::python

@@ -14,6 +14,7 @@
 #include "bindings.hpp"
 #include "kiln/error.hpp"
 #include "kiln/types.hpp"
+#include "kiln/view.hpp"
 
 namespace kiln::python {
 
@@ -34,6 +35,19 @@ std::string repr_of(nb::handle value);
 DType to_dtype(nb::handle dtype);
 DType to_dtype(nb::dlpack::dtype dtype);
 nb::dlpack::dtype to_dlpack(DType dtype);
+
+/// One of Python's real numbers or NumPy's.
+bool is_number(nb::handle value);
+/// Takes a View, a Matrix, a MatrixBatch, or a restriction's `mesh(u)`.
+View to_view(nb::handle value);
+
+template <class T, int Axes = 1>
+using HostArray = nb::ndarray<const T, nb::ndim<Axes>, nb::c_contig, nb::device::cpu>;
+
+template <class Array>
+auto span_of(const Array& array) {
+  return std::span(array.data(), array.size());
+}
 
 inline std::span<const std::byte> bytes_in(const nb::bytes& bytes) {
   return {static_cast<const std::byte*>(bytes.data()), bytes.size()};

@@ -23,14 +23,7 @@ using element::Function;
 using element::Port;
 using element::Tracer;
 
-template <class T, int Axes = 1>
-using HostArray = nb::ndarray<const T, nb::ndim<Axes>, nb::c_contig, nb::device::cpu>;
 using Indices = HostArray<std::int32_t>;
-
-template <class Array>
-auto span_of(const Array& array) {
-  return std::span(array.data(), array.size());
-}
 
 std::vector<Port> copy_of(std::span<const Port> ports) { return {ports.begin(), ports.end()}; }
 

@@ -81,8 +81,8 @@ void bind_kernels(nb::module_& module) {
       .def("__repr__", &describe_config);
 
   public_class<Launch>(module, "Launch")
-      .def("rebind", [](const Launch& self, const nb::args& buffers) {
-        return self.rebind(Arguments(buffers).list());
+      .def("rebind", [](const Launch& self, const nb::args& operands) {
+        return self.rebind(Operands(operands).list());
       });
 
   public_class<Kernel>(module, "Kernel")

@@ -43,6 +43,7 @@ NB_MODULE(_core, module) {
                                     nb::module_::import_("kiln._errors").release().ptr());
   module.attr("__version__") = KILN_VERSION;
   bind_memory(module);
+  bind_views(module);
   bind_kernels(module);
   bind_streams(module);
   bind_devices(module);

@@ -51,11 +51,9 @@ auto plan_without_gil(const Device& device, const Operation& operation, PlanOpti
   return device.plan(operation, options);
 }
 
-template <class T>
-using Column = nb::ndarray<const T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
-
-void make_operator(Operator* self, std::int64_t m, std::int64_t k, const Column<std::int32_t>& rows,
-                   const Column<std::int32_t>& columns, const Column<double>& values) {
+void make_operator(Operator* self, std::int64_t m, std::int64_t k,
+                   const HostArray<std::int32_t>& rows, const HostArray<std::int32_t>& columns,
+                   const HostArray<double>& values) {
   if (rows.size() != values.size() || columns.size() != values.size())
     reject("the operator's lists of rows, columns and values differ in length");
   std::vector<Operator::Entry> entries(values.size());
@@ -142,12 +140,42 @@ void bind_cholesky(nb::module_& module) {
   });
 }
 
+Launch bind_operands(const PerElementPlan& plan, const nb::args& operands) {
+  std::vector<View> views;
+  std::vector<double> scalars;
+  for (const nb::handle operand : operands) {
+    if (is_number(operand)) {
+      scalars.push_back(nb::cast<double>(operand));
+    } else {
+      views.push_back(to_view(operand));
+    }
+  }
+  return plan.bind(views, scalars);
+}
+
+void bind_per_element(nb::module_& module) {
+  plan_class<PerElementPlan>(module, "PerElementPlan").def("bind", &bind_operands);
+
+  module.def("flops_of", [](const element::Function& function, nb::handle dtype) {
+    return flops_of({function, to_dtype(dtype)});
+  });
+  module.def("plan_per_element", [](const Device& device, const element::Function& function,
+                                    const std::vector<View>& views,
+                                    std::vector<Restriction> samples, const PlanOptions& options) {
+    const View& result = views.at(views.size() - 1);
+    PerElement work{function, result.dtype(), {}, result.shape()[0], std::move(samples)};
+    for (const View& view : views) work.layouts.push_back(Layout::of(view));
+    return plan_without_gil(device, work, options);
+  });
+}
+
 }  // namespace
 
 void bind_operations(nb::module_& module) {
   bind_matmul(module);
   bind_reduce(module);
   bind_cholesky(module);
+  bind_per_element(module);
 }
 
 }  // namespace kiln::python

@@ -51,6 +51,7 @@ void bind_reports(nb::module_& module) {
       .def_ro("fallback", &Explanation::fallback)
       .def_prop_ro("origin", [](const Explanation& self) { return name_of(self.origin); })
       .def_ro("trials", &Explanation::trials)
+      .def_ro("notes", &Explanation::notes)
       .def("__repr__",
            [](const Explanation& self) { return (std::ostringstream() << self).str(); });
 }

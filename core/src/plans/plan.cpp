@@ -1,9 +1,11 @@
 // The one plan, which works from an operation's declaration.
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
 #include "fail.hpp"
 #include "plans/operation.hpp"
+#include "runtime/state.hpp"
 #include "tuning/planner.hpp"
 #include "tuning/timer.hpp"
 
@@ -46,6 +48,10 @@ class Call {
   }
 
   std::shared_ptr<detail::LaunchState> operator()(KernelArguments arguments) const {
+    const std::size_t operands = plan_->signature.operands.size();
+    if (!scalars_.empty() && arguments.size() == operands + scalars_.size())
+      return with_scalars(arguments.subspan(operands))(arguments.first(operands));
+
     const std::vector<View> views = plan_->signature.views_of(arguments);
     const Signature::Extent extent = check(views);
     for (std::size_t i = 0; i < sizes_.size(); ++i) {
@@ -61,6 +67,16 @@ class Call {
   }
 
  private:
+  Call with_scalars(KernelArguments values) const {
+    Call other = *this;
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      if (values[i].value().size() != sizeof(double) || !detail::Access::is_real(values[i]))
+        reject("new scalars follow the operands, as doubles, but number {} is not one", i + 1);
+      std::memcpy(&other.scalars_[i], values[i].value().data(), sizeof(double));
+    }
+    return other;
+  }
+
   Signature::Extent check(std::span<const View> views) const {
     const Signature::Extent extent = plan_->signature.check(plan_->device, views, scalars_.size());
     plan_->operation->check(views, scalars_);

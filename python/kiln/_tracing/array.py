@@ -243,6 +243,10 @@ def find_traced(values: Iterable[object]) -> Iterator[Recorder]:
             yield from find_traced(value)
 
 
+def is_traced(*values: object) -> bool:
+    return any(find_traced(values))
+
+
 def recorder_of(values: Iterable[object]) -> Recorder:
     recorder, *others = set(find_traced(values))
     if others or not recorder.is_open:

@@ -80,8 +80,10 @@ def _with_constant(a: _Term, x: _Term, summed: list[Label]) -> _Term | None:
     components = x.size(label for label in kept if label not in points)
     if x.size(across) > _LONGEST_WRITTEN_SUM or not (
         within
-        or (points or a.size(made) <= _LONGEST_WRITTEN_SUM)
-        and np.count_nonzero(a.value) * components <= _MOST_WRITTEN_TERMS
+        or (
+            (points or a.size(made) <= _LONGEST_WRITTEN_SUM)
+            and np.count_nonzero(a.value) * components <= _MOST_WRITTEN_TERMS
+        )
     ):
         within, across = across + within, []
 

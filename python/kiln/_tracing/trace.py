@@ -7,22 +7,25 @@ from typing import Any, Final, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kiln._core import MOST_POINTS, Field, Function
+from kiln._core import MOST_POINTS, Field, Function, Port
 from kiln._errors import InvalidArgumentError
 from kiln._tracing.array import Traced, recorder_of, traced
 from kiln._tracing.errors import located, showing_the_users_line
 from kiln._tracing.layout import MOST_COMPONENTS
 from kiln._tracing.recorder import SOURCE_SHIFT, Ids, Recorder, Shape, group_places
 
+# An argument is an array of some shape for one element, or a number for all elements.
+Form = Shape | Literal["scalar"]
 SCALAR: Final = "scalar"
 
 
 class Trace(NamedTuple):
     function: Function
+    results: list[Port]
     returns_tuple: bool
 
 
-def _argument_names(f: Callable[..., Any], count: int) -> list[str]:
+def argument_names(f: Callable[..., Any], count: int) -> list[str]:
     try:
         parameters = list(inspect.signature(f).parameters.values())
     except ValueError:  # Some of NumPy's own functions have no signature.
@@ -62,15 +65,16 @@ def _store(recorder: Recorder, name: str, value: object) -> None:
         recorder.tracer.store(number, field, entries.astype(np.int32))
 
 
-def trace(f: Callable[..., Any], arguments: Sequence[Shape | Literal["scalar"]]) -> Trace:
-    """Each argument is an array of some shape for one element, or a number for all elements.
+def trace(
+    f: Callable[..., Any], names: Sequence[str], forms: Sequence[Form], positional: int
+) -> Trace:
+    """The first arguments are passed by position, and the others by their names.
 
     The function may change its arguments in place, but that is not among its results.
     """
     recorder = Recorder(getattr(f, "__name__", type(f).__name__))
-    names = _argument_names(f, len(arguments))
     values = []
-    for number, (name, shape) in enumerate(zip(names, arguments, strict=True)):
+    for number, (name, shape) in enumerate(zip(names, forms, strict=True)):
         if shape == SCALAR:
             values.append(
                 Traced(recorder, np.int64(recorder.computed(recorder.tracer.scalar(name))))
@@ -81,14 +85,16 @@ def trace(f: Callable[..., Any], arguments: Sequence[Shape | Literal["scalar"]])
 
     try:
         with showing_the_users_line():
-            returned = f(*values)
+            keywords = zip(names[positional:], values[positional:], strict=True)
+            returned = f(*values[:positional], **dict(keywords))
         try:
             if isinstance(returned, tuple):
                 for number, value in enumerate(returned):
                     _store(recorder, f"out[{number}]", value)
             else:
                 _store(recorder, "out", returned)
-            return Trace(recorder.tracer.finish(), isinstance(returned, tuple))
+            function = recorder.tracer.finish()
+            return Trace(function, function.results, isinstance(returned, tuple))
         except InvalidArgumentError as error:
             if code := getattr(inspect.unwrap(f), "__code__", None):
                 raise located(

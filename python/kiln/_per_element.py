@@ -1,0 +1,247 @@
+"""A NumPy function of one element, run on all elements in one kernel."""
+
+import functools
+import math
+import types
+import weakref
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, Self, final, overload
+
+from kiln import _core
+from kiln._calls import Binding, Call, Launches, dtype_of, start_call
+from kiln._checks import check_text
+from kiln._core import Device, Explanation, Launch, PerElementPlan, View
+from kiln._element_arguments import Operand, count_elements, new_result, to_argument, to_outputs
+from kiln._element_functions import PythonFunction, SavedFunction
+from kiln._errors import InvalidArgumentError
+from kiln._operation import Operation, Tune, size_class
+from kiln._restriction import Restriction
+from kiln._tracing import SCALAR, Trace, is_traced
+
+_DTYPES = ("f64", "f32")
+_ABOUT = ("__module__", "__name__", "__qualname__", "__doc__")
+
+
+class Cost(NamedTuple):
+    """The work of one call, on all elements."""
+
+    flops: int  # Those that kiln does, once it has factorised the operators.
+    bytes: int  # The least traffic to device memory: each array, vector and index once.
+
+
+class _Job(NamedTuple):
+    """A call's checked arguments. An output is None until it has an array."""
+
+    trace: Trace
+    inputs: list[Operand]
+    scalars: list[float]
+    outputs: list[Operand | None]
+    elements: int
+
+    @property
+    def operands(self) -> list[Operand]:
+        return [*self.inputs, *filter(None, self.outputs)]
+
+    @property
+    def arrays(self) -> dict[str, Any]:
+        return {operand.name: operand.array for operand in self.operands}
+
+    @property
+    def restrictions(self) -> list[Restriction]:
+        """Each one once, with those of the results first."""
+        return list(dict.fromkeys(x.restriction for x in self.operands[::-1] if x.restriction))
+
+    def views(self, call: Call | Binding) -> list[View]:
+        """Makes the outputs that were not given."""
+        inputs = [x.view(call, self.elements, is_written=False) for x in self.inputs]
+        results = []
+        for number, port in enumerate(self.trace.results):
+            if (output := self.outputs[number]) is None:
+                if isinstance(call, Binding):
+                    raise InvalidArgumentError(f"{port.name} must be given: a launch makes none")
+                output = self.outputs[number] = new_result(call, inputs, self.elements, port)
+            results.append(output.view(call, self.elements, is_written=True))
+        return inputs + results
+
+
+@final
+class PerElement(Operation[PerElementPlan]):
+    """What `kiln.per_element` gives. Its methods take the arguments of a call."""
+
+    _mesh_launches: weakref.WeakKeyDictionary[Restriction, Launches]
+
+    def __init__(
+        self,
+        f: Callable[..., Any] | SavedFunction,
+        /,
+        *,
+        device: Device | str = "auto",
+        tune: Tune = "stored",
+        variant: str = "",
+    ) -> None:
+        super().__init__(device, tune, variant)
+        self._function: PythonFunction | SavedFunction
+        if isinstance(f, SavedFunction):
+            self._function = f
+        elif callable(f):
+            self._function = PythonFunction(f)
+        else:
+            raise TypeError(f"per_element is given {f!r}, but takes a function")
+        self._describe_self()
+
+    @classmethod
+    def load(
+        cls,
+        text: str,
+        /,
+        *,
+        device: Device | str = "auto",
+        tune: Tune = "stored",
+        variant: str = "",
+    ) -> Self:
+        """The operation of a text from `save`. It takes the shapes that it was saved for."""
+        check_text(text, "the saved function")
+        return cls(SavedFunction([text]), device=device, tune=tune, variant=variant)
+
+    def __call__(self, /, *args: Any, out: Any = None, **kwargs: Any) -> Any:
+        """Returns an array for each result: that of `out`, its restricted vector, or a new one."""
+        if is_traced(args, *kwargs.values()) and isinstance(self._function, PythonFunction):
+            return self._function.f(*args, **kwargs, **({} if out is None else {"out": out}))
+        job = self._check(args, kwargs, out)
+        call = start_call(self._device, _DTYPES, job.arrays)
+        views = job.views(call)
+        plan, operands = self._plan_for(job, call, views), (*views, *job.scalars)
+        # A workspace is as large as its mesh, so it goes when that does.
+        launches = self._launches
+        if meshes := job.restrictions:
+            launches = self._mesh_launches.setdefault(meshes[0], Launches())
+        call.run_on(operands, launches, (plan, job.elements), lambda: plan.bind(*operands))
+        results = tuple(output.array for output in job.outputs if output)
+        return results if job.trace.returns_tuple else results[0]
+
+    def bind(self, /, *args: Any, out: Any, **kwargs: Any) -> Launch:
+        """The call as a launch, which keeps its arrays alive. They must be on the device."""
+        job = self._check(args, kwargs, out)
+        call = Binding(self._device, _DTYPES, job.arrays)
+        views = job.views(call)
+        return self._plan_for(job, call, views).bind(*views, *job.scalars)
+
+    def plan(self, /, *args: Any, out: Any = None, **kwargs: Any) -> PerElementPlan:
+        """The plan of such a call. It serves any arrays of these layouts, and any elements."""
+        job = self._check(args, kwargs, out)
+        has_views = any(isinstance(operand.array, View) for operand in job.operands)
+        call = (Binding if has_views else start_call)(self._device, _DTYPES, job.arrays)
+        return self._plan_for(job, call, job.views(call))
+
+    def explain(self, /, *args: Any, out: Any = None, **kwargs: Any) -> Explanation:
+        """How such a call runs. Print it."""
+        return self.plan(*args, out=out, **kwargs).explain()
+
+    def save(self, /, *args: Any, **kwargs: Any) -> str:
+        """The function as versioned text, for these arguments' shapes. It needs no device."""
+        return self._trace(args, kwargs)[0].function.save()
+
+    def cost(self, /, *args: Any, out: Any = None, **kwargs: Any) -> Cost:
+        """The flops and the least bytes of such a call. It needs no device."""
+        job = self._check(args, kwargs, out)
+        first = job.operands[0]
+        dtype = dtype_of(first.array, first.name)
+        values = sum(math.prod(operand.array.shape) for operand in job.operands) + sum(
+            job.elements * math.prod(port.shape)
+            for port, output in zip(job.trace.results, job.outputs, strict=True)
+            if output is None
+        )
+        indices = sum(mesh.elements * mesh.points for mesh in job.restrictions)
+        return Cost(
+            job.elements * _core.flops_of(job.trace.function, dtype),
+            values * _core.dtype_size(dtype) + indices * _core.dtype_size("i32"),
+        )
+
+    def __repr__(self) -> str:
+        return f"<kiln.per_element of {self._function.name}>"
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._attribute = name
+
+    def __get__(self, instance: object, owner: type | None = None) -> "PerElement":
+        """A method's constants are its object's, so each object gets an operation of its own."""
+        f = getattr(self._function, "f", None)
+        if instance is None or not isinstance(f, types.FunctionType):
+            return self
+        options = {"device": self._device, "tune": self._tune, "variant": self._variant}
+        bound: PerElement = vars(instance).setdefault(
+            self._attribute, PerElement(types.MethodType(f, instance), **options)
+        )
+        return bound
+
+    def _trace(
+        self, args: tuple[Any, ...], kwargs: Mapping[str, Any]
+    ) -> tuple[Trace, list[Operand], list[float]]:
+        names, values, positional = self._function.arrange(args, kwargs)
+        arguments = list(map(to_argument, values, names))
+        if self._function.forget_if_changed():
+            for cache in self._plans, self._launches, self._mesh_launches:
+                cache.clear()
+        forms = tuple(SCALAR if isinstance(x, float) else x.shape[1:] for x in arguments)
+        return (
+            self._function.trace(names, forms, positional),
+            [x for x in arguments if isinstance(x, Operand)],
+            [x for x in arguments if isinstance(x, float)],
+        )
+
+    def _check(self, args: tuple[Any, ...], kwargs: Mapping[str, Any], out: Any) -> _Job:
+        trace, inputs, scalars = self._trace(args, kwargs)
+        outputs = to_outputs(out, trace.results, trace.returns_tuple)
+        return _Job(trace, inputs, scalars, outputs, count_elements(inputs, outputs))
+
+    def _plan_for(self, job: _Job, call: Call | Binding, views: list[View]) -> PerElementPlan:
+        layouts = ((view.layout, view.block) for view in views)
+        return self._plan_once(
+            (call.device, call.dtype, job.trace.function, size_class(job.elements), *layouts),
+            lambda: _core.plan_per_element(
+                call.device,
+                job.trace.function,
+                views,
+                [mesh._native for mesh in job.restrictions],
+                self._options(),
+            ),
+        )
+
+    def _new_caches(self) -> dict[str, Any]:
+        return super()._new_caches() | {"_mesh_launches": weakref.WeakKeyDictionary()}
+
+    def _description(self) -> dict[str, Any]:
+        return {k: v for k, v in super()._description().items() if not k.startswith("__")}
+
+    def __setstate__(self, state: tuple[int, dict[str, Any]]) -> None:
+        super().__setstate__(state)
+        self._describe_self()
+
+    def _describe_self(self) -> None:
+        if isinstance(self._function, PythonFunction):
+            functools.update_wrapper(self, self._function.f, _ABOUT, updated=())
+
+
+@overload
+def per_element(
+    f: Callable[..., Any], /, *, device: Device | str = ..., tune: Tune = ..., variant: str = ...
+) -> PerElement: ...
+@overload
+def per_element(
+    *, device: Device | str = ..., tune: Tune = ..., variant: str = ...
+) -> Callable[[Callable[..., Any]], PerElement]: ...
+def per_element(
+    f: Callable[..., Any] | None = None,
+    /,
+    *,
+    device: Device | str = "auto",
+    tune: Tune = "stored",
+    variant: str = "",
+) -> PerElement | Callable[[Callable[..., Any]], PerElement]:
+    """Makes an operation of `f`, which is plain NumPy on one element's arrays.
+
+    The operation takes arrays whose first axis is the elements, in any strides, and numbers. What
+    `f` closes over is constant. It is also a decorator, with or without the keywords of `Matmul`.
+    """
+    make = functools.partial(PerElement, device=device, tune=tune, variant=variant)
+    return make if f is None else make(f)
