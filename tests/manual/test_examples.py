@@ -41,7 +41,7 @@ BUILDS = {
 
 # The only examples that CI cannot run.
 GPU_BENCHMARKS = re.compile(
-    r"bench/(matmul|reduce|cholesky|pyfr_step|launch)\.py(?!.*--write-cases)"
+    r"bench/(matmul|elements|reduce|cholesky|pyfr_step|launch)\.py(?!.*--write-cases)"
 )
 
 # What not every machine has, and how an example shows that it needs it.

@@ -1,0 +1,1 @@
+"""Element kernels: the cases, who runs them, and what is made of the times."""

@@ -1,0 +1,28 @@
+"""What kiln and its peers each offer to be timed."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, Protocol
+
+
+class Skipped(Exception):
+    """A peer is not there."""
+
+
+class Way(NamedTuple):
+    name: str
+    launch: Callable[[], object]
+    results: Callable[[], list[Any]]  # Those of the last launch, as the machine's arrays.
+    # Waits for work that is not on the machine's stream, which the host's clock then times.
+    wait: Callable[[], object] | None = None
+    notes: Mapping[str, Any] = {}
+
+
+class Contender(Protocol):
+    """Making one compiles it, while others are being made. The rest has the device to itself."""
+
+    version: str
+
+    def ways(self) -> list[Way]:
+        """The fastest counts."""
+
+    def close(self) -> None: ...
