@@ -452,8 +452,7 @@ class Restriction:
 MOST_RESTRICTED_ENTRIES: int
 MOST_ENTRIES: int
 MOST_POINTS: int
-MOST_FIELDS: int
-MOST_TOTAL_POINTS: int
+MOST_NONZEROS: int
 
 @final
 class Port:

@@ -41,6 +41,11 @@ class Kron:
         """The whole matrix."""
         return functools.reduce(np.kron, map(_dense, self._factors)).copy()
 
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        if copy is False:
+            raise ValueError("a kron keeps only its factors, so its array is always a new one")
+        return np.asarray(self.toarray(), dtype)
+
     def __repr__(self) -> str:
         return f"<kiln.kron of {', '.join('{} x {}'.format(*f.shape) for f in self._factors)}>"
 
@@ -53,6 +58,9 @@ class Kron:
         return Kron((self._factors[0] * scale, *self._factors[1:]))
 
     __rmul__ = __mul__
+
+    def __truediv__(self, divisor: float) -> "Kron":
+        return self * (1 / divisor)
 
     def __neg__(self) -> "Kron":
         return self * -1
@@ -67,6 +75,8 @@ class Kron:
                 return kron(*(left @ right for left, right in pairs))
         x = _dense(other)
         return self._along(x, max(x.ndim - 2, 0))
+
+    dot = __matmul__
 
     def __rmatmul__(self, other: Any) -> Any:
         if isinstance(other, Traced):

@@ -114,8 +114,7 @@ void bind_elements(nb::module_& module) {
   bind_tracer(module);
   module.attr("MOST_ENTRIES") = element::limits::entries;
   module.attr("MOST_POINTS") = element::limits::points;
-  module.attr("MOST_FIELDS") = element::limits::fields;
-  module.attr("MOST_TOTAL_POINTS") = element::limits::total_points;
+  module.attr("MOST_NONZEROS") = element::limits::total_nonzeros;
 }
 
 }  // namespace kiln::python

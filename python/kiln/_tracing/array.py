@@ -10,6 +10,7 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import NDArray
 
 from kiln._checks import check_unmasked
+from kiln._core import MOST_NONZEROS
 from kiln._errors import InvalidArgumentError
 from kiln._tracing import layout
 from kiln._tracing.recorder import UNSET, Ids, Recorder, Shape, check_entries
@@ -206,8 +207,9 @@ class Traced(NDArrayOperatorsMixin):
             return np.empty((), object)
         raise InvalidArgumentError(
             "a NumPy array can neither hold traced values nor be indexed by them. For "
-            "np.array([x, y]) write np.stack([x, y]), leave out np.asarray, assign only to arrays "
-            "from np.zeros_like(u, shape=...), and choose with np.where(condition, x, y)"
+            "np.array([x, y]) write np.stack([x, y]), and for A.dot(u) write A @ u. Leave out "
+            "np.asarray, assign only to arrays from np.zeros_like(u, shape=...), and choose with "
+            "np.where(condition, x, y)"
         )
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
@@ -270,10 +272,15 @@ def as_value(value: Any) -> Value:
     check_unmasked(value, "a constant")
     if isinstance(value, np.matrix):
         raise InvalidArgumentError("np.matrix has rules of its own; write np.asarray(A)")
-    if hasattr(value, "toarray"):
+    if is_sparse(value):
         raise InvalidArgumentError(
-            "a sparse or Kronecker operator is only applied, as in `c * (A @ u)` or `u @ A.T`; "
-            "for anything else write A.toarray()"
+            "a sparse operator is only applied, as in `c * (A @ u)` or `u @ A.T`; for anything "
+            "else write A.toarray()"
+        )
+    if (entries := math.prod(getattr(value, "shape", ()))) > MOST_NONZEROS:
+        raise InvalidArgumentError(
+            f"a dense constant has {entries} entries, but the limit is {MOST_NONZEROS}; write it "
+            "as a kiln.kron or a SciPy sparse array, and apply it with @"
         )
     array = np.asarray(float(value) if type(value) is int and abs(value) >= 2**63 else value)
     type_of(array.dtype)

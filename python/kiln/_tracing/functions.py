@@ -222,6 +222,38 @@ def _cross(
     return np.stack([x[i] * y[j] - x[j] * y[i] for i, j in ((1, 2), (2, 0), (0, 1))], axisc)
 
 
+def _cofactors(a: Any, name: str) -> list[list[Any]]:
+    """Of each matrix in the last two axes."""
+    order = a.shape[-1] if a.ndim >= 2 and a.shape[-1] == a.shape[-2] else 0
+    if order not in (2, 3):
+        raise InvalidArgumentError(
+            f"np.linalg.{name} is given the shape {a.shape}, but is traced only for 2 x 2 and "
+            "3 x 3 matrices in the last two axes; move those there, as with np.moveaxis(J, -1, 0)"
+        )
+    if order == 2:
+        return [[a[..., 1, 1], -a[..., 1, 0]], [-a[..., 0, 1], a[..., 0, 0]]]
+    return [
+        [
+            a[..., i - 2, j - 2] * a[..., i - 1, j - 1]
+            - a[..., i - 2, j - 1] * a[..., i - 1, j - 2]
+            for j in range(3)
+        ]
+        for i in range(3)
+    ]
+
+
+@_traces("linalg.det")
+def _det(a: Any) -> Any:
+    terms = (a[..., 0, j] * cofactor for j, cofactor in enumerate(_cofactors(a, "det")[0]))
+    return functools.reduce(np.add, terms)
+
+
+@_traces("linalg.inv")
+def _inv(a: Any) -> Any:
+    cofactors, scale = _cofactors(a, "inv"), 1 / _det(a)
+    return np.stack([np.stack([x * scale for x in row], -1) for row in cofactors], -1)
+
+
 @_traces("linalg.norm")
 def _norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
     axes = tuple(range(x.ndim)) if axis is None else tuple(np.ravel(axis).tolist())

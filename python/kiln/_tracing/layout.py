@@ -11,6 +11,7 @@ import numpy as np
 
 from kiln._core import MOST_POINTS
 from kiln._tracing.recorder import (
+    LONGEST_SHORT_AXIS,
     ROW_SHIFT,
     Ids,
     Recorder,
@@ -61,10 +62,15 @@ def point_axes(recorder: Recorder, operands: Sequence[Ids], shape: Shape) -> set
 
     axes = set(max(choices, key=lambda choice: extent(shape, choice)))
     if axes:
-        # In an outer product, a short axis in front is components, as in `c[:, None] * u`.
+        # In an outer product, a shorter axis in front is components, as in `c[:, None] * u`. So
+        # is a short one behind a long one, as in `u[:, None] * c`.
         first, shortest = min(axes), min(shape[axis] for axis in axes)
-        others = set().union(*choices) - components
-        axes |= {axis for axis in others if axis > first or shape[axis] >= shortest}
+        axes |= {
+            axis
+            for axis in set().union(*choices) - components
+            if shape[axis] >= shortest
+            or (axis > first and not shape[axis] <= LONGEST_SHORT_AXIS < shortest)
+        }
     else:
         axes = {axis for axis in natural_axes(shape) if shape[axis] > 1} - components
 

@@ -27,7 +27,7 @@ _MASK = (1 << ROW_SHIFT) - 1
 ZERO = 0
 UNSET = 1 << SOURCE_SHIFT
 
-_LONGEST_GRID_SIDE = 16
+LONGEST_SHORT_AXIS = 16  # As a grid's side is, or a number of components.
 _LARGEST_REMEMBERED_MATRIX = 1 << 21
 
 
@@ -40,10 +40,16 @@ def check_entries(count: int) -> None:
 
 
 def natural_axes(shape: Shape) -> range:
-    """The axes that look like points: the last, or all those of a grid such as (3, 5, 5, 5)."""
+    """The axes that look like points.
+
+    That is the last, or all those of a grid such as (3, 5, 5, 5), or the long one of (56, 9).
+    """
     first = max(len(shape) - 1, 0)
-    while first > 0 and 1 < shape[first - 1] == shape[-1] <= _LONGEST_GRID_SIDE:
+    while first > 0 and 1 < shape[first - 1] == shape[-1] <= LONGEST_SHORT_AXIS:
         first -= 1
+    if 1 < math.prod(shape[first:]) <= LONGEST_SHORT_AXIS < max(shape):
+        longest = shape.index(max(shape))
+        return range(longest, longest + 1)
     return range(first, len(shape))
 
 
@@ -51,7 +57,7 @@ def natural_axes(shape: Shape) -> range:
 class _Leaf:
     """An argument or a constant. Its entries can be read in any order at no cost."""
 
-    row_points: int
+    entries: NDArray[np.int32]  # By row and point, the places in C order.
     argument: int = -1
     values: NDArray[np.float64] | None = None
 
@@ -64,7 +70,10 @@ class Recorder:
         self.is_open = True
         # Pairs of arrays that NumPy might have given the same memory.
         self.possible_aliases: list[tuple[Ids, Ids]] = []
-        self._sources: list[Field | _Leaf | None] = [_Leaf(1, values=np.zeros(1)), None]
+        self._sources: list[Field | _Leaf | None] = [
+            _Leaf(np.zeros((1, 1), np.int32), values=np.zeros(1)),
+            None,
+        ]
         self._matrices: dict[object, tuple[NDArray[Any], int]] = {}
 
     def argument(self, number: int, name: str, shape: Shape) -> Ids:
@@ -81,11 +90,13 @@ class Recorder:
         return (len(self._sources) - 1) << SOURCE_SHIFT
 
     def _leaf(self, shape: Shape, **content: Any) -> Ids:
-        row_points = math.prod(shape[axis] for axis in natural_axes(shape)) or 1
-        first = len(self._sources) << SOURCE_SHIFT
-        self._sources.append(_Leaf(row_points, **content))
-        rows, points = np.divmod(np.arange(math.prod(shape), dtype=np.int64), row_points)
-        ids: Ids = (first + (rows << ROW_SHIFT) + points).reshape(shape).copy()
+        axes, ids = natural_axes(shape), np.empty(shape, np.int64)
+        order = [axis for axis in range(len(shape)) if axis not in axes] + list(axes)
+        entries = np.arange(ids.size, dtype=np.int32).reshape(shape).transpose(order)
+        entries = entries.reshape(-1, math.prod(shape[axis] for axis in axes) or 1)
+        rows, points = np.indices(entries.shape, sparse=True)
+        np.put(ids, entries, (len(self._sources) << SOURCE_SHIFT) + (rows << ROW_SHIFT) + points)
+        self._sources.append(_Leaf(entries, **content))
         return ids
 
     def field_of(self, entry: Any) -> Field | None:
@@ -126,7 +137,7 @@ class Recorder:
         points = (ids & _MASK).astype(np.int32)
         if isinstance(source, Field):
             return source, points
-        entries = ((ids >> ROW_SHIFT & _MASK) * source.row_points + points).astype(np.int32)
+        entries = source.entries[ids >> ROW_SHIFT & _MASK, points]
         in_order = np.arange(len(ids), dtype=np.int32)
         if source.values is None:
             return self.tracer.input(source.argument, entries), in_order

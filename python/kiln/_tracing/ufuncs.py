@@ -138,7 +138,7 @@ def _results(ufunc: np.ufunc, inputs: tuple[Any, ...]) -> list[Traced]:
     formula = _ON_OTHER_TYPES.get((types[0], name)) or _ON_REALS.get(name)
     if formula is None or getattr(np, name, None) is not ufunc:
         raise InvalidArgumentError(f"the ufunc {name} is not traced; {WHAT_TRACES}")
-    reals = [x.cast(REAL) if isinstance(x, Traced) else x.astype(REAL) for x in values]
+    reals = [x.cast(REAL) if isinstance(x, Traced) else x.astype(REAL, copy=False) for x in values]
     with np.errstate(all="ignore"):
         results = formula(*reals)
     results = results if ufunc.nout > 1 else [results]
