@@ -8,10 +8,11 @@
 namespace kiln::opencl {
 namespace {
 
-// OpenCL 1.2 adds only integers atomically, and those of 64 bits by an extension.
+// OpenCL 1.2 adds only integers atomically, and those of 64 bits by an extension. The first guess
+// is 0, since a plain load would race with other threads' exchanges.
 constexpr const char* real_atomics = R"(#define KILN_ATOMIC_ADD(real, word, exchange) \
   real kiln_atomic_add_##real(global real* address, real value) { \
-    word seen = *(volatile global word*)address, expected; \
+    word seen = 0, expected; \
     do { \
       expected = seen; \
       seen = exchange((volatile global word*)address, expected, as_##word(as_##real(seen) + value)); \

@@ -105,6 +105,11 @@ std::vector<Function<T>> integer_functions() {
        [](U a, U b) { return T(a * b + Limits<T>::max()); }},
       {"/", [=](V a, V b) { return a / divisor(b); }, [=](T a, T b) { return a / divisor(b); }},
       {"%", [=](V a, V b) { return a % divisor(b); }, [=](T a, T b) { return a % divisor(b); }},
+      // The reciprocal of 7 must be rounded down, and those of 10 and 641 up.
+      {"/ constants", [](V a, V) { return a / 7 ^ a / 10 ^ a / 641 ^ a / 64 ^ a / 2147483647; },
+       [](T a, T) { return a / 7 ^ a / 10 ^ a / 641 ^ a / 64 ^ a / 2147483647; }},
+      {"% constants", [](V a, V) { return a % 7 ^ a % 10 ^ a % 64; },
+       [](T a, T) { return a % 7 ^ a % 10 ^ a % 64; }},
       {"negate", [](V a, V) { return -a; }, [](U a, U) { return T(-a); }},
       {"abs", [](V a, V) { return abs(a); }, [](T a, T) { return a > 0 ? a : T(-U(a)); }},
       {"min", [](V a, V b) { return min(a, b); }, [](T a, T b) { return std::min(a, b); }},

@@ -51,6 +51,10 @@ TEST_F(ElementKernels, SparseMatrixWithFieldsInAWorkspace) {
   expect_right({sparse_product(90, 70)}, {"element:elements=2,on_chip=0,threads=32"});
 }
 
+TEST_F(ElementKernels, InPlace) {
+  expect_right({.function = exchange(70), .in_place = {{0, 1}}}, {"element:threads=32"});
+}
+
 TEST_F(ElementKernels, RandomFunctions) {
   const std::vector<Layout> layouts{{Lies::packed}, {Lies::interleaved}, {Lies::restricted}};
   in_parallel(subject().draws.value_or(is_cpu() ? 3 : 48), [&](std::size_t draw) {

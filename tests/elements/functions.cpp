@@ -113,6 +113,15 @@ Function sensor(int points) {
   return tracer.finish();
 }
 
+Function exchange(int points) {
+  Tracer tracer("exchange");
+  const Array u = tracer.array("u", {2, points});
+  const Field first = u[1];
+  const Field shifted = element::concatenate({slice(u[0], 1, points), first[0]});
+  tracer.result("u", {first * first[points - 1], shifted});
+  return tracer.finish();
+}
+
 Function sparse_product(int rows, int columns) {
   Tracer tracer("sparse");
   const Field u = tracer.array("u", {columns});

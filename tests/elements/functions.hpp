@@ -19,6 +19,9 @@ element::Function sensor(int points);
 /// An unstructured matrix, too large for code and too sparse for matrix cores.
 element::Function sparse_product(int rows, int columns);
 
+/// Two components that swap and shift, so that each entry overwrites one that another thread needs.
+element::Function exchange(int points);
+
 element::Function random_function(unsigned seed);
 
 }  // namespace kiln::test

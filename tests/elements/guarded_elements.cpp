@@ -50,6 +50,7 @@ GuardedElements::GuardedElements(const Device& device, const PerElement& work,
   std::vector<Placed> arrays;
   for (const element::Port& port : arrays_of(work.function))
     arrays.push_back(place(port, work.layouts.empty() ? Layout{} : work.layouts[arrays.size()]));
+  for (const auto [argument, result] : work.in_place) arrays[result] = arrays[argument];
   expect(work, arrays);
   memory_ = device.allocate(dtype_, 1, std::ssize(before_));
   for (const Placed& array : arrays) views_.push_back(view_of(array));

@@ -12,7 +12,8 @@ namespace kiln::test {
 PerElement in_layouts(const element::Function& function, Layout ends, Layout rest = {},
                       DType dtype = DType::f64);
 
-/// Random operands with NaN in every gap and around them, and the host's answer.
+/// Random operands with NaN in every gap and around them, and the host's answer. A result that may
+/// overwrite an argument does.
 class GuardedElements {
  public:
   GuardedElements(const Device& device, const PerElement& work, std::int64_t elements);

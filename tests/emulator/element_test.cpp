@@ -27,7 +27,7 @@ class Elements : public Emulated {
 
 TEST_P(Elements, ChainDenseProductsInRegisters) {
   const element::Function poisson = tetrahedral_poisson(13, 22);
-  const std::string notes = expect_right({poisson}, "threads=64", 37);
+  const std::string notes = expect_right({poisson}, "coalescing=0,threads=64", 37);
   EXPECT_THAT(notes, HasSubstr("on matrix cores: "));
   EXPECT_THAT(notes, HasSubstr(" 0 bytes of fields"));
   expect_right(in_layouts(poisson, {atomic}, {}, DType::f32), "threads=64,weights_on_chip=0", 19);
@@ -51,6 +51,12 @@ TEST_P(Elements, LoadAheadOfNeed) {
     EXPECT_THAT(notes, HasSubstr("ahead of need"));
     EXPECT_THAT(notes, Not(HasSubstr("matrix cores")));
   }
+}
+
+TEST_P(Elements, WorkInPlace) {
+  expect_right({.function = exchange(70), .in_place = {{0, 1}}}, "elements=1,threads=32", 3);
+  expect_right({.function = hexahedral_poisson(4, 4), .in_place = {{0, 2}}}, "staged=1", 9);
+  expect_right({.function = volume_term(19, 2), .in_place = {{0, 2}}}, "tiles=1", 17);
 }
 
 TEST_P(Elements, RandomFunctions) {

@@ -23,5 +23,5 @@ export OCLGRIND_BUILD_OPTIONS=-cl-opt-disable
 # Not OCLGRIND_LOG, since each test's context would overwrite the reports of the one before.
 KILN_OPENCL_LIBRARY=$1 OCLGRIND_DATA_RACES=1 OCLGRIND_MAX_ERRORS=10 OCLGRIND_NUM_THREADS=1 \
   taskset -c "$core" "$2" --backend=opencl --also-config=gpu \
-  --gtest_filter='Built.Teams*:Built.ABarrier*:*.FusedSum:*.EmptyRows*:*.NonFinite*:*.SmallCaseOfEachFamily' 2>"$reports" || exit 1
+  --gtest_filter='Built.Teams*:Built.ABarrier*:*.FusedSum:*.EmptyRows*:*.NonFinite*:*.SmallCaseOfEachFamily:ElementKernels.*' 2>"$reports" || exit 1
 [[ ! -s $reports ]]

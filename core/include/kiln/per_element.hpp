@@ -24,6 +24,14 @@ struct PerElement {
   /// Tuning and `measure` use their indices for restricted arrays with as many points, and else
   /// make some up. The plan serves any restriction.
   std::vector<Restriction> samples{};
+
+  /// A result that may be the very same view as an argument. Both count among the arrays.
+  struct InPlace {
+    std::int32_t argument;
+    std::int32_t result;
+  };
+  /// Neither array of a pair may be restricted.
+  std::vector<InPlace> in_place{};
 };
 
 /// The additions, multiplications and other point-wise operations that kiln does for one element.
@@ -35,8 +43,8 @@ class KILN_API PerElementPlan : public detail::Plan {
   using Plan::Plan;
 
   /// Checks the operands and prepares the launch. Compiles nothing. `arrays` has the array
-  /// arguments and then the results, each of (elements, its shape...). No result may overlap
-  /// another array.
+  /// arguments and then the results, each of (elements, its shape...). A result may overlap
+  /// another array only as `in_place` allows.
   Launch bind(std::span<const View> arrays, std::span<const double> scalars = {}) const {
     return bind_views(arrays, scalars);
   }

@@ -1,6 +1,7 @@
 #include "codegen/lower.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <map>
 #include <utility>
 
@@ -26,9 +27,27 @@ bool lacks(const Target& target, const ir::Instruction& i) {
       return !target.has_async_copies;
     case Op::prefetch:
       return target.language == Language::c_family && target.dialect.prefetch.empty();
+    case Op::divide:
+    case Op::remainder:
+      // A C compiler turns these into a product, but ptxas divides, in some twenty instructions.
+      return target.language != Language::c_family && i.results[0].type == ir::Type{Scalar::u32} &&
+             i.operands[1].is_literal() && i.operands[1].integer > 0;
     default:
       return false;
   }
+}
+
+/// By a reciprocal of 32 bits. Where rounding that up errs too much, rounding it down and adding 1
+/// to the dividend does not.
+Value quotient_of(const Value& dividend, std::uint64_t divisor) {
+  const int shift = static_cast<int>(std::bit_width(divisor)) - 1;
+  if (std::has_single_bit(divisor)) return dividend >> shift;
+  const std::uint64_t one = std::uint64_t{1} << (32 + shift);
+  const std::uint64_t reciprocal = one / divisor;
+  const Value wide = dividend.to(Scalar::u64);
+  const bool rounds_up = divisor - one % divisor <= std::uint64_t{1} << shift;
+  const Value product = rounds_up ? wide * (reciprocal + 1) : wide * reciprocal + reciprocal;
+  return (product >> 32).to(Scalar::u32) >> shift;
 }
 
 class Lowering {
@@ -43,6 +62,7 @@ class Lowering {
 
   void replace(const ir::Instruction& i) {
     if (i.op == Op::copy_async) return start_copy(i);
+    if (i.op == Op::divide || i.op == Op::remainder) return divide_by_constant(i);
     land_copies();
     if (i.op == Op::team_barrier) k_.barrier();
     if (i.op == Op::shuffle || i.op == Op::shuffle_xor) exchange_in_memory(i);
@@ -55,6 +75,16 @@ class Lowering {
  private:
   Pointer pointer(const ir::Instruction& i, int operand) {
     return Pointer(recording_.value(i.operands[operand]));
+  }
+
+  void divide_by_constant(const ir::Instruction& i) {
+    const Value dividend = k_.constant(Scalar::u32, recording_.value(i.operands[0]));
+    const auto divisor = static_cast<std::uint64_t>(i.operands[1].integer);
+    Value result = quotient_of(dividend, divisor);
+    if (i.op == Op::remainder)
+      result =
+          std::has_single_bit(divisor) ? dividend & (divisor - 1) : dividend - result * divisor;
+    recording_.emit({Op::move, i.results, {recording_.use(result)}});
   }
 
   /// The stores wait, so that several loads are on their way at once.

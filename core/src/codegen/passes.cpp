@@ -21,12 +21,6 @@ void for_each_read(const Instruction& i, const auto& action) {
   }
 }
 
-std::vector<int> count_reads(const ir::Kernel& kernel) {
-  std::vector<int> reads(kernel.registers.size());
-  for (const Instruction& i : kernel.body) for_each_read(i, [&](int id) { ++reads[id]; });
-  return reads;
-}
-
 void keep_only(std::vector<Instruction>& body, const std::vector<bool>& kept) {
   std::size_t size = 0;
   for (std::size_t at = 0; at < body.size(); ++at) {
@@ -148,6 +142,12 @@ void write_in_place(ir::Kernel& kernel, const std::vector<bool>& is_variable) {
 }
 
 }  // namespace
+
+std::vector<int> count_reads(const ir::Kernel& kernel) {
+  std::vector<int> reads(kernel.registers.size());
+  for (const Instruction& i : kernel.body) for_each_read(i, [&](int id) { ++reads[id]; });
+  return reads;
+}
 
 void remove_dead_code(ir::Kernel& kernel) {
   std::vector<bool> needed(kernel.body.size());

@@ -5,6 +5,9 @@
 
 namespace kiln::codegen {
 
+/// By register.
+std::vector<int> count_reads(const ir::Kernel& kernel);
+
 /// Computes each value once, and on the host if it can. Within straight-line code, a variable's
 /// value is taken from where it was computed. A branch on a constant goes or stays for good.
 void number_values(ir::Kernel& kernel);

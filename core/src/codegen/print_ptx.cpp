@@ -10,6 +10,7 @@
 #include <map>
 #include <utility>
 
+#include "codegen/passes.hpp"
 #include "codegen/print.hpp"
 #include "codegen/roles.hpp"
 
@@ -105,7 +106,8 @@ class PtxPrinter {
   PtxPrinter(const ir::Kernel& kernel, const Target& target)
       : kernel_(kernel),
         sm_(std::stoi(target.architecture.substr(std::strlen("sm_")))),
-        registers_(kernel) {}
+        registers_(kernel),
+        reads_(count_reads(kernel)) {}
 
   std::string print() {
     signature();
@@ -292,6 +294,14 @@ class PtxPrinter {
     line("st.{} [{}], {}", form, address, all_lanes(value));
   }
 
+  /// `red` sends nothing back, and so waits for nothing.
+  void atomic_add(const Instruction& i) {
+    const Operand& old = i.results[0];
+    const bool is_read = reads_[old.id] > 0;
+    line("{}.global.add.{} {}[{}], {}", is_read ? "atom" : "red", suffix(old.type.scalar),
+         is_read ? name(old) + ", " : "", name(i.operands[0]), name(i.operands[1]));
+  }
+
   /// Only a copy of 16 bytes can bypass L1.
   void copy_async(const Instruction& i) {
     const std::int64_t bytes = i.immediate * ir::size_of(i.operands[0].type.scalar);
@@ -392,8 +402,7 @@ class PtxPrinter {
       case Op::store:
         return access(i);
       case Op::atomic_add:
-        return line("atom.global.add.{} {}, [{}], {}", suffix(i.results[0].type.scalar),
-                    name(i.results[0]), name(i.operands[0]), name(i.operands[1]));
+        return atomic_add(i);
       case Op::shuffle:
       case Op::shuffle_xor:
         return shuffle(i);
@@ -441,6 +450,7 @@ class PtxPrinter {
   const ir::Kernel& kernel_;
   int sm_;
   RegisterNames registers_;
+  std::vector<int> reads_;
   std::vector<int> branches_;  // The labels of the open ones.
   std::vector<int> loops_;
   int labels_ = 0;

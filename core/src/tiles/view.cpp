@@ -7,11 +7,12 @@ namespace {
 
 using Kind = Layout::Kind;
 
+/// A stride in bytes is worked out once, and leaves one multiply-add for each place.
 Pointer stepped(const Pointer& from, const Index& index, const Value& stride) {
-  const bool varies = !detail::Recording::is_host_number(index.varying);
-  const Pointer varied = varies ? from + index.varying.to(Scalar::i64) * stride : from;
-  const std::int64_t fixed = varies ? 0 : detail::host_integer(index.varying, "an index");
-  return varied.advanced(stride, fixed + index.fixed);
+  if (detail::Recording::is_host_number(index.varying))
+    return from.advanced(stride, detail::host_integer(index.varying, "an index") + index.fixed);
+  const Value bytes = index.varying.to(Scalar::i64) * (stride * ir::size_of(from.element()));
+  return (from.as(Scalar::u8) + bytes).as(from.element()).advanced(stride, index.fixed);
 }
 
 }  // namespace
@@ -58,7 +59,7 @@ Place View::at(const Index& component, const Index& point) const {
   if (!index_) return {stepped(row, point, strides_.back())};
 
   const Value entry = (*index_ + point.varying + point.fixed).load(1, Cache::read_only);
-  return {stepped(row, {max(entry, 0)}, strides_.back()), entry >= 0};
+  return {stepped(row, {entry.to(Scalar::u32)}, strides_.back()), entry >= 0};
 }
 
 View select(const Value& condition, const View& if_true, const View& if_false) {

@@ -23,7 +23,7 @@ struct Index {
   int fixed = 0;
 };
 
-/// Where an entry lies. If there is none, it is still an address that can be read.
+/// Where an entry lies, if there is one.
 struct Place {
   Pointer at;
   Value exists = true;

@@ -30,11 +30,27 @@ void check_layout(const ArrayPort& array) {
     reject("{} has no axis of points, so it cannot be restricted", name);
 }
 
+void check_in_place(const Task& task, const PerElement::InPlace& pair) {
+  const std::vector<ArrayPort> arrays = task.arrays();
+  const int first_result = task.place_of_result(0);
+  if (pair.argument < 0 || pair.argument >= first_result || pair.result < first_result ||
+      pair.result >= std::ssize(arrays)) {
+    reject("array {} cannot overwrite array {}: the first {} of the {} are arguments", pair.result,
+           pair.argument, first_result, arrays.size());
+  }
+  const ArrayPort& from = arrays[pair.argument];
+  const ArrayPort& to = arrays[pair.result];
+  if (from.port->shape != to.port->shape || from.layout.is_indexed() || to.layout.is_indexed()) {
+    reject("{} can overwrite {} only if they have one shape, and neither is restricted",
+           element::quote(to.port->name), element::quote(from.port->name));
+  }
+}
+
 Task task_of(const PerElement& work) {
   if (work.dtype != DType::f64 && work.dtype != DType::f32)
     reject("an element function runs in f64 or f32, not in {}", name_of(work.dtype));
-  Task task{element::find_structure(*state_of(work.function), work.dtype), work.dtype,
-            work.layouts};
+  Task task{element::find_structure(*state_of(work.function), work.dtype), work.dtype, work.layouts,
+            work.in_place};
   const std::size_t arrays =
       task.graph.arguments.size() - task.scalars() + task.graph.results.size();
   if (task.layouts.empty()) task.layouts.resize(arrays);
@@ -43,6 +59,7 @@ Task task_of(const PerElement& work) {
            task.layouts.size(), arrays);
   }
   for (const ArrayPort& array : task.arrays()) check_layout(array);
+  for (const PerElement::InPlace& pair : task.in_place) check_in_place(task, pair);
   return task;
 }
 
@@ -85,6 +102,8 @@ class ElementOperation final : public Operation {
     std::vector<std::string> names;
     for (const ArrayPort& array : task_.arrays())
       names.push_back(all.operands.emplace_back(operand_for(array, dtype())).name);
+    for (const auto [argument, result] : task_.in_place)
+      all.operands[result].may_be.push_back(argument);
     const std::string function = element::quote(task_.graph.name);
     all.usage = fmt::format("{} takes the arrays {}", function, fmt::join(names, ", "));
     all.scalar_usage =
@@ -114,6 +133,8 @@ class ElementOperation final : public Operation {
     std::vector<std::string> layouts;
     for (const auto [kind, block] : task_.layouts)
       layouts.push_back(fmt::format("{}{}", name_of(kind), block > 0 ? std::to_string(block) : ""));
+    for (const auto [argument, result] : task_.in_place)
+      layouts.push_back(fmt::format("{}>{}", argument, result));
     const std::string text = work_.function.save();
     const std::int64_t tuned = std::min(count(setting), count_for(setting.standard_bytes));
     return {{"function", digest(std::as_bytes(std::span(text)))},

@@ -29,6 +29,10 @@ int Task::scalars() const {
   return static_cast<int>(std::ranges::count(graph.arguments, true, &Port::is_scalar));
 }
 
+bool Task::is_overwritten(int array) const {
+  return std::ranges::count(in_place, array, &PerElement::InPlace::argument) > 0;
+}
+
 std::int64_t Task::bytes_per_element() const {
   std::int64_t bytes = 0;
   std::vector<std::int64_t> counted;  // Arrays with as many points usually share their index.

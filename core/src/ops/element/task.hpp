@@ -3,11 +3,13 @@
 
 #include <vector>
 
+#include "kiln/per_element.hpp"
 #include "kiln/sdk/generator.hpp"
 #include "ops/element/graph.hpp"
 
 namespace kiln {
 void fields(auto& io, Layout& l) { io(l.kind, l.block); }
+void fields(auto& io, PerElement::InPlace& p) { io(p.argument, p.result); }
 }  // namespace kiln
 
 namespace kiln::element {
@@ -29,6 +31,7 @@ struct Task {
   Graph graph;  ///< As `find_structure` gives it.
   DType dtype = DType::f64;
   std::vector<Layout> layouts;  ///< Of the arrays.
+  std::vector<PerElement::InPlace> in_place;
   std::int32_t version = current_version;
 
   int value_bytes() const { return static_cast<int>(size_of(dtype)); }
@@ -39,13 +42,15 @@ struct Task {
   int place_of_argument(int argument) const;
   int place_of_result(int result) const;
   int scalars() const;
+  /// Whether a result may take this array's place.
+  bool is_overwritten(int array) const;
 
   /// The least traffic for one element: its entries, or for a restricted array its indices.
   std::int64_t bytes_per_element() const;
   /// Whether most of that traffic is in arrays where neighbouring elements lie side by side.
   bool is_interleaved() const;
 };
-void fields(auto& io, Task& t) { io(t.version, t.graph, t.dtype, t.layouts); }
+void fields(auto& io, Task& t) { io(t.version, t.graph, t.dtype, t.layouts, t.in_place); }
 
 std::int64_t flops_in(const Graph& graph);
 

@@ -89,14 +89,14 @@ Builder write_assembly(const Task& task, int number, const Target& target) {
   return k;
 }
 
-KernelCall call_assembly(std::uint32_t entry, Layout::Kind kind, const Array& array,
+KernelCall call_assembly(std::uint32_t entry, Layout::Kind kind, const kiln::Array& array,
                          const Argument& terms, const Target& target) {
   const auto threads = static_cast<std::uint32_t>(assembly_threads(target));
   const auto size = static_cast<std::uint32_t>(array.size);
   KernelCall call{entry,
                   LaunchConfig(Blocks{{ceil_div(size, entries_per_thread * threads)}}, {threads}),
                   {Argument::of(size)}};
-  Array vector = array;
+  kiln::Array vector = array;
   vector.strides[0] = array.strides.back();
   tiles::append_arguments(call.arguments, {Layout::Kind::strided}, vector);
   if (kind == Layout::Kind::restricted)

@@ -11,7 +11,7 @@ namespace kiln::element::compiler {
 codegen::Builder write_assembly(const Task& task, int array, const Target& target);
 
 /// `terms` is where they lie in the workspace.
-KernelCall call_assembly(std::uint32_t entry, Layout::Kind kind, const Array& array,
+KernelCall call_assembly(std::uint32_t entry, Layout::Kind kind, const kiln::Array& array,
                          const Argument& terms, const Target& target);
 
 }  // namespace kiln::element::compiler

@@ -90,7 +90,7 @@ class ElementGenerator final : public Generator {
     std::vector<KernelCall> sums;
     std::uint32_t entry = 0;
     for (std::size_t i = 0; i < operands.arrays.size(); ++i) {
-      const Array& array = operands.arrays[i];
+      const kiln::Array& array = operands.arrays[i];
       const Layout kind{static_cast<Layout::Kind>(layout.at(layout_key(i))), array.block};
       const bool is_assembled = i >= first_result && kind.is_indexed();
       const bool is_ordered = is_assembled && kind.kind == Layout::Kind::restricted;

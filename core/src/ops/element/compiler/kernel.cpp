@@ -107,6 +107,7 @@ Bytes write_kernel(Builder& k, const Blueprint& plan) {
   const Scalar real = codegen::scalar_of(plan.task.dtype);
   if (plan.options.resident > 0)
     k.fit_blocks_on_processor(std::max(plan.options.resident / plan.threads, 1));
+  if (!plan.task.in_place.empty()) k.let_pointers_alias();
   const Value elements = k.parameter("n", Scalar::u32);
   const tiles::Tile scalars = tiles::map(plan.task.scalars(), [&](std::size_t i) {
     return k.parameter(fmt::format("scalar{}", i), real);

@@ -30,19 +30,26 @@ Place Places::in_home(int field, Slot slot) {
   return in_arena(find(Subject::home, &node, node.points, slot, offset), node.points, slot);
 }
 
-/// An element beyond the last repeats it.
+/// A slot that stands for nothing reads another's entry, which needs no test, unless that is
+/// written.
 Place Places::in_array(int array, const Indices& entries, Slot slot) {
-  const Value element = min(seating_[slot.seat].element, frame_.elements - 1);
-  const tiles::View view = frame_.arrays[array].from(frame_.first_element + element);
+  const Task& task = frame_.plan.task;
+  const Seat& seat = seating_[slot.seat];
+  const int count = static_cast<int>(entries.size());
+  const tiles::View view =
+      frame_.arrays[array].from(frame_.first_element + min(seat.element, frame_.elements - 1));
   const auto find_by = [&](Subject subject, const auto& part) {
-    return find(subject, &entries, static_cast<int>(entries.size()), slot,
-                [&](int point) { return part(entries[point]); });
+    return find(subject, &entries, count, slot, [&](int point) { return part(entries[point]); });
   };
-  if (view.layout().kind == Layout::Kind::packed)
-    return view.at({}, find_by(Subject::entries, std::identity()));
-  const int points = view.points();
+  // A packed array's components follow each other, and so are only more points.
+  const int points = view.layout().kind == Layout::Kind::packed ? limits::entries : view.points();
   const Index component = find_by(Subject::components, [&](int entry) { return entry / points; });
-  return view.at(component, find_by(Subject::points, [&](int entry) { return entry % points; }));
+  const Place place =
+      view.at(component, find_by(Subject::points, [&](int entry) { return entry % points; }));
+  if (array < task.place_of_result(0) && !task.is_overwritten(array)) return place;
+  return {place.at, both(both(both(seat.is_filled, seat.element < frame_.elements),
+                              seating_.has_place(count, slot.seat, slot.number)),
+                         place.exists)};
 }
 
 Value Places::load(const Place& place, Cache cache) const {
@@ -77,8 +84,10 @@ Value Places::fetch(int field, Slot slot) {
     const Layout& layout = plan.task.layouts[array];
     const bool is_read_once = plan.options.streaming && node.points > 1 && !layout.is_indexed() &&
                               layout.kind != Layout::Kind::shared;
+    const Cache unless_streamed =
+        plan.task.is_overwritten(array) ? Cache::normal : Cache::read_only;
     return frame_.k.named("input", load(in_array(array, node.index, slot),
-                                        is_read_once ? Cache::streaming : Cache::read_only));
+                                        is_read_once ? Cache::streaming : unless_streamed));
   }
 
   std::vector<NodePoint> picks;
@@ -116,21 +125,16 @@ void Places::copy_to_home(int field, Slot slot) {
   frame_.k.when(to.exists, [&] { frame_.k.copy_async(to.at, from.at, 1); });
 }
 
-void Places::store(const Store& store, Slot slot, const Value& value) {
-  const Blueprint& plan = frame_.plan;
-  const int array = plan.task.place_of_result(store.result);
-  const Seat& seat = seating_[slot.seat];
-  const int points = static_cast<int>(store.index.size());
-  Place place = in_array(array, store.index, slot);
-  place.exists = both(both(place.exists, seat.element < frame_.elements),
-                      both(seat.is_filled, seating_.has_place(points, slot.seat, slot.number)));
+Place Places::place_of(const Store& store, Slot slot) {
+  return in_array(frame_.plan.task.place_of_result(store.result), store.index, slot);
+}
 
-  const Layout::Kind kind = plan.task.layouts[array].kind;
-  tiles::Write write =
-      kind == Layout::Kind::atomic ? tiles::Write::atomic_add : tiles::Write::plain;
-  if (plan.options.streaming && !plan.task.layouts[array].is_indexed())
-    write = tiles::Write::streaming;
-  tiles::store(frame_.k, std::span(&place, 1), {value}, write);
+tiles::Write Places::write_for(const Store& store) const {
+  const Task& task = frame_.plan.task;
+  const Layout& layout = task.layouts[task.place_of_result(store.result)];
+  if (layout.kind == Layout::Kind::atomic) return tiles::Write::atomic_add;
+  return frame_.plan.options.streaming && !layout.is_indexed() ? tiles::Write::streaming
+                                                               : tiles::Write::plain;
 }
 
 }  // namespace kiln::element::compiler

@@ -25,14 +25,15 @@ class Places {
   void leave_in_home(int field, Slot slot, const Value& value);
   /// Starts an input on its way to its home in the arena.
   void copy_to_home(int field, Slot slot);
-  void store(const Store& store, Slot slot, const Value& value);
+  Place place_of(const Store& store, Slot slot);
+  tiles::Write write_for(const Store& store) const;
 
   /// The start of the element's part of the arena.
   Pointer arena_of(int seat) const;
 
  private:
   /// What a lookup is of. A node's or a store's address tells it from the others.
-  enum class Subject { home, picks, entries, components, points, constant };
+  enum class Subject { home, picks, components, points, constant };
 
   Index find(Subject subject, const void* owner, int points, Slot slot,
              const std::function<int(int)>& number_of_point);

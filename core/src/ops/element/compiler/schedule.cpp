@@ -122,8 +122,10 @@ class Scheduler {
     for (int number = 0; number < steps_.size(); ++number) {
       const Step& step = steps_[number];
       if (options_.staged && step.kind == Step::Kind::load && step.points > 1) {
-        const Layout& layout = steps_.task().layouts[steps_.array_of(step)];
-        if (!layout.is_indexed() && layout.kind != Layout::Kind::shared) {
+        const int array = steps_.array_of(step);
+        const Layout& layout = steps_.task().layouts[array];
+        if (!layout.is_indexed() && layout.kind != Layout::Kind::shared &&
+            !steps_.task().is_overwritten(array)) {
           draft.stage_of_step[number] = staged_ahead;
           continue;
         }

@@ -113,7 +113,9 @@ Steps::Steps(const Task& task, const Options& options, bool has_cores)
     if (node(i).op == Op::pass) {
       step.kind = Step::Kind::product;
       step.engine = engine_of(i);
-    } else if (node(i).op == Op::input && (node(i).points > 1 || picked.contains(i))) {
+    } else if (node(i).op == Op::input &&
+               (node(i).points > 1 || picked.contains(i) ||
+                task.is_overwritten(task.place_of_argument(node(i).source)))) {
       step.kind = Step::Kind::load;
     } else if (!is_mapped(node(i)) && !picked.contains(i)) {
       continue;
@@ -127,7 +129,10 @@ Steps::Steps(const Task& task, const Options& options, bool has_cores)
   }
   for (int i = 0; i < std::ssize(graph.stores); ++i)
     steps_.push_back({Step::Kind::store, static_cast<int>(graph.stores[i].index.size()), {}, i});
-  for (Step& step : steps_) find_needs(step);
+  for (Step& step : steps_) {
+    find_needs(step);
+    if (step.kind == Step::Kind::store) keep_behind_loads(step);
+  }
 }
 
 void Steps::find_needs(Step& step) const {
@@ -158,6 +163,21 @@ void Steps::find_needs(Step& step) const {
     take_operands(number);
   }
   step.picks.assign(picks.begin(), picks.end());
+}
+
+/// A store in place needs each load of the entries that it overwrites, as if it used their values.
+void Steps::keep_behind_loads(Step& store) const {
+  const Indices& written = task_->graph.stores[store.store].index;
+  for (const auto [argument, result] : task_->in_place) {
+    if (result != array_of(store)) continue;
+    const std::set<int> entries(written.begin(), written.end());
+    for (const Step& load : steps_) {
+      if (load.kind != Step::Kind::load || array_of(load) != argument) continue;
+      const Indices& read = node(load.nodes[0]).index;
+      if (std::ranges::any_of(read, [&](int entry) { return entries.contains(entry); }))
+        (read == written ? store.reads : store.picks).push_back(load.nodes[0]);
+    }
+  }
 }
 
 Pass Steps::pass(int number) const {

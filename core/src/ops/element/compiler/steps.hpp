@@ -69,6 +69,7 @@ class Steps {
 
  private:
   void find_needs(Step& step) const;
+  void keep_behind_loads(Step& store) const;
 
   const Task* task_;
   std::vector<Step> steps_;

@@ -37,10 +37,15 @@ class StrandWriter {
 
   void write(const Indices& strand) {
     for (const Wave& wave : waves_of(strand)) {
+      // An index takes long to arrive, so all are asked for before the first is needed.
+      for (const int step : wave.stores) {
+        if (places_.write_for(store_of(step)) != tiles::Write::atomic_add) continue;
+        for (int slot = 0; has_slot(steps_[step].points, slot); ++slot) destinations(step, slot);
+      }
       for (int slot = 0; slot < wave.slots; ++slot) {
         if (cores_) cores_->forget_weights();
         for (const int field : wave.leaving) leave(field, slot);
-        for (const int step : wave.stores) store(steps_[step], slot);
+        for (const int step : wave.stores) store(step, slot);
         if (cores_) cores_->feed(wave.fed, slot);
       }
     }
@@ -108,12 +113,21 @@ class StrandWriter {
       places_.leave_in_home(field, {seat, slot}, values[seat]);
   }
 
-  void store(const Step& step, int slot) {
-    if (!has_slot(step.points, slot)) return;
-    const Store& stored = frame_.plan.task.graph.stores[step.store];
-    const tiles::Tile values = across_seats(stored.node, slot);
-    for (int seat = 0; seat < seating().size(); ++seat)
-      places_.store(stored, {seat, slot}, values[seat]);
+  const Store& store_of(int step) const { return steps_.task().graph.stores[steps_[step].store]; }
+
+  /// By seat.
+  const std::vector<Place>& destinations(int step, int slot) {
+    std::vector<Place>& places = destinations_[{step, slot}];
+    for (int seat = static_cast<int>(places.size()); seat < seating().size(); ++seat)
+      places.push_back(places_.place_of(store_of(step), {seat, slot}));
+    return places;
+  }
+
+  void store(int step, int slot) {
+    if (!has_slot(steps_[step].points, slot)) return;
+    const tiles::Tile values = across_seats(store_of(step).node, slot);
+    for (const int field : steps_[step].reads) across_seats(field, slot);  // It may overwrite them.
+    tiles::store(frame_.k, destinations(step, slot), values, places_.write_for(store_of(step)));
   }
 
   std::pair<int, Slot> key_of(int field, Slot slot) const {
@@ -181,6 +195,7 @@ class StrandWriter {
   std::optional<CoreProducts> cores_;
   std::map<std::pair<int, Slot>, Value> values_;
   std::map<std::pair<int, Slot>, Value> whole_lines_;
+  std::map<std::pair<int, int>, std::vector<Place>> destinations_;
 };
 
 }  // namespace
