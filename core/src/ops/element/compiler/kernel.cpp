@@ -71,8 +71,10 @@ void declare_kept_fields(Frame& frame, int number) {
   }
 }
 
+/// In place, it also keeps one thread's store behind another's load.
 void barrier_for_arena(Frame& frame) {
-  frame.k.barrier(frame.plan.has_arena_on_chip ? codegen::Space::shared : codegen::Space::global);
+  const bool is_local = frame.plan.has_arena_on_chip && frame.plan.task.in_place.empty();
+  frame.k.barrier(is_local ? codegen::Space::shared : codegen::Space::global);
 }
 
 void write_stage(Frame& frame, int number) {
