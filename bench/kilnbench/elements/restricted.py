@@ -105,7 +105,7 @@ class Lattice:
         """(elements, nodes)"""
         corners = np.arange(self._cubes, dtype=np.int32) * self._order
         firsts = self._number(corners, corners[:, None], corners[:, None, None])
-        return (firsts.reshape(-1, 1, 1) + self._offsets).reshape(self.elements, -1)
+        return np.reshape(firsts.reshape(-1, 1, 1) + self._offsets, (self.elements, -1))
 
     def _number(self, x: Array, y: Array, z: Array) -> Array:
         return np.asarray(x + self._side * (y + self._side * z))
