@@ -106,6 +106,7 @@ add_library(kiln SHARED
   src/ops/element/compiler/arrangement.cpp
   src/ops/element/compiler/assembly.cpp
   src/ops/element/compiler/blueprint.cpp
+  src/ops/element/compiler/bundles.cpp
   src/ops/element/compiler/core_products.cpp
   src/ops/element/compiler/cores.cpp
   src/ops/element/compiler/costs.cpp

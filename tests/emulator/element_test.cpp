@@ -27,21 +27,21 @@ class Elements : public Emulated {
 
 TEST_P(Elements, ChainDenseProductsInRegisters) {
   const element::Function poisson = tetrahedral_poisson(13, 22);
-  const std::string notes = expect_right({poisson}, "coalescing=0,threads=64", 37);
+  const std::string notes = expect_right({poisson}, "coalescing=0,core=1,threads=64", 37);
   EXPECT_THAT(notes, HasSubstr("on matrix cores: "));
   EXPECT_THAT(notes, HasSubstr(" 0 bytes of fields"));
   expect_right(in_layouts(poisson, {atomic}, {}, DType::f32), "threads=64,weights_on_chip=0", 19);
 }
 
 TEST_P(Elements, ShareLinesOutInTiles) {
-  const element::Function volume = volume_term(19, 2);
+  const element::Function volume = volume_term(19, 4);
   EXPECT_THAT(expect_right({volume}, "tiles=1", 17), HasSubstr(" tiles: "));
   expect_right(in_layouts(volume, {blocked, 8}, {interleaved}), "staged=1,threads=64,tiles=1", 21);
 }
 
 TEST_P(Elements, KeepPaddingOutOfProducts) {
   for (const char* parameters : {"threads=64", "threads=64,tiles=1"})
-    EXPECT_THAT(expect_right({prism_quotient(11, 3)}, parameters, 7), HasSubstr("matrix cores"));
+    EXPECT_THAT(expect_right({prism_quotient(15, 3)}, parameters, 7), HasSubstr("matrix cores"));
 }
 
 TEST_P(Elements, LoadAheadOfNeed) {
@@ -56,7 +56,7 @@ TEST_P(Elements, LoadAheadOfNeed) {
 TEST_P(Elements, WorkInPlace) {
   expect_right({.function = exchange(70), .in_place = {{0, 1}}}, "elements=1,threads=32", 3);
   expect_right({.function = hexahedral_poisson(4, 4), .in_place = {{0, 2}}}, "staged=1", 9);
-  expect_right({.function = volume_term(19, 2), .in_place = {{0, 2}}}, "tiles=1", 17);
+  expect_right({.function = volume_term(19, 3), .in_place = {{0, 2}}}, "tiles=1", 17);
 }
 
 TEST_P(Elements, RandomFunctions) {

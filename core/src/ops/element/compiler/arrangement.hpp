@@ -52,6 +52,9 @@ struct Arrangement {
   int lines_per_thread(const std::optional<Core>& core) const {
     return uses_cores() ? core.value().lines_per_thread() : 1;
   }
+  int values_per_thread(int points, const std::optional<Core>& core) const {
+    return slots(points, core) * lines_per_thread(core);
+  }
   int threads_for(int elements, const std::optional<Core>& core) const {
     if (!uses_cores()) return elements * lines();
     return ceil_div(elements * lines(), core.value().lines()) * parts * core.value().threads();

@@ -13,6 +13,12 @@ constexpr int sector_bytes = 32;
 /// Some blocks should share a multiprocessor, so that one loads while another computes.
 constexpr int blocks_wanted = 3;
 
+std::vector<Core> cores_for(const Target& target, const Options& options) {
+  std::vector<Core> cores = options.cores ? Core::all_of(target) : std::vector<Core>();
+  if (options.core == 0 || cores.empty()) return cores;
+  return {cores[std::min<std::size_t>(options.core, cores.size()) - 1]};
+}
+
 bool is_by_points(const Stage& stage) {
   return stage.arrangement.kind == Arrangement::Kind::points;
 }
@@ -34,10 +40,11 @@ int demand_of(const std::vector<Stage>& stages, int elements, const std::optiona
 Blueprint::Blueprint(const Task& given, const Target& target, const Options& chosen)
     : task(given),
       options(chosen),
-      core(options.cores ? Core::of(target) : std::nullopt),
-      steps(task, options, core.has_value()),
-      stages(make_schedule(steps, options, core)),
+      steps(task, options, !cores_for(target, options).empty()),
       group{1, task.is_interleaved()} {
+  Schedule schedule = make_schedule(steps, options, cores_for(target, options));
+  core = schedule.core;
+  stages = std::move(schedule.stages);
   for (const Stage& stage : stages) {
     for (const int step : stage.steps) {
       if (stage.arrangement.uses_cores() && steps[step].kind == Step::Kind::product)

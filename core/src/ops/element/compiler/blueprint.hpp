@@ -11,8 +11,8 @@ struct Blueprint {
 
   const Task& task;
   const Options& options;
-  std::optional<Core> core;
   Steps steps;
+  std::optional<Core> core;
   std::vector<Stage> stages;
   Weights weights;
 

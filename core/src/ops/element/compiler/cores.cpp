@@ -4,7 +4,8 @@
 
 namespace kiln::element::compiler {
 
-std::optional<Core> Core::of(const Target& target) {
+std::vector<Core> Core::all_of(const Target& target) {
+  std::vector<Core> cores;
   const auto same_threads = [](const Fragment::Axis& a, const Fragment::Axis& b) {
     return a.every == b.every && a.count == b.count;
   };
@@ -16,10 +17,10 @@ std::optional<Core> Core::of(const Target& target) {
       if (matrix_core.k == quarters && weights.values() == 1 &&
           same_threads(core.line_axis(), core.result_lines()) &&
           same_threads(places, core.result_places()))
-        return core;
+        cores.push_back(core);
     }
   }
-  return std::nullopt;
+  return cores;
 }
 
 tiles::Value Core::weight_row_of(const tiles::Value& thread) const {

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "ops/element/compiler/options.hpp"
 #include "tiles/stages.hpp"
@@ -17,8 +18,8 @@ class Core {
  public:
   static constexpr int quarters = 4;
 
-  /// The target's fastest that can work in this way.
-  static std::optional<Core> of(const Target& target);
+  /// Those of the target's that can work in this way, the fastest first.
+  static std::vector<Core> all_of(const Target& target);
 
   int threads() const { return threads_; }
   int lines() const { return field_is_a_ ? core_->m : core_->n; }

@@ -1,6 +1,7 @@
 #include "ops/element/compiler/costs.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 namespace kiln::element::compiler {
@@ -13,11 +14,15 @@ constexpr int sampled_threads = 32;
 constexpr double stage_cost = 0.3;
 /// Of an operation, where a stage occupies far fewer threads than others do.
 constexpr double idling_cost = 0.02;
-/// With so many of a field's values for each thread, the threads that it crowds out of a
-/// multiprocessor cost as much as its accesses do.
-constexpr double crowding = 24;
-/// Of each value that a thread holds beyond its registers.
-constexpr double spill_cost = 4;
+/// Of a multiply-add with its weight in the code, and of one on a matrix core of 16 lines, with its
+/// weight's load. A core of half as many lines takes as long.
+constexpr double code_cost = 0.45;
+constexpr double core_cost = 0.19;
+/// A multiprocessor has about so many bytes, and needs about so many busy threads to hide latency.
+constexpr double processor_bytes = 200e3;
+constexpr double threads_to_hide_latency = 384;
+constexpr int most_teams = 4;
+constexpr int blocks_on_processor = 3;
 
 /// A store goes through to L2, and an index doubles the accesses.
 double weight_of(const Step& step, const Layout& layout) {
@@ -41,31 +46,32 @@ Costs::Costs(const Steps& steps, const Options& options, const std::optional<Cor
   }
 }
 
-double Costs::of_stage(const Stage& stage) {
-  double cost = 1 + stage_cost * largest_field_;
+double Costs::of_stage(const Stage& stage, const Demands& demands) {
+  double cost = 1 + stage_cost * largest_field_ + demands.accesses;
   for (const int number : stage.steps) {
     const Step& step = steps_[number];
     const bool is_global = step.kind == Step::Kind::load || step.kind == Step::Kind::store;
     cost += is_global ? of_access(step, stage.arrangement) : of_work(step, stage.arrangement);
   }
-  const bool is_one_strand = stage.arrangement.kind == Arrangement::Kind::core_tiles;
-  for (const Indices& strand :
-       is_one_strand ? std::vector<Indices>{stage.steps} : steps_.strands_of(stage.steps)) {
-    const int excess = std::max(values_held(strand, stage.arrangement) - options_.held, 0);
-    cost += spill_cost * excess * threads_per_element(stage.arrangement);
-  }
-  return cost;
-}
+  const double threads = threads_per_element(stage.arrangement);
+  const std::vector<Indices> strands = strands_of(steps_, stage);
+  int held = options_.held;
+  for (const Indices& strand : strands)
+    held = std::max(held, values_held(strand, stage.arrangement));
+  // What does not fit in registers is spilled, and slows both its own thread and the cache.
+  cost *= std::pow(static_cast<double>(held) / options_.held, 2);
 
-double Costs::of_fetching(int field, const Arrangement& reader, bool stays, bool is_stored) const {
-  const double points = steps_.node(field).points;
-  if (stays) return points / 2;
-  return (is_stored ? 1 : 2) * points * (1 + points / threads_per_element(reader) / crowding);
+  // The more that each element holds in shared memory, the fewer share a multiprocessor.
+  const double elements = processor_bytes / steps_.task().value_bytes() / (demands.footprint + 1);
+  const double busy = elements * threads * std::min(static_cast<int>(strands.size()), most_teams);
+  const double filled = std::min(elements / blocks_on_processor * threads / sampled_threads, 1.0);
+  return cost * std::max({1.0, threads_to_hide_latency / busy, 1 / filled});
 }
 
 double Costs::least(const Step& step) const {
   if (step.kind == Step::Kind::map) return 0;
-  if (step.kind == Step::Kind::product) return 2.0 * step.points;
+  if (step.kind == Step::Kind::product)
+    return step.points * (2 + core_cost * steps_.pass(step.nodes[0]).matrix.columns);
   return step.points * weight_of(step, arrays_[steps_.array_of(step)].layout);
 }
 
@@ -94,17 +100,25 @@ double Costs::of_access(const Step& step, const Arrangement& arrangement) {
 }
 
 double Costs::of_work(const Step& step, const Arrangement& arrangement) const {
+  const double threads = threads_per_element(arrangement);
   double operations = static_cast<double>(step.nodes.size()) * step.points;
-  double cost = step.picks.empty() ? 0 : step.points;
+  // A subgroup's load of one value takes half as long as that of different ones.
+  double cost = (step.picks.empty() ? 0 : step.points) +
+                step.uniforms * threads * arrangement.lines_per_thread(core_) / 2;
   if (step.kind == Step::Kind::product) {
     const Pass pass = steps_.pass(step.nodes[0]);
-    operations = static_cast<double>(pass.matrix.nonzeros()) * pass.outer * pass.inner;
+    const double lines = pass.outer * pass.inner;
+    operations = lines * pass.matrix.nonzeros();
+    cost += !arrangement.uses_cores()
+                ? code_cost * operations
+                : core_cost * 16 / core_.value().lines() * lines *
+                      round_up(pass.matrix.rows(), core_.value().tile_places()) *
+                      round_up(pass.matrix.columns, Core::quarters);
     // Each part reads the whole operand, though it often serves several products.
     if (reads_whole_lines(step, arrangement))
       cost += steps_.node(pass.operand).points * (arrangement.parts - 1) / 2.0;
   }
-  const double idleness = std::max(most_lines_ / threads_per_element(arrangement) - 1, 0.0);
-  return cost + idling_cost * std::min(idleness, 8.0) * operations;
+  return cost + idling_cost * std::clamp(most_lines_ / threads - 1, 0.0, 8.0) * operations;
 }
 
 /// A product holds one of its sides whole. A map needs its operands a slot at a time, but holds
@@ -115,10 +129,12 @@ int Costs::values_held(const Indices& strand, const Arrangement& arrangement) co
   for (const int number : strand) {
     const Step& step = steps_[number];
     if (step.kind == Step::Kind::map) {
-      const bool has_slots = arrangement.slots(step.points, core_) > 1;
+      const int slots = arrangement.slots(step.points, core_);
       const auto operands = static_cast<int>(step.reads.size());
-      passing = std::max(passing, has_slots ? operands + step.uniforms : 0);
-    } else if (step.kind == Step::Kind::product && step.engine != Step::Engine::table) {
+      if (slots > 1 && step.has_many_uniforms()) whole.insert(step.reads.begin(), step.reads.end());
+      if (slots > 1 && !step.has_many_uniforms())
+        passing = std::max(passing, operands + step.uniforms);
+    } else if (step.kind == Step::Kind::product && !step.needs_table()) {
       const int field = step.nodes[0];
       const bool holds_result = reads_whole_lines(step, arrangement) ||
                                 (arrangement.uses_cores() && steps_.holds_result(field));

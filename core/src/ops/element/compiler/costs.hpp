@@ -9,14 +9,17 @@
 
 namespace kiln::element::compiler {
 
+/// What a stage asks of shared memory.
+struct Demands {
+  double accesses = 0;  ///< To fetch what earlier stages computed, and for them to leave it there.
+  int footprint = 0;    ///< The points that it holds, as the stage starts or as it ends.
+};
+
 class Costs {
  public:
   Costs(const Steps& steps, const Options& options, const std::optional<Core>& core);
 
-  /// All but that of fetching what earlier stages computed.
-  double of_stage(const Stage& stage);
-  /// Of a field that `stays` in registers, or else goes through memory, where it may already be.
-  double of_fetching(int field, const Arrangement& reader, bool stays, bool is_stored) const;
+  double of_stage(const Stage& stage, const Demands& demands);
   /// What a step adds to a good schedule, by which unfinished ones are compared.
   double least(const Step& step) const;
 

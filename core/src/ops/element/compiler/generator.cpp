@@ -6,6 +6,7 @@
 
 #include "codegen/print.hpp"
 #include "ops/element/compiler/assembly.hpp"
+#include "ops/element/compiler/bundles.hpp"
 #include "ops/element/compiler/kernel.hpp"
 #include "ops/element/compiler/notes.hpp"
 #include "ops/grid.hpp"
@@ -42,7 +43,7 @@ class ElementGenerator final : public Generator {
   Candidate generate(const Problem& problem, const Target& target,
                      const Parameters& parameters) const override {
     const Options options(parameters);
-    const auto task = record_of<Task>(problem, "element");
+    const Task task = with_bundled_inputs(record_of<Task>(problem, "element"));
     const Blueprint plan(task, target, options);
 
     Candidate candidate;

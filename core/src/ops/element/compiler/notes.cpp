@@ -45,7 +45,7 @@ std::string words_for(const Steps& steps, const Step& step) {
   if (step.kind == Step::Kind::product) {
     const Constant& matrix = steps.pass(step.nodes[0]).matrix;
     return fmt::format("pass {} x {}{}", matrix.rows(), matrix.columns,
-                       step.engine == Step::Engine::table ? " from a table" : "");
+                       step.needs_table() ? " from a table" : "");
   }
   const int array = steps.array_of(step);
   const bool is_indexed = steps.task().layouts[array].is_indexed();

@@ -10,11 +10,12 @@ Options::Options(const Parameters& parameters) {
   elements = reader.get("elements", 0, 0, 1024);
   resident = reader.get("resident", 0, 0, 2048);
   span = reader.get("span", 0, 0, 64);
-  held = reader.get("held", 64, 1, 1024);
+  held = reader.get("held", 76, 1, 1024);
   coalescing = reader.get("coalescing", 100, 0, 1000);
-  dense = reader.get("dense", 128, 16, 1 << 20);
+  dense = reader.get("dense", 101, 16, 1 << 20);
   early = reader.get("early", 0, 0, 64);
   prefetch = reader.get("prefetch", 0, 0, 128);
+  core = reader.get("core", 0, 0, 4);
   cores = reader.flag("cores", true);
   tiles = reader.flag("tiles", false);
   mirror = reader.flag("mirror", true);

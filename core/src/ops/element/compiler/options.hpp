@@ -22,6 +22,7 @@ struct Options {
   int dense;
   int early;
   int prefetch;
+  int core;
   bool cores;
   bool tiles;
   bool mirror;

@@ -32,12 +32,13 @@ struct Draft {
 class Scheduler {
  public:
   Scheduler(const Steps& steps, const Options& options, const std::optional<Core>& core)
-      : steps_(steps), options_(options), core_(core), costs_(steps, options, core) {
+      : steps_(steps), options_(options), core_(core), costs_(steps, options, core_) {
     for (int step = 0; step < steps.size(); ++step) offer_arrangements(steps[step]);
     offer_slabs();
   }
 
-  std::vector<Stage> run() {
+  /// The stages and their cost.
+  std::pair<std::vector<Stage>, double> run() {
     // The search's time grows with the square of the steps, so a large graph has a narrow beam.
     const auto beam_width = static_cast<std::size_t>(std::clamp(400 / steps_.size(), 1, 16));
     std::optional<Draft> best;
@@ -56,21 +57,24 @@ class Scheduler {
       std::ranges::stable_sort(beam, {}, &Draft::outlook);
       if (beam.size() > beam_width) beam.resize(beam_width);
     }
-    return with_loads_ahead(best.value());
+    return {with_loads_ahead(best.value()), best.value().cost};
   }
 
  private:
+  /// To ask for tiles is to ask for matrix cores.
+  bool runs_in_code(const Step& step) const {
+    return step.fits_code && !(options_.tiles && step.suits_cores);
+  }
+
   void offer_arrangements(const Step& step) {
     using enum Arrangement::Kind;
-    if (step.kind != Step::Kind::product || step.engine == Step::Engine::table) {
+    if (step.kind != Step::Kind::product || step.needs_table()) {
       arrangements_.insert({points, step.points});
       return;
     }
     const Pass pass = steps_.pass(step.nodes[0]);
-    if (step.engine == Step::Engine::registers) {
-      arrangements_.insert({lines, pass.outer, pass.inner});
-      return;
-    }
+    if (runs_in_code(step)) arrangements_.insert({lines, pass.outer, pass.inner});
+    if (!step.suits_cores) return;
     const int parts = ceil_div(pass.matrix.rows(), core_.value().tile_places());
     arrangements_.insert({core_tiles, pass.outer, pass.inner, parts});
     if (!options_.tiles) arrangements_.insert({core_lines, pass.outer, pass.inner});
@@ -96,8 +100,7 @@ class Scheduler {
     if (step.points % arrangement.lines() != 0) return false;
     const int length = step.points / arrangement.lines();
     if (arrangement.kind == Arrangement::Kind::points)
-      return length == 1 &&
-             (step.kind != Step::Kind::product || step.engine == Step::Engine::table);
+      return length == 1 && (step.kind != Step::Kind::product || step.needs_table());
     if (arrangement.kind == Arrangement::Kind::core_tiles &&
         ceil_div(length, core_.value().tile_places()) != arrangement.parts)
       return false;
@@ -106,29 +109,37 @@ class Scheduler {
     if (step.kind != Step::Kind::product) return true;
 
     const Pass pass = steps_.pass(step.nodes[0]);
-    if (step.engine == Step::Engine::table) return false;
+    if (step.needs_table()) return false;
     if (arrangement.uses_cores())
       return pass.outer == arrangement.outer && pass.inner == arrangement.inner &&
              pass.matrix.columns > 1;
-    return step.engine == Step::Engine::registers && pass.outer % arrangement.outer == 0 &&
+    return runs_in_code(step) && pass.outer % arrangement.outer == 0 &&
            pass.inner % arrangement.inner == 0 &&
            arrangement.slots(steps_.node(pass.operand).points, core_) <= most;
   }
 
+  /// An input that is picked from must be in shared memory, and may as well start on its way early.
+  bool is_copied_ahead(const Step& step, const std::set<int>& picked) const {
+    if (step.kind != Step::Kind::load || step.points == 1) return false;
+    const int array = steps_.array_of(step);
+    const Layout& layout = steps_.task().layouts[array];
+    if (layout.is_indexed() || steps_.task().is_overwritten(array)) return false;
+    return picked.contains(step.nodes[0]) ||
+           (options_.staged && layout.kind != Layout::Kind::shared);
+  }
+
   Draft first_draft() const {
+    std::set<int> picked;
+    for (int number = 0; number < steps_.size(); ++number)
+      picked.insert(steps_[number].picks.begin(), steps_[number].picks.end());
     Draft draft{.stages = {},
                 .stage_of_step = Indices(steps_.size(), not_placed),
                 .is_stored = std::vector<bool>(steps_.task().graph.nodes.size())};
     for (int number = 0; number < steps_.size(); ++number) {
       const Step& step = steps_[number];
-      if (options_.staged && step.kind == Step::Kind::load && step.points > 1) {
-        const int array = steps_.array_of(step);
-        const Layout& layout = steps_.task().layouts[array];
-        if (!layout.is_indexed() && layout.kind != Layout::Kind::shared &&
-            !steps_.task().is_overwritten(array)) {
-          draft.stage_of_step[number] = staged_ahead;
-          continue;
-        }
+      if (is_copied_ahead(step, picked)) {
+        draft.stage_of_step[number] = staged_ahead;
+        continue;
       }
       draft.least_to_come += costs_.least(step);
       ++draft.steps_left;
@@ -212,14 +223,23 @@ class Scheduler {
   }
 
   Draft with_stage(Draft draft, Stage stage) {
+    Demands demands;
     std::set<int> fetched;
+    int kept = 0;
     const auto fetch = [&](int field, bool in_memory) {
       const int earlier = draft.stage_of_step[steps_.owner(field)];
       if (earlier == not_placed || !fetched.insert(field).second) return;
-      const bool stays =
-          !in_memory && earlier >= 0 && draft.stages[earlier].arrangement == stage.arrangement;
-      draft.cost += costs_.of_fetching(field, stage.arrangement, stays, draft.is_stored[field]);
-      if (!stays) draft.is_stored[field] = true;
+      const int points = steps_.node(field).points;
+      if (!in_memory && earlier >= 0 && draft.stages[earlier].arrangement == stage.arrangement) {
+        kept += stage.arrangement.values_per_thread(points, core_);
+        if (kept <= most_kept) {
+          demands.accesses += points / 2.0;  // Registers are not free either.
+          return;
+        }
+      }
+      demands.accesses += draft.is_stored[field] ? points : 2 * points;
+      demands.footprint += points;
+      draft.is_stored[field] = true;
     };
     for (const int number : stage.steps) {
       const Step& step = steps_[number];
@@ -227,12 +247,31 @@ class Scheduler {
       for (const int field : step.picks) fetch(field, true);
       draft.least_to_come -= costs_.least(step);
     }
-    draft.cost += costs_.of_stage(stage);
     for (const int number : stage.steps)
       draft.stage_of_step[number] = static_cast<int>(draft.stages.size());
+    demands.footprint = std::max(demands.footprint, points_awaited(draft));
+
+    draft.cost += costs_.of_stage(stage, demands);
     draft.steps_left -= static_cast<int>(stage.steps.size());
     draft.stages.push_back(std::move(stage));
     return draft;
+  }
+
+  /// Of the fields that are computed, and that steps still to come need.
+  int points_awaited(const Draft& draft) const {
+    std::vector<bool> is_counted(draft.is_stored.size());
+    int points = 0;
+    for (int number = 0; number < steps_.size(); ++number) {
+      if (draft.stage_of_step[number] != not_placed) continue;
+      for (const Indices* fields : {&steps_[number].reads, &steps_[number].picks}) {
+        for (const int field : *fields) {
+          if (is_counted[field] || draft.stage_of_step[steps_.owner(field)] == not_placed) continue;
+          is_counted[field] = true;
+          points += steps_.node(field).points;
+        }
+      }
+    }
+    return points;
   }
 
   /// Adds the stages that only load: the copies first, in the order of their use.
@@ -270,7 +309,7 @@ class Scheduler {
 
   const Steps& steps_;
   const Options& options_;
-  const std::optional<Core>& core_;
+  std::optional<Core> core_;
   Costs costs_;
   std::set<Arrangement> arrangements_;
   std::set<Arrangement> slabs_;
@@ -278,9 +317,20 @@ class Scheduler {
 
 }  // namespace
 
-std::vector<Stage> make_schedule(const Steps& steps, const Options& options,
-                                 const std::optional<Core>& core) {
-  return Scheduler(steps, options, core).run();
+Schedule make_schedule(const Steps& steps, const Options& options, std::span<const Core> cores) {
+  bool needs_cores = false;
+  for (int step = 0; step < steps.size(); ++step) needs_cores |= steps[step].suits_cores;
+  if (!needs_cores) return {std::nullopt, Scheduler(steps, options, std::nullopt).run().first};
+
+  Schedule best;
+  double least = 0;
+  for (const Core& core : cores) {
+    auto [stages, cost] = Scheduler(steps, options, core).run();
+    if (best.core && cost >= least) continue;
+    best = {core, std::move(stages)};
+    least = cost;
+  }
+  return best;
 }
 
 }  // namespace kiln::element::compiler

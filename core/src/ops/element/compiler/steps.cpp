@@ -71,9 +71,8 @@ Indices sums_of(const Graph& graph) {
   return sums;
 }
 
-}  // namespace
-
-Step::Engine engine_for(const Constant& matrix, const Options& options, bool has_cores) {
+Step product_step(const Node& node, const Constant& matrix, const Options& options,
+                  bool has_cores) {
   // Beyond these a line no longer fits in registers, or its code in the instruction cache.
   constexpr int most_places = 64;
   constexpr int most_unrolled = 1500;
@@ -81,26 +80,27 @@ Step::Engine engine_for(const Constant& matrix, const Options& options, bool has
   constexpr int core_advantage = 16;
   constexpr int most_core_side = 1024;
 
-  const int longer = std::max(matrix.rows(), matrix.columns);
-  const bool unrolls = longer <= most_places && matrix.nonzeros() <= most_unrolled;
-  const bool suits_cores =
-      has_cores && longer <= most_core_side &&
-      std::min(matrix.rows(), matrix.columns) >= Core::quarters &&
-      matrix.nonzeros() >= options.dense &&
-      matrix.nonzeros() * (unrolls ? 2 : core_advantage) >= matrix.rows() * matrix.columns;
-  if (suits_cores) return Step::Engine::cores;
-  return unrolls ? Step::Engine::registers : Step::Engine::table;
+  const auto [shorter, longer] = std::minmax({matrix.rows(), matrix.columns});
+  return {
+      .kind = Step::Kind::product,
+      .points = node.points,
+      .fits_code = longer <= most_places && matrix.nonzeros() <= most_unrolled,
+      .suits_cores = has_cores && shorter >= Core::quarters && longer <= most_core_side &&
+                     (matrix.nonzeros() >= options.dense || longer * longer >= 4 * options.dense) &&
+                     matrix.nonzeros() * core_advantage >= shorter * longer};
 }
+
+}  // namespace
 
 Steps::Steps(const Task& task, const Options& options, bool has_cores)
     : task_(&task), owners_(task.graph.nodes.size(), -1), sums_(sums_of(task.graph)) {
   const Graph& graph = task.graph;
-  const auto engine_of = [&](int number) {
-    return engine_for(pass(number).matrix, options, has_cores);
+  const auto product_of = [&](int i) {
+    return product_step(node(i), pass(i).matrix, options, has_cores);
   };
   std::set<int> picked;
   for (int i = 0; i < std::ssize(graph.nodes); ++i) {
-    if (node(i).op == Op::gather || (node(i).op == Op::pass && engine_of(i) == Step::Engine::table))
+    if (node(i).op == Op::gather || (node(i).op == Op::pass && product_of(i).needs_table()))
       picked.insert(node(i).operands.begin(), node(i).operands.end());
   }
 
@@ -111,8 +111,7 @@ Steps::Steps(const Task& task, const Options& options, bool has_cores)
   for (int i = 0; i < std::ssize(graph.nodes); ++i) {
     Step step{Step::Kind::map, node(i).points};
     if (node(i).op == Op::pass) {
-      step.kind = Step::Kind::product;
-      step.engine = engine_of(i);
+      step = product_of(i);
     } else if (node(i).op == Op::input &&
                (node(i).points > 1 || picked.contains(i) ||
                 task.is_overwritten(task.place_of_argument(node(i).source)))) {
@@ -141,7 +140,7 @@ void Steps::find_needs(Step& step) const {
   Indices open;
   const auto take_operands = [&](int number) {
     const Indices& operands = node(number).operands;
-    if (node(number).op == Op::gather || step.engine == Step::Engine::table) {
+    if (node(number).op == Op::gather || step.needs_table()) {
       picks.insert(operands.begin(), operands.end());
     } else {
       open.insert(open.end(), operands.begin(), operands.end());

@@ -24,22 +24,23 @@ struct Step {
     map,      ///< Point-wise nodes that belong together, or a floating node that memory must hold.
     store,
   };
-  /// What can run a product.
-  enum class Engine {
-    registers,  ///< A thread has a line, and the matrix is in the code.
-    cores,
-    table,  ///< A thread has a row, and loops over its entries. It takes any matrix.
-  };
 
   Kind kind;
   int points;
   Indices nodes{};  ///< Those that it computes.
   int store = -1;
-  Engine engine = Engine::registers;
+  /// A product can have its matrix in the code, or go to matrix cores. If it can do neither, each
+  /// thread has a row, and loops over a table of its entries.
+  bool fits_code = false;
+  bool suits_cores = false;
 
   Indices reads{};   ///< Other steps' nodes that it takes point by point or line by line.
   Indices picks{};   ///< Those that it takes at any point, so that they must be in memory.
   int uniforms = 0;  ///< How many floating values of one point it needs.
+
+  /// If so, as with a matrix for each element, it finishes one result before it starts the next.
+  bool has_many_uniforms() const { return uniforms > 24; }
+  bool needs_table() const { return kind == Kind::product && !fits_code && !suits_cores; }
 };
 
 class Steps {
@@ -76,7 +77,5 @@ class Steps {
   Indices owners_;
   Indices sums_;
 };
-
-Step::Engine engine_for(const Constant& matrix, const Options& options, bool has_cores);
 
 }  // namespace kiln::element::compiler

@@ -9,8 +9,6 @@ namespace {
 /// Turns side by side keep more loads on their way, but multiply the code.
 constexpr int most_turns = 8;
 constexpr int most_operations_in_turns = 256;
-/// The values that a thread may keep in registers across stages, unless it loads them early.
-constexpr int most_kept = 20;
 
 /// A stage's use of a field that an earlier one computed.
 struct Use {
@@ -76,11 +74,7 @@ class StoragePlanner {
 
   Crew crew_for(const Stage& stage, int threads, int subgroup) const {
     const Arrangement& arrangement = stage.arrangement;
-    // Tiles share their weights and copies their group, so neither falls into strands.
-    const bool is_one_strand =
-        arrangement.kind == Arrangement::Kind::core_tiles || stage.kind != Stage::Kind::work;
-    Crew crew{is_one_strand ? std::vector<Indices>{stage.steps} : steps_.strands_of(stage.steps),
-              arrangement.threads_for(group_.elements, core_)};
+    Crew crew{strands_of(steps_, stage), arrangement.threads_for(group_.elements, core_)};
     crew.team_threads = round_up(crew.demand, subgroup);
     crew.teams = std::clamp(threads / crew.team_threads, 1, static_cast<int>(crew.strands.size()));
 
@@ -113,7 +107,7 @@ class StoragePlanner {
           }
           for (const int field : step.picks) {
             uses_[field].push_back({stage, strand, false});
-            if (step.engine == Step::Engine::table) unpadded_.insert(points(field));
+            if (step.needs_table()) unpadded_.insert(points(field));
           }
         }
       }
@@ -134,8 +128,8 @@ class StoragePlanner {
       const int first = stage_of(field);
       const Stage& stage = stages_[first];
       const auto life = std::span(kept).subspan(first, uses.back().stage - first);
-      const int values = stage.arrangement.slots(points(field), core_) *
-                         stage.arrangement.lines_per_thread(core_) * storage_.crews[first].turns;
+      const int values =
+          stage.arrangement.values_per_thread(points(field), core_) * storage_.crews[first].turns;
       const bool has_room =
           stage.kind == Stage::Kind::early_loads ||
           (stage.kind == Stage::Kind::work && std::ranges::max(life) + values <= most_kept);

@@ -15,9 +15,9 @@ namespace {
 
 /// The ends that need no fed product's result, or only those that earlier waves have fed.
 struct Wave {
-  Indices stores;  ///< Steps.
-  Indices leaving;
-  Indices fed;
+  Indices stores{};  ///< Steps.
+  Indices leaving{};
+  Indices fed{};
   int slots = 0;
 };
 
@@ -36,17 +36,20 @@ class StrandWriter {
   }
 
   void write(const Indices& strand) {
+    const bool goes_end_by_end =
+        std::ranges::any_of(strand, [&](int step) { return steps_[step].has_many_uniforms(); });
     for (const Wave& wave : waves_of(strand)) {
       // An index takes long to arrive, so all are asked for before the first is needed.
       for (const int step : wave.stores) {
         if (places_.write_for(store_of(step)) != tiles::Write::atomic_add) continue;
         for (int slot = 0; has_slot(steps_[step].points, slot); ++slot) destinations(step, slot);
       }
-      for (int slot = 0; slot < wave.slots; ++slot) {
-        if (cores_) cores_->forget_weights();
-        for (const int field : wave.leaving) leave(field, slot);
-        for (const int step : wave.stores) store(step, slot);
-        if (cores_) cores_->feed(wave.fed, slot);
+      if (goes_end_by_end) {
+        for (const int field : wave.leaving) sweep({.leaving = {field}, .slots = wave.slots});
+        for (const int step : wave.stores) sweep({.stores = {step}, .slots = wave.slots});
+        sweep({.fed = wave.fed, .slots = wave.slots});
+      } else {
+        sweep(wave);
       }
     }
   }
@@ -86,6 +89,15 @@ class StrandWriter {
       }
     }
     return waves;
+  }
+
+  void sweep(const Wave& wave) {
+    for (int slot = 0; slot < wave.slots; ++slot) {
+      if (cores_) cores_->forget_weights();
+      for (const int field : wave.leaving) leave(field, slot);
+      for (const int step : wave.stores) store(step, slot);
+      if (cores_) cores_->feed(wave.fed, slot);
+    }
   }
 
   /// One slot of every seat. They are all computed before any is written, so that loads overlap.
@@ -162,7 +174,7 @@ class StrandWriter {
     if (is_from_earlier(field)) return places_.recall(field, slot);
     if (steps_.node(field).op != Op::pass) return places_.fetch(field, slot);
     if (cores_) return cores_->result(field, slot);
-    if (steps_[steps_.owner(field)].engine == Step::Engine::table)
+    if (steps_[steps_.owner(field)].needs_table())
       return row_from_table(frame_, places_, field, slot.seat);
 
     // A thread that has a slab has several of the pass's own lines.
