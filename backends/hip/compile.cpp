@@ -1,5 +1,7 @@
 #include "hip/compile.hpp"
 
+#include <mutex>
+
 #include "fail.hpp"
 #include "hip/platform.hpp"
 
@@ -52,6 +54,9 @@ class Program {
 }  // namespace
 
 backend::Binary compile(const std::string& source, const std::string& architecture) {
+  static std::mutex mutex;
+  std::unique_lock lock(mutex, std::defer_lock);
+  if (!platform::compiles_in_parallel) lock.lock();
   return Program(source).compile(platform::compiler_options(architecture));
 }
 

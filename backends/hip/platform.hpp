@@ -13,6 +13,7 @@ namespace kiln::hip::platform {
 
 extern const int rank;
 extern const std::uint64_t max_grid_threads;
+extern const bool compiles_in_parallel;
 
 std::string architecture_of(const hipDeviceProp_t& device);
 /// Such as "HIP 5.2".

@@ -143,7 +143,7 @@ TEST(Cuda, WaitsForItsPredecessorOnlyWhereLaunchesOverlap) {
   EXPECT_THAT(source("sm_80"), Not(HasSubstr("griddepcontrol")));
 
   // Only the tables may be loaded before the wait.
-  for (const char* operand : {"__restrict__", "__ldg((double2*)b0_"}) {
+  for (const char* operand : {"__restrict__", "__ldg((double2*)place_"}) {
     EXPECT_THAT(source("sm_80"), HasSubstr(operand));
     EXPECT_THAT(hopper, Not(HasSubstr(operand)));
   }

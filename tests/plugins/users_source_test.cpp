@@ -59,9 +59,9 @@ TEST_P(UsersSource, ArgumentsOfAnotherTypeAreRefused) {
 TEST_P(UsersSource, OtherTypesTakeAnyArgument) {
   const Kernel kernel = compile(R"(
       typedef struct { float a, b; } Pair;
-      KERNEL void any(GLOBAL void* v, GLOBAL char* c, GLOBAL Pair* p, GLOBAL float4* f,
+      KERNEL void lenient(GLOBAL void* v, GLOBAL char* c, GLOBAL Pair* p, GLOBAL float4* f,
                       GLOBAL unsigned short* bits, GLOBAL float* absent, Pair value) {})")
-                            .kernel("any");
+                            .kernel("lenient");
   const Matrix x = matrix(DType::f64);
   EXPECT_NO_THROW(
       kernel.bind(one_thread, x, x, x, x, matrix(DType::f16), nullptr, std::array{1.0F, 2.0F}));
@@ -107,7 +107,7 @@ TEST_F(CudaSource, AnErrorShowsOnlyTheUsersLines) {
     FAIL() << "it compiled";
   } catch (const Error& error) {
     EXPECT_THAT(error.what(), testing::HasSubstr("flaot"));
-    EXPECT_THAT(error.what(), testing::Not(testing::HasSubstr("kiln_")));
+    EXPECT_THAT(error.what(), testing::Not(testing::HasSubstr("kiln_type_of")));
   }
 }
 

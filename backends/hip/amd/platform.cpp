@@ -74,6 +74,8 @@ Dialect amd_dialect() {
 const int rank = 50;
 // A dispatch packet counts threads, in 32 bits.
 const std::uint64_t max_grid_threads = std::numeric_limits<std::uint32_t>::max();
+// hiprtc 5.2 crashes when a second thread calls it during a compile.
+const bool compiles_in_parallel = false;
 
 std::string architecture_of(const hipDeviceProp_t& device) {
   // Features follow, as in "gfx90a:sramecc+:xnack-". Code that names none runs with any.

@@ -14,6 +14,7 @@ namespace kiln::hip::platform {
 
 const int rank = 30;
 const std::uint64_t max_grid_threads = std::numeric_limits<std::uint64_t>::max();
+const bool compiles_in_parallel = true;
 
 std::string architecture_of(const hipDeviceProp_t& device) {
   return fmt::format("sm_{}{}", device.major, device.minor);

@@ -152,11 +152,12 @@ std::vector<std::string> kernels_named_in(std::string_view source) {
 }
 
 std::string signature_probe(std::span<const std::string> kernels) {
-  // `::name` finds a name of this namespace only if the source declares none.
+  // `::name` finds a name of this namespace only if the source declares none. NVRTC takes no
+  // variable of the host but a constant.
   std::string probe = "\n\nnamespace kiln_absent {}\nusing namespace kiln_absent;\n";
   for (const std::string& name : kernels) {
     probe += fmt::format(
-        "namespace kiln_absent {{ extern int {0}; }}\n"
+        "namespace kiln_absent {{ constexpr int {0} = 0; }}\n"
         "template <class> __global__ void kiln_type_of_{0}() {{}}\n"
         "template __global__ void kiln_type_of_{0}<decltype(::{0})>();\n",
         name);
