@@ -194,8 +194,9 @@ target_link_libraries(kiln PRIVATE
 # It stays loaded, as its plugins do.
 target_link_options(kiln PRIVATE LINKER:--no-undefined LINKER:-z,nodelete
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/libkiln.map)
+# A feature release may change the layout of any type, so an old binary must not find it.
 set_target_properties(kiln PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/libkiln.map
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
 # What a program links to write kernels of its own. It brings libkiln with it.
 add_library(kiln_builder STATIC src/builder/compile.cpp src/builder/term.cpp)

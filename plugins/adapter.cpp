@@ -291,8 +291,7 @@ kiln_abi_status give_to_capture(Handle stream, void (*abandon)(void*), void* con
 
 constexpr kiln_abi_plugin table{
     .struct_size = sizeof(kiln_abi_plugin),
-    .major = KILN_ABI_MAJOR,
-    .minor = KILN_ABI_MINOR,
+    .version = KILN_ABI_VERSION,
     .describe = describe,
     .target = target,
     .generate = generate,

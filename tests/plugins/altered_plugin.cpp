@@ -14,8 +14,7 @@ const kiln_abi_plugin* kiln_plugin_entry() {
 
   const std::string fault = kiln::environment("KILN_TEST_FAULT");
   if (fault == "no table") return nullptr;
-  if (fault == "next major") ++table.major;
+  if (fault == "next version") ++table.version;
   if (fault == "no functions") table.struct_size = offsetof(kiln_abi_plugin, describe);
-  if (fault == "next minor") ++table.minor;
   return &table;
 }

@@ -86,15 +86,10 @@ TEST_F(PluginFaults, NoTable) {
   expect_fault(Status::unavailable, "gave no table");
 }
 
-TEST_F(PluginFaults, AnotherMajorVersion) {
-  install(KILN_ALTERED_PLUGIN, "next major");
+TEST_F(PluginFaults, AnotherVersion) {
+  install(KILN_ALTERED_PLUGIN, "next version");
   expect_fault(Status::unavailable,
-               "was built for plugin ABI " + std::to_string(KILN_ABI_MAJOR + 1));
-}
-
-TEST_F(PluginFaults, AnotherMinorVersion) {
-  install(KILN_ALTERED_PLUGIN, "next minor");
-  expect_fault(Status::unavailable, "rebuild it");
+               "was built for plugin ABI " + std::to_string(KILN_ABI_VERSION + 1));
 }
 
 TEST_F(PluginFaults, ShorterTable) {

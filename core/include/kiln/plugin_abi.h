@@ -1,7 +1,7 @@
 /* The binary boundary between libkiln and a plugin: one exported function that returns one table.
  *
- * The table only ever grows at its end, which raises the minor version; libkiln reads no further
- * than `struct_size`. Structured data crosses as records in the format of <kiln/sdk/wire.hpp>,
+ * libkiln loads only a plugin of its own KILN_ABI_VERSION, so raise that with any change to the
+ * table or to a record. Structured data crosses as records in the format of <kiln/sdk/wire.hpp>,
  * named below after their types in <kiln/sdk/>. Plugins written in C++ implement
  * <kiln/sdk/backend.hpp> and leave this table to the SDK. Any thread may make any call. */
 #ifndef KILN_PLUGIN_ABI_H
@@ -15,8 +15,7 @@
 extern "C" {
 #endif
 
-#define KILN_ABI_MAJOR 1
-#define KILN_ABI_MINOR 1
+#define KILN_ABI_VERSION 2
 
 /* 0, or a value of kiln::Status. */
 typedef int32_t kiln_abi_status;
@@ -50,8 +49,7 @@ typedef struct kiln_abi_argument {
 
 typedef struct kiln_abi_plugin {
   uint32_t struct_size;
-  uint16_t major;
-  uint16_t minor;
+  uint32_t version;
 
   /* These need no device. */
   /* -> Manifest */
@@ -135,7 +133,7 @@ typedef struct kiln_abi_plugin {
   kiln_abi_status (*launch_graph)(kiln_abi_object* stream, kiln_abi_object* graph,
                                   kiln_abi_reply* reply);
 
-  /* Since 1.1. The first two are on the hot path, and so have no record. */
+  /* The first two are on the hot path, and so have no record. */
   kiln_abi_status (*stream_id)(kiln_abi_object* stream, uint64_t* id, kiln_abi_reply* reply);
   kiln_abi_status (*is_capturing)(kiln_abi_object* stream, int32_t* capturing,
                                   kiln_abi_reply* reply);

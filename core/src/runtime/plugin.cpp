@@ -114,13 +114,11 @@ const Plugin& Plugin::load(std::string_view name) {
 Plugin::Plugin(std::string name, fs::path path)
     : name_(std::move(name)), path_(std::move(path)), build_(own_build + identify(path_)) {
   const kiln_abi_plugin& table = open_table(path_);
-  if (table.major != KILN_ABI_MAJOR || table.minor != KILN_ABI_MINOR ||
-      table.struct_size != sizeof table) {
+  if (table.version != KILN_ABI_VERSION || table.struct_size != sizeof table) {
     fail(Status::unavailable,
-         "{} was built for plugin ABI {}.{} with a table of {} bytes, but this kiln has {}.{} with "
-         "{}: rebuild it",
-         path_.string(), table.major, table.minor, table.struct_size, KILN_ABI_MAJOR,
-         KILN_ABI_MINOR, sizeof table);
+         "{} was built for plugin ABI {} with a table of {} bytes, but this kiln has {} with {}: "
+         "rebuild it",
+         path_.string(), table.version, table.struct_size, KILN_ABI_VERSION, sizeof table);
   }
   table_ = table;
   manifest_ = call(&kiln_abi_plugin::describe).as<backend::Manifest>();

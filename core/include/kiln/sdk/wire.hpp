@@ -2,12 +2,10 @@
 //
 // Numbers, enumerations and handles are stored as the host stores them. A string, list or map is a
 // 64-bit count and then its items; an optional is a flag and then its value. A struct is its size
-// in bytes and then the members that its `fields` function lists. A reader skips members that it
-// does not know and leaves missing ones at their defaults, so a struct can grow at its end.
+// in bytes and then the members that its `fields` function lists.
 //
-// So a new member must be one that an older reader may ignore. Anything else, a new enumerator
-// too, is sent only to a side that has said that it knows of it: by its minor version, by a flag
-// in one of its own records, or by accepting a later version of a problem's record.
+// Both sides are of one version, so a record's members may change. The encoding itself may not: the
+// key of a stored tuning record has a digest of a user's term in it.
 #pragma once
 
 #include <cstddef>
@@ -101,7 +99,7 @@ class Reader {
  public:
   explicit Reader(std::span<const std::byte> bytes) : rest_(bytes) {}
 
-  void operator()(auto&... values) { ((rest_.empty() ? void() : get(values)), ...); }
+  void operator()(auto&... values) { (get(values), ...); }
 
  private:
   std::span<const std::byte> take(std::size_t size) {

@@ -12,9 +12,7 @@ namespace kiln::cholesky {
 /// Its operands are the batches A, L, B and X, then the status, each only if the step has it.
 struct Task {
   using Step = Cholesky::Step;
-  static constexpr std::uint32_t current_version = 1;
 
-  std::uint32_t version = current_version;
   DType dtype = DType::f64;
   Step step = Step::factor;
   std::int32_t order = 0;
@@ -31,12 +29,10 @@ struct Task {
   std::int64_t bytes_per_matrix() const;
 };
 
-void fields(auto& io, Task& t) {
-  io(t.version, t.dtype, t.step, t.order, t.right_hand_sides, t.min_pivot);
-}
+void fields(auto& io, Task& t) { io(t.dtype, t.step, t.order, t.right_hand_sides, t.min_pivot); }
 
 Problem to_problem(const Task& task);
-/// Refuses a problem of another operation or of a later version.
+/// Refuses a problem of another operation.
 Task to_task(const Problem& problem);
 
 /// What a config's conditions can ask about.

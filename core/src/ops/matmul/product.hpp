@@ -12,15 +12,12 @@ namespace kiln::matmul {
 /// `C = alpha * A * B + beta * C` as generators see it. The terms' operators stand side by side in
 /// one sparse A, and their B arrays are stacked to match. Every number is exact in `dtype`.
 struct Product {
-  static constexpr std::uint32_t current_version = 1;
-
   /// A row of one term's B.
   struct Source {
     int term;
     int row;
   };
 
-  std::uint32_t version = current_version;
   DType dtype = DType::f64;
   double alpha = 1;  ///< 1 unless folding it into the values would overflow or underflow.
   double beta = 0;
@@ -55,12 +52,11 @@ struct Product {
 };
 
 void fields(auto& io, Product& p) {
-  io(p.version, p.dtype, p.alpha, p.beta, p.term_columns, p.row_starts, p.entry_columns,
-     p.entry_values);
+  io(p.dtype, p.alpha, p.beta, p.term_columns, p.row_starts, p.entry_columns, p.entry_values);
 }
 
 Problem to_problem(const Product& product);
-/// Refuses a problem of another operation or of a later version.
+/// Refuses a problem of another operation.
 Product to_product(const Problem& problem);
 
 /// What a config's conditions can ask about.

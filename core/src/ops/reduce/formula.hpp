@@ -24,9 +24,6 @@ void fields(auto& io, Expectation& e) { io(e.columns, e.long_rows); }
 
 /// A problem's record.
 struct Description {
-  static constexpr std::uint32_t current_version = 1;
-
-  std::uint32_t version = current_version;
   Reduction op = Reduction::sum;
   DType dtype = DType::f64;
   bool all = false;
@@ -37,7 +34,7 @@ struct Description {
   std::int32_t scalars = 0;
 };
 void fields(auto& io, Description& d) {
-  io(d.version, d.op, d.dtype, d.all, d.expected, d.expression, d.inputs, d.scalars);
+  io(d.op, d.dtype, d.all, d.expected, d.expression, d.inputs, d.scalars);
 }
 
 Problem to_problem(const Description& description);
@@ -64,7 +61,7 @@ struct Formula {
   Formula of_partials() const;
 };
 
-/// Refuses a problem of another operation or of a later version.
+/// Refuses a problem of another operation.
 Formula formula_of(const Problem& problem);
 
 }  // namespace kiln::reduce
