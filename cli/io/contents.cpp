@@ -33,7 +33,9 @@ Signature signature_of(Contents contents) {
                "Devices and versions", "Results", "Absent backends",
                "Against the baseline"}};  // report
     case Contents::results:
-      return {"kiln's results in JSON", {R"({*"schema":*"results":*)"}};
+      // A tool that sorts the keys puts the schema after all the results.
+      return {"kiln's results in JSON",
+              {R"({*"schema":*"results":*)", R"({*"device":*"results":*"backend":*)"}};
     case Contents::page:
       return {"a page of kiln's", {"<!DOCTYPE html>*<title>kiln: *"}};
     case Contents::market_array:
@@ -52,8 +54,9 @@ Signature signature_of(Contents contents) {
 
 bool starts_as(const std::filesystem::path& path, Contents contents) {
   std::array<char, 8192> block{};
-  std::ifstream(path, std::ios::binary).read(block.data(), block.size() - 1);
-  std::string_view start = block.data();
+  const auto size = std::ifstream(path, std::ios::binary).read(block.data(), block.size()).gcount();
+  const std::string text = decode_text(path, std::string(block.data(), size));
+  std::string_view start = text;
   if (contents == Contents::text) start = start.substr(0, start.find('\n'));
   return std::ranges::any_of(signature_of(contents).patterns,
                              [&](const char* pattern) { return matches(pattern, start); });

@@ -13,6 +13,8 @@ namespace kiln::cli {
 std::vector<ListedCase> ListedCase::read_all(const std::filesystem::path& path,
                                              std::initializer_list<std::string_view> keys) {
   const auto value_of = [](const Json& json) -> Value {
+    // Without its point or exponent, 5.0 or 1e6 also serves as a whole number.
+    if (json.is_number_float()) return {Type::number, {fmt::to_string(json.get<double>())}};
     if (json.is_number()) return {Type::number, {json.dump()}};
     if (json.is_boolean()) return {Type::flag, {json.dump()}};
     if (json.is_string()) return {Type::text, {json.get<std::string>()}};

@@ -80,7 +80,8 @@ Run run_of(const std::string& name, const Json& document) {
   const Fields top(document, name);
   constexpr std::string_view foreign = "not a benchmark report, such as 'kiln bench --json' writes";
   const Json& schema = top["schema"];
-  top.require(schema.is_number_unsigned() && schema != 0, foreign);
+  top.require(schema.is_number() && schema >= 1,
+              fmt::format("{}: its 'schema' must be a number from 1", foreign));
   top.require(schema == schema_version,
               fmt::format("its schema is {}, but this kiln reads only {}; use a newer kiln",
                           schema.dump(), schema_version));

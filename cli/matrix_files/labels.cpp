@@ -18,6 +18,7 @@ bool stands_for_value(std::string_view word) {
   constexpr std::array missing{"na", "n/a", "none", "null", "true", "false"};
   if (is_real(word) || word.starts_with('#') || std::ranges::count(missing, lower_case(word)) > 0)
     return true;
+  if (matches("\xef\xbc[\x8b-\x99]*", word)) return true;  // A full-width sign or digit.
   return std::ranges::any_of(word, is_digit) && (!is_letter(word[0]) || matches("?.[0-9]*", word));
 }
 
@@ -32,6 +33,9 @@ bool could_hold_values(const Rows& title, std::size_t width) {
     if (std::ranges::none_of(title.file.line(), is_letter)) return true;
     if (std::ranges::any_of(title.cells, stands_for_value)) return true;
     if (width > 1) return false;  // A header, such as "Column 1,Column 2".
+    // Nothing beside a lone cell gives it away, so "ca.1.5" and a currency's sign count too.
+    if (matches("*[0-9][.,][0-9]*", words[0]) || matches("[\x80-\xff]*[0-9]*", words[0]))
+      return true;
   }
   return std::ranges::count_if(words, stands_for_value) >= static_cast<std::ptrdiff_t>(width);
 }
@@ -43,6 +47,13 @@ bool omits_first_column(const Rows& header, const Rows& first) {
   if (header.margin > first.margin) return header.margin + named == first.margin + width;
   return named + 1 == width && !matches("*[:=]*", header.file.line()) && is_numbered(first) &&
          first.all_below(is_numbered);
+}
+
+/// pandas and spreadsheets leave a column of missing values empty.
+bool names_empty_column(const Rows& header, const Rows& first) {
+  const std::size_t separators = std::ranges::count(first.file.line(), first.separator);
+  return first.separator != ' ' && header.cells.size() > first.cells.size() &&
+         header.margin + header.cells.size() <= separators + 1;
 }
 
 /// pandas numbers columns from 0. Other whole numbers that rise stand out only above fractions.
@@ -60,14 +71,18 @@ bool could_number_columns(const Rows& first) {
   return from_zero || (rises && first.all_below(has_fractions));
 }
 
-/// 0, 1, 2, ... or 1, 2, 3, ..., with only fractions beside them.
+/// 0, 1, 2, ... or 1, 2, 3, ..., with only fractions beside them. R quotes only its row names.
 bool could_number_rows(const Rows& first) {
+  if (first.cells.size() == 1) return false;
+  if (is_whole(first.cells[0]) && first.file.line().starts_with('"') &&
+      std::ranges::count(first.file.line(), '"') == 2)
+    return true;
   int number = first.cells[0] == "1" ? 1 : 0;
   const auto is_next = [&](const Rows& row) {
     return row.cells[0] == std::to_string(number++) &&
            std::all_of(row.cells.begin() + 1, row.cells.end(), is_fraction);
   };
-  return first.cells.size() > 1 && Rows(first).next() && is_next(first) && first.all_below(is_next);
+  return Rows(first).next() && is_next(first) && first.all_below(is_next);
 }
 
 }  // namespace
@@ -76,7 +91,7 @@ void refuse_doubtful_labels(Rows top, const Rows& first, bool size_is_stated) {
   std::optional<Rows> header;
   bool all_named = false;
   while (top.next() && top.file.line_number() < first.file.line_number()) {
-    if (std::ranges::all_of(top.cells, is_real)) continue;  // The size.
+    if (top.cells[0].empty() || std::ranges::all_of(top.cells, is_real)) continue;  // Or the size.
     if (could_hold_values(top, first.cells.size())) {
       top.file.fail(top.file.quoted() +
                     " could be a title or a spoilt row; put # before it, or write only numbers");
@@ -85,6 +100,8 @@ void refuse_doubtful_labels(Rows top, const Rows& first, bool size_is_stated) {
     header = top;
   }
   if (size_is_stated || all_named) return;
+  if (header && names_empty_column(*header, first))
+    first.file.fail("a column that has a heading is empty; fill it, or remove it");
   if (header && omits_first_column(*header, first)) {
     header->file.fail(
         "the first column has no heading, so it could be an index or values; "

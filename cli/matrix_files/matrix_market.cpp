@@ -121,95 +121,46 @@ Header read_header(TextFile& file, const Expectation& expected, std::size_t unre
   return header;
 }
 
-/// Walks the lines of data.
-class EntryLines {
- public:
-  EntryLines(TextFile& file, const Header& header, bool finite)
-      : file_(file), header_(header), reals_(file, finite) {}
-
-  /// Moves to the next entry, and returns its value.
-  double next() {
-    if (!file_.next_line()) {
-      file_.fail(fmt::format("the file ends after {} of its {} entries", read_, header_.entries));
-    }
-    ++read_;
-    words_ = words_on_line(file_);
-    if (words_.size() != header_.words_per_entry()) {
-      const char* const sparse = header_.pattern ? "'row column'" : "'row column value'";
-      file_.fail(fmt::format("expected {}, but found {} word(s)",
-                             header_.coordinate ? sparse : "one value a line, column by column",
-                             words_.size()));
-    }
-    return header_.pattern ? 1 : reals_.read(words_.back());
-  }
-
-  // Of a coordinate entry, from 0.
-  std::int64_t row() const { return read_whole(file_, words_[0], "the row", 1, header_.rows) - 1; }
-  std::int64_t column() const {
-    return read_whole(file_, words_[1], "the column", 1, header_.columns) - 1;
-  }
-
-  void finish() {
-    if (file_.next_line()) file_.fail(fmt::format("the file goes on after its {} entries", read_));
-    reals_.require_clear_commas();
-  }
-
-  [[noreturn]] void fail(std::string_view cause) const { file_.fail(cause); }
-
- private:
-  TextFile& file_;
-  const Header& header_;
-  RealReader reals_;
-  Words words_;
-  std::int64_t read_ = 0;
-};
-
-template <class Visit>
-void read_array(EntryLines& lines, const Header& header, const Visit& visit) {
-  for (std::int64_t column = 0; header.rows > 0 && column < header.columns; ++column) {
-    for (auto row = first_listed_row(header.symmetry, column); row < header.rows; ++row) {
-      visit(row, column, lines.next());
-    }
-  }
-}
-
-template <class Visit>
-void read_coordinates(EntryLines& lines, const Header& header, const Visit& visit) {
-  std::optional<bool> lists_lower;
-  for (std::int64_t entry = 0; entry < header.entries; ++entry) {
-    const double value = lines.next();
-    const std::int64_t row = lines.row(), column = lines.column();
-    if (header.symmetry == Symmetry::skew && row == column && value != 0) {
-      lines.fail("a skew-symmetric matrix must have a zero diagonal");
-    }
-    if (header.symmetry != Symmetry::general && row != column) {
-      // Mirroring a matrix that is listed in full would double it.
-      if (lists_lower.value_or(row > column) != (row > column)) {
-        lines.fail(
-            "entries lie on both sides of the diagonal; list one triangle, or say 'general'");
-      }
-      lists_lower = row > column;
-    }
-    visit(row, column, value);
-  }
+/// Moves to the line of the entry that has so many before it.
+Words next_entry(TextFile& file, const Header& header, std::int64_t before) {
+  if (!file.next_line())
+    file.fail(fmt::format("the file ends after {} of its {} entries", before, header.entries));
+  Words words = words_on_line(file);
+  if (words.size() == header.words_per_entry()) return words;
+  const char* const sparse = header.pattern ? "'row column'" : "'row column value'";
+  file.fail(fmt::format("expected {}, but found {} word(s)",
+                        header.coordinate ? sparse : "one value a line, column by column",
+                        words.size()));
 }
 
 /// Calls `visit(row, column, value)` on each entry, listed or implied by symmetry.
-template <class Visit>
-void read_entries(TextFile& file, const Header& header, bool finite, const Visit& visit) {
-  const auto mirror = [&](std::int64_t i, std::int64_t j, double value) {
-    visit(i, j, value);
-    if (header.symmetry != Symmetry::general && i != j) {
-      visit(j, i, header.symmetry == Symmetry::skew ? -value : value);
+void read_entries(TextFile& file, const Header& header, bool finite, const auto& visit) {
+  RealReader reals(file, finite);
+  std::optional<bool> lists_lower;
+  std::int64_t row = first_listed_row(header.symmetry, 0) - 1, column = 0;
+  for (std::int64_t entry = 0; entry < header.entries; ++entry) {
+    const Words words = next_entry(file, header, entry);
+    const double value = header.pattern ? 1 : reals.read(words.back());
+    if (header.coordinate) {
+      row = read_whole(file, words[0], "the row", 1, header.rows) - 1;
+      column = read_whole(file, words[1], "the column", 1, header.columns) - 1;
+    } else if (++row == header.rows) {
+      row = first_listed_row(header.symmetry, ++column);
     }
-  };
-  EntryLines lines(file, header, finite);
-  if (header.coordinate) {
-    read_coordinates(lines, header, mirror);
-  } else {
-    read_array(lines, header, mirror);
+    if (header.symmetry == Symmetry::skew && row == column && value != 0)
+      file.fail("a skew-symmetric matrix must have a zero diagonal");
+    visit(row, column, value);
+    if (header.symmetry == Symmetry::general || row == column) continue;
+
+    // Mirroring a matrix that is listed in full would double it.
+    if (lists_lower.value_or(row > column) != (row > column))
+      file.fail("entries lie on both sides of the diagonal; list one triangle, or say 'general'");
+    lists_lower = row > column;
+    visit(column, row, header.symmetry == Symmetry::skew ? -value : value);
   }
-  lines.finish();
+  if (file.next_line())
+    file.fail(fmt::format("the file goes on after its {} entries", header.entries));
+  reals.require_clear_commas();
 }
 
 }  // namespace

@@ -78,6 +78,7 @@ std::optional<StatedSize> read_stated_size(const Rows& top, Rows& first) {
   const StatedSize size{count_in(first.cells.front()), count_in(first.cells.back())};
   Rows below = first;
   if (width > 2 || size.rows == 0 || size.columns == 0 || !below.next()) return {};
+  if (first.margin > below.margin) return {};  // It is a row that starts with an empty cell.
   if (below.cells.size() != width) {
     require_rows(below, size, first.file);
     first = below;

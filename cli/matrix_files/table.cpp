@@ -53,7 +53,7 @@ char separator_below(const TextFile& title) {
   if (!Rows{title, ';'}.all_below(is_undivided)) return ';';
   const char blank = lacks(' ') ? '\t' : ' ';  // Tabs among spaces only line the values up.
   Rows csv{title, ','};
-  if (csv.all_below(is_undivided)) return blank;
+  if (csv.all_below(is_undivided)) return !lacks(',') && csv.all_below(is_numbers) ? ',' : blank;
 
   // The commas either separate values or are decimal.
   if (!csv.next() || !is_numbers(csv)) return blank;
@@ -105,8 +105,12 @@ bool Rows::next() {
   for (cells.clear(); cells.empty() && file.next_line();) {
     // MATLAB ends a row with a semicolon, whatever separates its values.
     std::string_view line = file.line().substr(0, file.line().find_last_not_of("; \t") + 1);
-    if (line == R"("")") file.fail("cell 1 is empty");  // As pandas saves one in a lone column.
-    for (margin = 0; !line.empty();) {
+    margin = 0;
+    if (line == R"("")") {  // As pandas saves an empty cell in a lone column.
+      cells.emplace_back();
+      break;
+    }
+    while (!line.empty()) {
       const std::string_view cell = take_cell(line, separator);
       const std::size_t star = cell.find('*');  // Fortran shortens 0.0 0.0 0.0 to 3*0.0.
       const std::int64_t count =

@@ -38,12 +38,18 @@ class Faults : public CommandTest {
     return words;
   }
 
-  /// A command for each way to write a file.
-  std::vector<Words> writers_of(const std::string& file) const {
+  /// A command for each way to write a file, and for each an old file to replace.
+  std::vector<Words> writers_of(const std::string& stem) const {
     output_of(matmul("bench", {"--json", "../saved.json"}));
-    return {matmul("run", {"-o", file}),       matmul("tune", {"--json", file}),
-            matmul("explain", {"-o", file}),   matmul("bench", {"--json", file}),
-            matmul("bench", {"--html", file}), {"report", "../saved.json", "--html", file}};
+    const std::string matrix = stem + ".mtx", json = stem + ".json", text = stem + ".txt",
+                      page = stem + ".html";
+    write(matrix, old_matrix_);
+    write(json, old_results_);
+    write(text, "Results\n");
+    write(page, "<!DOCTYPE html><title>kiln: old</title>");
+    return {matmul("run", {"-o", matrix}),     matmul("tune", {"--json", json}),
+            matmul("explain", {"-o", text}),   matmul("bench", {"--json", json}),
+            matmul("bench", {"--html", page}), {"report", "../saved.json", "--html", page}};
   }
 
   /// Expects a failure that changes no file.
@@ -62,6 +68,8 @@ class Faults : public CommandTest {
   }
 
   const std::string product_ = array(2, 2, "7 15 10 18");
+  const std::string old_matrix_ = array(1, 1, "0");
+  const std::string old_results_ = R"({"schema": 1, "results": []})";
 };
 
 class Interrupt : public Faults {
@@ -90,7 +98,7 @@ class Interrupt : public Faults {
 
 TEST_F(Interrupt, KeepsTheRecordsAndResultsOfTheCasesThatFinished) {
   output_of(matmul("gen", {"--compile", "-o", "../kernels"}));
-  write("tuned.json", "old");
+  write("tuned.json", old_results_);
   for (const int signal : {SIGINT, SIGTERM, SIGKILL}) {
     send_on_compile(signal);
     fs::remove_all(path("../cache/tuning"));
@@ -119,17 +127,18 @@ TEST_F(Interrupt, BeforeTheEndLeavesOlderRecordsAndFilesAsTheyWere) {
     expect_failure(matmul("gen", {"b.mtx", "--compile", "-o", "new/kernels"}), 128 + signal, "");
   }
   output_of({"cache", "clear"});
+  write("c.mtx", old_matrix_);
   for (const int signal : {SIGINT, SIGTERM, SIGKILL}) {
     send_on_compile(signal);
     expect_failure(matmul("tune", {}), 128 + signal, "");
-    expect_failure(matmul("run", {"-o", "b.mtx"}), 128 + signal, "");
+    expect_failure(matmul("run", {"-o", "c.mtx"}), 128 + signal, "");
     EXPECT_EQ(read(record), text);
   }
 }
 
 TEST_F(Interrupt, WaitsWhileFilesArePutInPlace) {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-    write("c.mtx", "old");
+    write("c.mtx", old_matrix_);
     if (!send_on(DN_CREATE, signal)) GTEST_SKIP() << "this system has no F_NOTIFY";
     EXPECT_EQ(kiln(matmul("run", {"-o", "c.mtx"})).status, 128 + signal);
     EXPECT_EQ(read("c.mtx"), product_);
@@ -142,7 +151,7 @@ TEST_F(Interrupt, WaitsWhileFilesArePutInPlace) {
 }
 
 TEST_F(Interrupt, ThatKillsInTheMiddleOfAWriteLeavesNothing) {
-  write("c.mtx", "old");
+  write("c.mtx", old_matrix_);
   if (!test::has_unnamed_files(path("")) || !send_on(DN_MODIFY, SIGKILL))
     GTEST_SKIP() << "this system has no O_TMPFILE or no F_NOTIFY";
   expect_failure(matmul("run", {"-o", "c.mtx"}), 128 + SIGKILL, "");
@@ -152,7 +161,6 @@ TEST_F(Faults, AFullOrReadOnlyDiskKeepsEveryOldFile) {
   fs::create_directory(path("disk"));
   const test::SmallDisk disk(path("disk"));
   if (!disk.is_mounted()) GTEST_SKIP() << test::SmallDisk::why_not;
-  write("disk/old", "old");
   std::vector<Words> writers = writers_of("disk/old");
   writers.push_back(matmul("gen", {"-o", "disk/new/kernels"}));
   writers.push_back(matmul("gen", {"-o", "disk"}));

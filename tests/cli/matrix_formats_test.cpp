@@ -43,6 +43,13 @@ TEST(PlainText, EveryWayToSaveAMatrixGivesTheSameOne) {
   }
 }
 
+TEST(PlainText, EveryWayToSaveAColumnGivesTheSameOne) {
+  for (const char* text :
+       {"x1\n1.5\n-2\n", "1.5,\n-2,\n", "Report\n\"\"\nx\n1.5\n-2\n", "Größe\n\"1,5\"\n-2\n"}) {
+    EXPECT_THAT(parse_matrix("m", text), FieldsAre(2, 1, ElementsAre(1.5, -2))) << text;
+  }
+}
+
 TEST(PlainText, ACommaIsReadOnlyWhereItHasOneMeaning) {
   for (const char* text : {"1,2000.0\n", "1, 2000\n", "1 , 2000\n", ",1,2000\n", "x,y\n1,2000\n",
                            "\t1\t 2000\n", "1,2000,\n"}) {
@@ -77,7 +84,8 @@ TEST(PlainText, LabelsAreNotTakenForValues) {
   }
   expect_refused(",0,1\n0,1.5,2.5\n", "m:1: cell 1 is empty");
   expect_refused(" 0 1\n0 1.5 2.5\n", "m:2: this row has 3 value(s)");
-  expect_refused("0,1.5,2.5\n1,4.0,5.0\n", "m:1: the first column could be an index or values");
+  for (const char* text : {"0,1.5,2.5\n1,4.0,5.0\n", "\"1\" 1.5 2.5\n\"2\" 4 5\n"})
+    expect_refused(text, "m:1: the first column could be an index or values");
 
   for (const char* text : {"0.0 1\n1 0\n", "x y\n0 1\n1 0\n", "x,y\n0,1\n1,0\n"}) {
     EXPECT_THAT(parse_matrix("m", text), FieldsAre(2, 2, ElementsAre(0, 1, 1, 0))) << text;
@@ -89,13 +97,18 @@ TEST(PlainText, LabelsAreNotTakenForValues) {
 TEST(PlainText, ALineThatHoldsAValueIsNoTitle) {
   expect_refused("A =\n\n   1.0e+03 *\n\n    1.0000    2.0000    3.0000\n",
                  "m:3: '1.0e+03 *' could be a title or a spoilt row");
-  for (const std::string line : {"about 1.5", "about 2", "1.5 m", "~1.5", "l.5", "$1", "NA", "****",
-                                 "-", "1000 *", "x=1.5", "Common scale factor is 1e+03"}) {
+  for (const std::string line :
+       {"about 1.5", "about 2", "1.5 m", "~1.5", "l.5", "$1", "NA", "****", "-", "1000 *", "x=1.5",
+        "ca.1.5", "Common scale factor is 1e+03"}) {
     expect_refused(line + "\n2.5\n3.5\n", "m:1: '" + line + "' could be a title or a spoilt row");
   }
   for (const std::string line :
        {"1 two 3", "x y 3", "row 1 2 3", "A = [1 2 3", "NA NA NA", "* * *"})
     expect_refused(line + "\n4 5 6\n", "m:1: '" + line + "' could be a title or a spoilt row");
+  for (const char* text : {"€2\n3\n", "１．５\n2.5\n", "１,２\n3,4.5\n"}) {
+    EXPECT_THAT([&] { parse_matrix("m", text); },
+                ThrowsMessage<Error>(testing::HasSubstr("could be a title or a spoilt row")));
+  }
   expect_refused("x,y\nabout 1,2\n3,4.5\n", "m:2: 'about 1,2' could be a title");
   expect_refused("Columns 1 through 3\n1 2 3\nColumns 4 through 6\n4 5 6\n",
                  "m:3: 'Columns' is not a real number");
@@ -198,6 +211,9 @@ TEST(PlainText, NoValueOrRowIsLostInSilence) {
   expect_refused("1 2 3\n\n4 5", "m:3: this row has 2 value(s), but line 1 has 3");
   expect_refused("1.5\n\"\"\n2\n", "m:2: cell 1 is empty");
   expect_refused("x\n\"\"\n2\n", "m:2: cell 1 is empty");
+  expect_refused(",2\n1.5,2\n3,4\n", "m:1: cell 1 is empty");
+  for (const char* text : {"x,y,z\n1.5,2,\n3,4,\n", "x;y;z\n;1,5;2\n;3;4\n", "x,y\n1.5,\n2,\n"})
+    expect_refused(text, "m:2: a column that has a heading is empty");
   expect_refused("1,2,3\n4,,6\n", "m:2: cell 2 is empty");
   expect_refused("1\t\t3\n4\t5\t\n", "m:1: cell 2 is empty");
   expect_refused("1 2\n#N/A 4\n", "m:2: '#N/A' is not a real number");

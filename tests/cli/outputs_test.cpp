@@ -57,6 +57,14 @@ TEST_F(Outputs, AForgottenNameCostsNoFile) {
   expect_kept("notes", {"backends", "-o", "link"}, "will not replace link");
 }
 
+TEST_F(Outputs, ResultsThatAnotherToolSavedAreStillResults) {
+  write("r.json",
+        "\xef\xbb\xbf"
+        R"({"device": "d", "results": [{"backend": "ptx"}], "schema": 1})");
+  output_of(on_example({"explain", "matmul", "a.mtx", "--json", "r.json"}));
+  EXPECT_THAT(read("r.json"), testing::HasSubstr("example"));
+}
+
 TEST_F(Outputs, AnInputIsNotReplacedUnderAnyName) {
   write("x.mtx", array(2, 2, "1 2 3 4"));
   std::filesystem::create_symlink("x.mtx", path("soft.mtx"));

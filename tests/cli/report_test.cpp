@@ -151,6 +151,7 @@ TEST_F(Report, ABadFileIsOneErrorAndWritesNothing) {
            {"{\"device\": \"\xff\"}", "parse error"},
            {"[1]", "not a benchmark report"},
            {R"({"schema": 1, "results": {}})", "not a benchmark report"},
+           {R"({"schema": 1.0, "results": [{}]})", "result 1: 'op' is missing"},
            {R"({"schema": 2})", "its schema is 2, but this kiln reads only 1"},
            {R"({"schema": 1, "results": [7]})", "result 1: 'op' is missing"}}) {
     write("bad.json", text);
@@ -168,7 +169,7 @@ TEST_F(Report, ABadFileIsOneErrorAndWritesNothing) {
 
 TEST_F(Report, RefusesOptionsThatCannotWork) {
   save("r.json", {result("a", 10)});
-  expect_refusal({"report", "r.json", "-o", "./r.json"}, 2, "named twice");
+  expect_refusal({"report", "r.json", "-o", "./r.json"}, 2, "would replace the input");
   expect_refusal({"report", "r.json", "--html", "x", "-o", "x"}, 2, "named twice");
   expect_refusal({"report", "r.json", "--html", "x", "-o", "no/x"}, 2, "cannot write");
   expect_refusal({"report", "r.json", "--max-slowdown", "5"}, 2, "--baseline");

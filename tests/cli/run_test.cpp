@@ -20,14 +20,14 @@ TEST_F(RunMatmul, AutoSaysWhatItChoseAndPrintsOnlyTheProduct) {
   EXPECT_THAT(reply.err, testing::MatchesRegex("kiln: using [a-z]+ on .+\n"));
 }
 
-TEST_F(RunMatmul, ScalesAndSumsTermsIntoTheFileThatHeldC) {
+TEST_F(RunMatmul, ScalesAndSumsTermsIntoAFile) {
   write("a2.mtx", array(2, 1, "1 -1"));
   write("b2.mtx", array(1, 2, "100 200"));
   write("c.mtx", array(2, 2, "2 4 6 8"));
   EXPECT_EQ(run({"a.mtx", "b.mtx", "a2.mtx", "b2.mtx", "--alpha", "-2", "--beta", "0.5", "--c",
-                 "c.mtx", "-o", "c.mtx"}),
+                 "c.mtx", "-o", "d.mtx"}),
             "");
-  EXPECT_EQ(read("c.mtx"), array(2, 2, "-213 172 -417 368"));
+  EXPECT_EQ(read("d.mtx"), array(2, 2, "-213 172 -417 368"));
 }
 
 TEST_F(RunMatmul, ComputesAndPrintsInTheChosenType) {
@@ -52,7 +52,8 @@ TEST_F(RunMatmul, TakesABWithNoColumns) {
 
 TEST_F(RunMatmul, WritesThroughALinkAndKeepsPermissions) {
   namespace fs = std::filesystem;
-  fs::permissions(write("private.mtx", "old"), fs::perms::owner_read | fs::perms::owner_write);
+  fs::permissions(write("private.mtx", array(1, 1, "0")),
+                  fs::perms::owner_read | fs::perms::owner_write);
   fs::create_symlink("private.mtx", path("link.mtx"));
   run({"a.mtx", "b.mtx", "-o", "link.mtx"});
   EXPECT_EQ(read("private.mtx"), product_);
@@ -67,11 +68,11 @@ TEST_F(RunMatmul, AFullDiskIsAFailure) {
 }
 
 TEST_F(RunMatmul, AnUnknownVariantLeavesTheOutputAsItWas) {
-  write("c.mtx", "old");
+  write("c.mtx", array(1, 1, "0"));
   expect_refusal(
       {"run", "matmul", "a.mtx", "b.mtx", "-b", "opencl", "--variant", "stream-x", "-o", "c.mtx"},
       2, "stream-x");
-  EXPECT_EQ(read("c.mtx"), "old");
+  EXPECT_EQ(read("c.mtx"), array(1, 1, "0"));
 }
 
 TEST_F(RunMatmul, AMalformedConfigIsNamed) {

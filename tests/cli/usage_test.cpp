@@ -51,15 +51,6 @@ TEST_F(BadInput, AValueThatIsLeftOut) {
   expect_refusal({"bench", "matmul", "--json", ""}, 2, "--json: '' is not a name");
 }
 
-TEST_F(BadInput, AnInputIsNotTakenForTheOutputsName) {
-  write("r.json", "{}");
-  const std::string a = read("a.mtx");
-  expect_refusal({"explain", "matmul", "--json", "a.mtx", "b.mtx"}, 2, "cannot end in .mtx");
-  expect_refusal({"report", "--html", "r.json", "s.json"}, 2, "cannot end in .mtx");
-  EXPECT_EQ(read("a.mtx"), a);
-  EXPECT_EQ(read("r.json"), "{}");
-}
-
 TEST_F(BadInput, MismatchedShapes) {
   write("wide.mtx", array(3, 3, "1 2 3 4 5 6 7 8 9"));
   expect_refusal({"run", "matmul", "a.mtx", "a.mtx", "-o", "c.mtx"}, 2,
@@ -105,6 +96,9 @@ TEST_F(BadInput, CaseLists) {
   expect_bad_list(R"([{"a": "a.mtx", "beta": "1"}])", "case 1: 'beta' must be a finite number");
   expect_bad_list(R"([{"a": "a.mtx", "dtype": "f16"}])", "case 1: 'dtype' must be");
   expect_bad_list(R"([{"a": "a.mtx", "n": 2147483648}])", "case 1: 'n' must be a whole number");
+  expect_bad_list(
+      R"([{"a": "a.mtx", "n": 1e6}, {"a": "a.mtx", "n": 5.0}, {"a": "a.mtx", "n": 5.5}])",
+      "case 3: 'n' must be a whole number");
 }
 
 TEST_F(BadInput, AReportThatCannotBeResumedIsLeftAlone) {
