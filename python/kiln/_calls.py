@@ -281,19 +281,21 @@ def start_call(
 ) -> Call:
     """Checks that the arrays are of one library and in one place. The first one sets the type."""
     first, like = next(iter(inputs.items()))
-    library, place = library_of(like, first), place_of(like, first)
-    given = {name: array for name, array in outputs.items() if array is not None}
-    for name, array in {**inputs, **given}.items():
+    library = library_of(like, first)
+    arrays = {**inputs, **{name: array for name, array in outputs.items() if array is not None}}
+    for name, array in arrays.items():
         if library_of(array, name) is not library:
             raise TypeError(
                 f"{name} is a {library_of(array, name).name} array, "
                 f"but {first} is a {library.name} array: they must be of one library"
             )
+        library.check_plain(array, name)  # First, since a subclass may not even tell its place.
+    place = place_of(like, first)
+    for name, array in arrays.items():
         if place_of(array, name) != place:
             raise InvalidArgumentError(
                 f"{name} is on {place_of(array, name)}, but {first} is on {place}"
             )
-        library.check_plain(array, name)
     dtype = dtype_of(like, first)
     check_dtype(dtype, first, *dtypes)
     if place != "cpu":

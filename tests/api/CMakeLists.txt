@@ -1,6 +1,6 @@
 set(sources bad_input_test.cpp cache_test.cpp config_test.cpp ptx_assembly_test.cpp
   cache_faults_test.cpp cholesky_input_test.cpp device_memory_test.cpp element_test.cpp
-  reduce_test.cpp store_test.cpp tuning_test.cpp view_test.cpp)
+  reduce_test.cpp store_test.cpp tuning_test.cpp view_test.cpp read_only_test.cpp)
 set(libraries GTest::gtest_main)
 find_package(OpenCL 1.2 QUIET)
 if(OpenCL_FOUND)

@@ -61,6 +61,18 @@ TEST_F(OpenclInterop, RunsInOrderOnBorrowedObjects) {
   EXPECT_EQ(result, (std::vector<double>{1024, 2048, 3072}));
 }
 
+TEST_F(OpenclInterop, WritesNoMemoryThatKernelsMayOnlyRead) {
+  const Device adopted = adopt("opencl", context_);
+  cl_mem constants = clCreateBuffer(context_, CL_MEM_READ_ONLY, 24, nullptr, nullptr);
+  const Matrix fixed(adopted.borrow_buffer(constants, 0, 24), DType::f64, 1, 3, 3);
+  const Matrix other = adopted.allocate(DType::f64, 1, 3);
+  const MatmulPlan plan = adopted.plan(doubling_);
+  write(adopted.create_stream(), fixed, {1, 2, 3});  // The flag does not bind the host.
+  plan.bind(fixed, other);
+  EXPECT_TRUE(fails(Status::invalid_argument, "C is read-only", [&] { plan.bind(other, fixed); }));
+  clReleaseMemObject(constants);
+}
+
 TEST_F(OpenclInterop, SeesOverlapThroughASubBuffer) {
   const Device adopted = adopt("opencl", context_);
   const Matrix b(adopted.borrow_buffer(memory_, 2040, 24), DType::f64, 1, 3, 3);

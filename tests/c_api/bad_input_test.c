@@ -81,7 +81,7 @@ static void wrong_operands(bench on) {
   kiln_launch* launch = NULL;
   REJECTS("b is NULL", kiln_bind_matmul(plan, 1, NULL, &c, &launch));
   REJECTS("c is NULL", kiln_bind_matmul(plan, 1, &b, NULL, &launch));
-  REJECTS("given 0 B matrices", kiln_bind_matmul(plan, 0, &b, &c, &launch));
+  REJECTS("takes B and then C", kiln_bind_matmul(plan, 0, &b, &c, &launch));
   REJECTS("bind it with kiln_bind_matmul", kiln_bind_reduce(plan, &b, NULL, NULL, &c, &launch));
   REJECTS_C("struct_size of 4000000000", struct_size, 4000000000U);
   REJECTS_C("C is f32, but must be f64", dtype, KILN_F32);

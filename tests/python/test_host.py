@@ -23,7 +23,7 @@ def value_of(expression, prelude=""):
     device = kiln.open("opencl")
     source = f"{prelude}\\nkernel void f(global float* x) {{ *x = {expression}; }}"
     x, stream = device.allocate(np.float32, 1, 1), device.create_stream()
-    stream.launch(device.compile(source).kernel("f"), kiln.LaunchConfig(1, 1), x)
+    stream.launch_kernel(device.compile(source).kernel("f"), kiln.LaunchConfig(1, 1), x)
     return float(stream.download(x)[0, 0])
 """
 

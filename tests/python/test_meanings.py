@@ -56,6 +56,15 @@ def test_a_read_only_buffer_is_not_copied_to(device):
     assert_array_equal(stream.download(frozen(x)), np.ones((2, 4)))
 
 
+def test_a_read_only_buffer_is_no_output(device):
+    b, c = uploaded(device, integers(3, 64)), device.allocate("f64", 2, 64)
+    plan = kiln.Matmul(A).plan(device)
+    launch = plan.bind(frozen(b), c)
+    for bind in plan.bind, launch.rebind:
+        with pytest.raises(kiln.InvalidArgumentError, match="C is read-only"):
+            bind(b, frozen(c))
+
+
 def test_a_jax_array_is_an_input_but_no_output(monkeypatch):
     monkeypatch.setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     jax = pytest.importorskip("jax", reason="needs JAX and a GPU")

@@ -63,7 +63,7 @@ def test_refuses_bad_input():
         "'mean', but must be one of sum, min, max": lambda: kiln.Reduce("mean"),
         "dot takes x and y": lambda: kiln.Reduce("dot")(X),
         "sum takes only x": lambda: total(X, Y),
-        "sum takes no scalars": lambda: total(X, atol=1),
+        "sum takes 0 scalars": lambda: total(X, atol=1),
         r"y has shape \(5,\), but must have shape \(5, 33\)": lambda: kiln.Reduce("dot")(
             X, Y[:, 0]
         ),

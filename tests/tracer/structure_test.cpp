@@ -101,6 +101,22 @@ class Structure : public testing::Test {
     return found(from_rows(a) * new_field(static_cast<int>(a[0].size())), dtype);
   }
 
+  static void expect_within_slack(const Graph& graph, const Rows& a) {
+    Reals distances(a.size());
+    Reals norms(a.size());
+    for (const Reals& unit : eye(static_cast<int>(a[0].size()))) {
+      const Reals column = evaluate(graph, {&unit, 1}, DType::f64)[0].values;
+      for (std::size_t i = 0; i < a.size(); ++i) {
+        const double entry = std::inner_product(unit.begin(), unit.end(), a[i].begin(), 0.0);
+        distances[i] += std::abs(column[i] - entry);
+        norms[i] += std::abs(entry);
+      }
+    }
+    // Evaluating the factors rounds each entry up to twice more.
+    for (std::size_t i = 0; i < a.size(); ++i)
+      ASSERT_LE(distances[i], (64 + 1) * epsilon_of(DType::f64) * norms[i]);
+  }
+
   std::mt19937 random{1};
   const Rows b = dense(5, 4), db = dense(5, 4), d = dense(5, 5), i5 = eye(5);
   const Rows gradient = stack({outer(i5, i5, d), outer(i5, d, i5), outer(d, i5, i5)});
@@ -127,7 +143,7 @@ TEST_F(Structure, FindsFactorsOfAnyShape) {
   EXPECT_EQ(work_of(found(outer(line, triangle))), 12 * 10 + 120 * 4);
   EXPECT_EQ(work_of(found(outer(triangle, line))), 120 * 3 + 12 * 12);
   EXPECT_EQ(work_of(found(outer(face, i5, i5))), 125);
-  EXPECT_EQ(found(outer(i5, flip(face), i5)).nodes.size(), 2U);
+  EXPECT_EQ(work_of(found(outer(i5, flip(face), i5))), 0);  // One column only scales copies.
   EXPECT_EQ(inners_of(found(outer(dense(3, 3), dense(3, 3), outer(b, line)))).size(), 4U);
 }
 
@@ -203,14 +219,18 @@ TEST_F(Structure, SeesThroughNoise) {
 }
 
 TEST_F(Structure, LeavesWhatIsOnlyNearlyStructured) {
-  Rows one_entry_off = outer(b, b, b);
-  one_entry_off[77][13] += 1e-12;
   for (const Rows& a : {noisy(outer(b, b, b), 100), noisy(gradient, 100), noisy(eye(20), 100),
                         dense(36, 24), outer(dense(2, 2), dense(2, 2))}) {
     const Graph graph = found(a);
     EXPECT_THAT(inners_of(graph), ElementsAre(1));
     EXPECT_EQ(work_of(graph), std::ssize(a) * std::ssize(a[0]));
   }
+
+  // Just past the slack, one factor of a part can still take up the difference.
+  Rows one_entry_off = outer(b, b, b);
+  one_entry_off[77][13] += 1e-12;
+  expect_within_slack(found(one_entry_off), one_entry_off);
+  one_entry_off[77][13] += 1e-9;
   EXPECT_EQ(work_of(found(one_entry_off)), 125 * 64);
 }
 
@@ -231,20 +251,8 @@ TEST_F(Structure, NoRowMovesByMoreThanTheSlack) {
     a = noisy(a, static_cast<double>(random() % 90));
     const Graph graph = found(a);
     structured += count_of(graph, Op::pass) > 1;
-
-    Reals distances(a.size());
-    Reals norms(a.size());
-    for (const Reals& unit : eye(static_cast<int>(a[0].size()))) {
-      const Reals column = evaluate(graph, {&unit, 1}, DType::f64)[0].values;
-      for (std::size_t i = 0; i < a.size(); ++i) {
-        const double entry = std::inner_product(unit.begin(), unit.end(), a[i].begin(), 0.0);
-        distances[i] += std::abs(column[i] - entry);
-        norms[i] += std::abs(entry);
-      }
-    }
-    // Evaluating the factors rounds each entry up to twice more.
-    for (std::size_t i = 0; i < a.size(); ++i)
-      ASSERT_LE(distances[i], (64 + 1) * epsilon_of(DType::f64) * norms[i]) << trial;
+    SCOPED_TRACE(trial);
+    expect_within_slack(graph, a);
   }
   EXPECT_GT(structured, 15);
 }
