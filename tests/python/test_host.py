@@ -102,7 +102,8 @@ def test_use_after_fork_is_an_error(run, backend):
 
 def test_a_fork_after_the_hosts_own_use_of_pocl_is_an_error(run, pocl):
     script = """
-        cl, platforms, count = ctypes.CDLL("libOpenCL.so.1"), (ctypes.c_void_p * 8)(), ctypes.c_uint()
+        cl = ctypes.CDLL("libOpenCL.so.1")
+        platforms, count = (ctypes.c_void_p * 8)(), ctypes.c_uint()
         cl.clGetPlatformIDs(8, platforms, None)
         for platform in filter(None, platforms):
             cl.clGetDeviceIDs(ctypes.c_void_p(platform), 2, 0, None, ctypes.byref(count))

@@ -139,7 +139,7 @@ def pointwise(recorder: Recorder, name: str, operands: Sequence[Ids]) -> Ids:
     points = _order_of_points(recorder, (rows[0] for rows in tables))
 
     result = np.empty(tables[0].shape, np.int64)
-    numbers = np.arange(result.shape[1])
+    numbers = np.arange(tables[0].shape[1])
     for row, *parts in zip(result, *tables, strict=True):
         fields = [recorder.operand(part[points]) for part in parts]
         field = recorder.tracer.pointwise(name, fields)

@@ -38,7 +38,7 @@ def apply_along(factors: Sequence[Any], x: Traced, axis: int) -> Traced:
         others.pop(0)
     axis_order = layout.slowest_first(x.ids, [axis, *others])
 
-    matrices = []
+    matrices: list[int] = []
     for k in axis_order:
         matrices += map(recorder.matrix, factors) if k == axis else [recorder.identity(shape[k])]
     table, order = layout.as_rows(x.ids, axis_order)

@@ -94,13 +94,12 @@ def reduce(
     counts = x.dtype == BOOL and name in ("add", "multiply")
     result_type = INTEGER if counts else x.dtype
     if where is not True:
-        x = record("where", np.broadcast_to(as_value(where), x.shape), x, neutral)  # type: ignore[arg-type]
+        x = record("where", np.broadcast_to(as_value(where), x.shape), x, neutral)
 
     # NumPy checks the axes, and that an empty reduction has a value.
     sample = np.zeros([min(length, 1) for length in x.shape])
-    empty = ufunc.reduce(
-        sample, axis, keepdims=True, **{} if initial is None else {"initial": neutral}
-    )
+    start: dict[str, Any] = {} if initial is None else {"initial": neutral}
+    empty = ufunc.reduce(sample, axis, keepdims=True, **start)
     axes = set(range(x.ndim)) if axis is None else {k % max(x.ndim, 1) for k in np.ravel(axis)}
     shape = [1 if k in axes else n for k, n in enumerate(x.shape) if keepdims or k not in axes]
     if x.size == 0:

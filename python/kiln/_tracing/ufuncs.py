@@ -158,7 +158,7 @@ def assign(out: Any, result: Traced, where: Any = True) -> Traced:
         raise InvalidArgumentError(f"a result of {result.dtype} cannot be stored as {out.dtype}")
     if np.broadcast_shapes(result.shape, out.shape) != out.shape:
         raise InvalidArgumentError(f"a result of shape {result.shape} does not fit {out.shape}")
-    out[...] = result if where is True else np.where(where, result, out)  # type: ignore[call-overload]
+    out[...] = result if where is True else np.where(where, result, out)
     return out
 
 
