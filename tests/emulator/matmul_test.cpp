@@ -58,6 +58,10 @@ TEST_P(Products, AreTheKernelsThatTheGpuWouldGet) {
   EXPECT_TRUE(emulated.tables == real.at(0).tables);
   EXPECT_EQ(emulated.layout.at("threads"), real.at(0).layout.at("threads"));
   EXPECT_EQ(emulated.layout.at("stages"), real.at(0).layout.at("stages"));
+  if (gpu != "gfx90a") return;
+  const GeneratedKernel newer = generate(matmul, {"hip", "gfx942", "panel-async:default"}).at(0);
+  EXPECT_EQ(newer.source, real.at(0).source);
+  EXPECT_TRUE(newer.tables == emulated.tables);
 }
 
 INSTANTIATE_TEST_SUITE_P(On, Products, emulated_gpus(),

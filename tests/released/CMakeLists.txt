@@ -34,6 +34,14 @@ endfunction()
 
 kiln_add_released_client(1.0.builder ${folder}/builder_client.cpp kiln::builder)
 
+# A term's key follows the order in which the compiler evaluates operands, which C++ leaves open.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  kiln_add_released_client(1.0.terms ${folder}/terms.cpp kiln::builder)
+  file(COPY ${folder}/terms/tuning DESTINATION ${CMAKE_CURRENT_BINARY_DIR}/terms)
+  set_property(TEST released.1.0.terms APPEND PROPERTY
+    ENVIRONMENT KILN_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/terms)
+endif()
+
 # These two bring an OpenCL context of their own.
 find_package(OpenCL 1.2 QUIET)
 if(OpenCL_FOUND)
