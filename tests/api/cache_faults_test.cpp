@@ -96,11 +96,14 @@ TEST_F(CacheFaults, ADamagedEntryIsAMissAndIsReplaced) {
   const std::string whole = read_text(entry);
   std::string flipped = whole;
   flipped[whole.size() / 2] ^= 1;
+  const std::string nonsense(4, '\xff');
+  const std::size_t checksum = std::hash<std::string>()(nonsense);
+  const std::string right_sum(reinterpret_cast<const char*>(&checksum), sizeof checksum);
   const std::vector<std::function<void()>> damages{
       [&] { cache_.write(entry, ""); },
       [&] { cache_.write(entry, whole.substr(0, whole.size() / 2)); },
       [&] { cache_.write(entry, flipped); },
-      [&] { cache_.write(entry, std::string(8, '\xff')); },  // Its checksum is right.
+      [&] { cache_.write(entry, right_sum + nonsense); },
       [&] { fs::remove(entry), fs::create_directory(entry); },
       [&] { fs::remove(entry), mkfifo(entry.c_str(), S_IRWXU); }};
   for (const auto& damage : damages) {

@@ -1,7 +1,5 @@
 // Whatever follows the key of an entry with the right checksum, looking it up gives a binary or a
 // miss and never an error. With one bit changed, it is a miss.
-#include <boost/crc.hpp>
-
 #include "fuzz/target.hpp"
 #include "tuning/binary_cache.hpp"
 
@@ -17,14 +15,13 @@ bool kiln::fuzz::cache_entry(const std::string& bytes) {
   };
 
   const std::string record = encoded(file.stem().string()) + bytes;
-  boost::crc_32_type crc;
-  crc.process_bytes(record.data(), record.size());
-  std::string entry = encoded(std::uint32_t{crc.checksum()}) + record;
+  const std::size_t checksum = std::hash<std::string>()(record);
+  std::string entry = encoded(checksum) + record;
   write_input(file, entry);
   const std::optional<ReadyKernel> hit = kernels.find("variant");
   require(!hit || !hit->binary.code.empty());
 
-  entry[crc.checksum() % entry.size()] ^= 1;
+  entry[checksum % entry.size()] ^= 1;
   write_input(file, entry);
   require(!kernels.find("variant"));
   return hit.has_value();

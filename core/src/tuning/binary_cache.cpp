@@ -1,9 +1,8 @@
-// An entry is `binaries/<digest of its key>.bin`: a CRC-32, then the digest and the contents as a
+// An entry is `binaries/<digest of its key>.bin`: a checksum, then the digest and the contents as a
 // record. Anything else under that name is a miss, and so is what another user could have written.
 #include "tuning/binary_cache.hpp"
 
 #include <boost/algorithm/string/erase.hpp>
-#include <boost/crc.hpp>
 #include <cctype>
 #include <random>
 
@@ -17,13 +16,13 @@ namespace {
 
 constexpr const char* folder = "binaries";
 constexpr const char* extension = ".bin";
-constexpr int entry_version = 2;
+constexpr int entry_version = 3;
 constexpr const char* epoch_file = "binaries/epoch";
 
-std::uint32_t checksum(std::span<const std::byte> bytes) {
-  boost::crc_32_type crc;
-  crc.process_bytes(bytes.data(), bytes.size());
-  return crc.checksum();
+/// For the megabytes that a cached plan reads, on which `digest` would take 40 times as long. If
+/// another standard library gives another sum, that costs only a miss.
+std::size_t checksum(std::span<const std::byte> bytes) {
+  return std::hash<std::string_view>()({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
 }
 
 std::filesystem::path file_name(const std::string& key) {
@@ -39,7 +38,7 @@ bool read_entry(const std::string& key, auto&... contents) {
     return false;
   }
   const auto bytes = std::as_bytes(std::span(entry->contents));
-  std::uint32_t expected = 0;
+  std::size_t expected = 0;
   if (bytes.size() <= sizeof expected) return false;
   wire::decode(bytes, expected);
   const auto record = bytes.subspan(sizeof expected);
@@ -55,7 +54,7 @@ bool read_entry(const std::string& key, auto&... contents) {
 }
 
 void write_entry(const std::string& key, const auto&... contents) {
-  const std::uint32_t sum = checksum(wire::encode(key, contents...));
+  const std::size_t sum = checksum(wire::encode(key, contents...));
   const Bytes entry = wire::encode(sum, key, contents...);
   write_to_cache(file_name(key), entry);
   keep_within_limit(folder, extension, entry.size());
@@ -86,8 +85,8 @@ std::string past_driver_caches(const Target& target, bool is_cacheable) {
   std::string lines;
   if (!is_cacheable) lines += fmt::format("\n\n// {}\n", unique_text());
   if (const auto epoch = read_from_cache(epoch_file); epoch && target.language != Language::ptx) {
-    lines += fmt::format("\n\n#define KILN_CACHE_EPOCH {}u\n",
-                         std::hash<std::string>()(epoch->contents));
+    lines += fmt::format("\n\n#define KILN_CACHE_EPOCH \"{}\"\n",
+                         digest(std::as_bytes(std::span(epoch->contents))));
   }
   return lines;
 }
@@ -121,11 +120,8 @@ void outdate_driver_caches() {
 
 ReadyKernels::ReadyKernels(const Plugin& plugin, const Target& target, const Problem& problem) {
   if (plugin.has_altered_compiler()) return;
-  // A record can take megabytes, too many for SHA-1. This hash need be stable only within a build.
-  const std::string_view record(reinterpret_cast<const char*>(problem.record.data()),
-                                problem.record.size());
-  context_ = wire::encode(plugin.build(), target, problem.operation, record.size(),
-                          std::hash<std::string_view>()(record));
+  context_ = wire::encode(plugin.build(), target, problem.operation, problem.record.size(),
+                          checksum(problem.record));
 }
 
 std::optional<ReadyKernel> ReadyKernels::find(const std::string& variant) const {
