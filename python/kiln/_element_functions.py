@@ -27,7 +27,9 @@ class SavedFunction:
         self._traces: dict[Forms, Trace] = {}
         for text in texts:
             function = _core.load_function(text)
-            forms = tuple(SCALAR if port.is_scalar else port.shape for port in function.arguments)
+            forms: Forms = tuple(
+                SCALAR if port.is_scalar else port.shape for port in function.arguments
+            )
             results = function.results
             self._traces[forms] = Trace(
                 function, results, len(results) > 1 or results[0].name == "out[0]"

@@ -12,7 +12,7 @@ from kiln._calls import Binding, Call, Launches, dtype_of, start_call
 from kiln._checks import check_text
 from kiln._core import Device, Explanation, Launch, PerElementPlan, View
 from kiln._element_arguments import Operand, count_elements, new_result, to_argument, to_outputs
-from kiln._element_functions import PythonFunction, SavedFunction
+from kiln._element_functions import Forms, PythonFunction, SavedFunction
 from kiln._errors import InvalidArgumentError
 from kiln._operation import Operation, Tune, size_class
 from kiln._restriction import Restriction
@@ -110,7 +110,8 @@ class PerElement(Operation[PerElementPlan]):
         job = self._check(args, kwargs, out)
         call = start_call(self._device, _DTYPES, job.arrays)
         views = job.views(call)
-        plan, operands = self._plan_for(job, call, views), (*views, *job.scalars)
+        plan = self._plan_for(job, call, views)
+        operands: tuple[View | float, ...] = (*views, *job.scalars)
         # A workspace is as large as its mesh, so it goes when that does.
         launches = self._launches
         if meshes := job.restrictions:
@@ -168,7 +169,11 @@ class PerElement(Operation[PerElementPlan]):
         f = getattr(self._function, "f", None)
         if instance is None or not isinstance(f, types.FunctionType):
             return self
-        options = {"device": self._device, "tune": self._tune, "variant": self._variant}
+        options: dict[str, Any] = {
+            "device": self._device,
+            "tune": self._tune,
+            "variant": self._variant,
+        }
         bound: PerElement = vars(instance).setdefault(
             self._attribute, PerElement(types.MethodType(f, instance), **options)
         )
@@ -182,7 +187,7 @@ class PerElement(Operation[PerElementPlan]):
         if self._function.forget_if_changed():
             for cache in self._plans, self._launches, self._mesh_launches:
                 cache.clear()
-        forms = tuple(SCALAR if isinstance(x, float) else x.shape[1:] for x in arguments)
+        forms: Forms = tuple(SCALAR if isinstance(x, float) else x.shape[1:] for x in arguments)
         return (
             self._function.trace(names, forms, positional),
             [x for x in arguments if isinstance(x, Operand)],

@@ -34,7 +34,8 @@ def _to_index(index: Any) -> NDArray[np.int32 | np.int64]:
         raise InvalidArgumentError(
             f"the index holds {largest}, but must be below the size; for -1 use a signed type"
         )
-    return np.require(host, np.int32 if np.can_cast(host.dtype, np.int32) else np.int64, "CA")
+    dtype = np.int32 if np.can_cast(host.dtype, np.int32) else np.int64
+    return np.require(host, dtype, ("C", "A"))
 
 
 @final
