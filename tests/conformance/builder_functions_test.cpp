@@ -24,6 +24,15 @@ using Fusing = codegen::Builder;
         [](long double a, long double b) { return std::f(a, b); }, ulps, takes_vectors \
   }
 
+/// On x86, glibc's `powl(-inf, -2^63)` is infinite, where C and its `pow` give 0.
+template <class T>
+Function<T> power() {
+  const auto exact = [](T a, T b) -> long double {
+    return std::isinf(a) ? std::pow(a, b) : std::pow(static_cast<long double>(a), b);
+  };
+  return {"pow", [](V a, V b) { return pow(a, b); }, exact, 1.5, false};
+}
+
 template <class T>
 std::vector<Function<T>> c_functions() {
   return {
@@ -35,7 +44,7 @@ std::vector<Function<T>> c_functions() {
       KILN_BINARY(fmod, 0, true),
       KILN_UNARY(cbrt, 1, false),
       KILN_BINARY(hypot, 1.5, false),
-      KILN_BINARY(pow, 1.5, false),
+      power<T>(),
       KILN_UNARY(exp2, 1.5, true),
       KILN_UNARY(expm1, 1.5, false),
       KILN_UNARY(log2, 2, false),
@@ -126,7 +135,7 @@ class Functions : public Accuracy {
   void expect_right_powers() {
     using L = long double;
     expect_right(with_host_numbers<T>(), hard_pairs<T>());
-    expect_right<T, Fusing>({KILN_BINARY(pow, 1.5, false)}, bases_and_exponents<T>());
+    expect_right<T, Fusing>({power<T>()}, bases_and_exponents<T>());
     expect_right<T>(
         {KILN_BINARY(pow, 0, false),
          {"cbrt of a cube", [](V a, V) { return cbrt(a * a * a); }, [](T a, T) { return a; }, 0,
