@@ -51,6 +51,12 @@ TEST_F(ElementKernels, SparseMatrixWithFieldsInAWorkspace) {
   expect_right({sparse_product(90, 70)}, {"element:elements=2,on_chip=0,threads=32"});
 }
 
+TEST_F(ElementKernels, VectorsAcrossElements) {
+  expect_right(in_layouts(tetrahedral_poisson(4, 5), {Lies::restricted}),
+               {"element:lanes=2,threads=1,unrolled=0"});
+  expect_right({sensor(5)}, {"element:lanes=2,staged=1,threads=4"});
+}
+
 TEST_F(ElementKernels, InPlace) {
   expect_right({.function = exchange(70), .in_place = {{0, 1}}}, {"element:threads=32"});
 }

@@ -60,9 +60,12 @@ TEST_P(Elements, WorkInPlace) {
 }
 
 TEST_P(Elements, RandomFunctions) {
-  const std::vector<std::string> variants{
-      "dense=16,threads=64", "dense=24,staged=1,threads=64,tiles=1",
-      "early=1,held=8,span=24,threads=32", "dense=40,elements=3,on_chip=0,streaming=1,threads=64"};
+  const std::vector<std::string> variants{"dense=16,threads=64",
+                                          "dense=24,staged=1,threads=64,tiles=1",
+                                          "early=1,held=8,span=24,threads=32",
+                                          "dense=40,elements=3,on_chip=0,streaming=1,threads=64",
+                                          "lanes=2,threads=1,unrolled=20",
+                                          "cores=0,threads=32,unrolled=0"};
   const std::vector<std::pair<Layout, Layout>> layouts{{{packed}, {packed}},
                                                        {{interleaved}, {blocked, 4}},
                                                        {{restricted}, {shared}},
@@ -73,7 +76,7 @@ TEST_P(Elements, RandomFunctions) {
   for (unsigned seed = first; seed < first + (draws != nullptr ? std::stoul(draws) : 8); ++seed) {
     SCOPED_TRACE(testing::Message() << "seed " << seed);
     const auto [ends, rest] = layouts[seed % layouts.size()];
-    const DType dtype = seed % 3 == 0 ? DType::f32 : DType::f64;
+    const DType dtype = seed % 7 < 2 ? DType::f32 : DType::f64;
     expect_right(in_layouts(random_function(seed), ends, rest, dtype),
                  variants[seed % variants.size()], 1 + seed % 19);
   }

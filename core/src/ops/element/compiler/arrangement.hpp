@@ -80,14 +80,18 @@ struct Group {
   int elements = 1;
   /// If so, neighbouring threads have neighbouring elements, and otherwise neighbouring lines.
   bool is_interleaved = false;
+  /// With vectors, each of its elements stands for so many neighbouring ones.
+  int lanes = 1;
+
+  int true_elements() const { return elements * lanes; }
 
   template <class Number>
   Number element_of(const Number& line, const Arrangement& arrangement) const {
-    return is_interleaved ? line % elements : line / arrangement.lines();
+    return is_interleaved || elements == 1 ? line % elements : line / arrangement.lines();
   }
   template <class Number>
   Number line_in_element(const Number& line, const Arrangement& arrangement) const {
-    return is_interleaved ? line / elements : line % arrangement.lines();
+    return is_interleaved || elements == 1 ? line / elements : line % arrangement.lines();
   }
 };
 

@@ -9,25 +9,33 @@
 namespace kiln::element::compiler {
 namespace {
 
-/// A sum waits for three loads in a row, so each thread works on several at once: so many entries,
-constexpr int entries_per_thread = 4;
-/// and so many terms of each.
-constexpr int terms_at_once = 2;
+/// How a block goes through its part of a vector.
+struct Pace {
+  int threads;
+  int entries;  ///< A sum waits for three loads in a row, so a thread works on so many at once,
+  int terms;    ///< and on so many terms of each.
+  int rounds;
 
-int assembly_threads(const Target& target) { return std::min(256, target.max_threads); }
+  int block_entries() const { return threads * entries * rounds; }
+};
+
+/// A lone thread is a CPU's, which overlaps the rounds of a loop by itself.
+Pace pace_for(const Target& target) {
+  return target.max_threads == 1 ? Pace{1, 1, 1, 4096}
+                                 : Pace{std::min(256, target.max_threads), 4, 2, 1};
+}
 
 /// The sums of a thread's entries, for one component. A term that is not there adds 0.
-tiles::Tile add_up(Builder& k, const ArrayPort& array, const Pointer& terms, const Pointer& places,
-                   const tiles::Tile& firsts, const tiles::Tile& counts) {
-  const Value zero = k.constant(terms.element(), 0);
-  codegen::FieldArray sums(entries_per_thread, zero);
+tiles::Tile add_up(Builder& k, const Pace& pace, const ArrayPort& array, const Pointer& terms,
+                   const Pointer& places, const tiles::Tile& firsts, const tiles::Tile& counts) {
+  codegen::FieldArray sums(pace.entries, k.constant(terms.element(), 0));
   Value most = counts[0];
-  for (const Value& count : counts) most = max(most, count);
+  for (const Value& count : std::span(counts).subspan(1)) most = max(most, count);
 
-  k.repeat(0, most, terms_at_once, [&](const Value& done) {
+  k.repeat(0, most, pace.terms, [&](const Value& done) {
     std::vector<Place> wanted;
-    for (int i = 0; i < entries_per_thread; ++i) {
-      for (int term = 0; term < terms_at_once; ++term)
+    for (int i = 0; i < pace.entries; ++i) {
+      for (int term = 0; term < pace.terms; ++term)
         wanted.push_back({places + (firsts[i] + done) + term, done + term < counts[i]});
     }
     const tiles::Tile found = tiles::load(k, wanted, 1, Cache::read_only);
@@ -38,9 +46,9 @@ tiles::Tile add_up(Builder& k, const ArrayPort& array, const Pointer& terms, con
                                found[i] % array.points();
     }
     const tiles::Tile values = tiles::load(k, wanted, 1, Cache::read_only);
-    for (std::size_t i = 0; i < values.size(); ++i) sums[i / terms_at_once] += values[i];
+    for (std::size_t i = 0; i < values.size(); ++i) sums[i / pace.terms] += values[i];
   });
-  return tiles::map(entries_per_thread, [&](std::size_t i) { return sums[i].get(); });
+  return tiles::map(pace.entries, [&](std::size_t i) { return sums[i].get(); });
 }
 
 }  // namespace
@@ -48,54 +56,54 @@ tiles::Tile add_up(Builder& k, const ArrayPort& array, const Pointer& terms, con
 Builder write_assembly(const Task& task, int number, const Target& target) {
   const ArrayPort array = task.arrays()[number];
   const Scalar real = codegen::scalar_of(task.dtype);
+  const Pace pace = pace_for(target);
   const bool is_ordered = array.layout.kind == Layout::Kind::restricted;
-  Builder k(fmt::format("kiln_element_{}{}", is_ordered ? "sum" : "clear", number),
-            assembly_threads(target));
+  Builder k(fmt::format("kiln_element_{}{}", is_ordered ? "sum" : "clear", number), pace.threads);
   const Value size = k.parameter("size", Scalar::u32);
   // The vector, seen as an array that has an element for each entry.
   std::vector<std::int64_t> shape = array.port->shape;
   shape.back() = 1;
   const tiles::View vector(k, "vector", real, {Layout::Kind::strided}, shape);
+  const auto pointer = [&](const char* name, Scalar scalar) {
+    return is_ordered ? std::optional(k.pointer_parameter(name, scalar)) : std::nullopt;
+  };
+  const std::optional<Pointer> starts = pointer("inverse", Scalar::u32);
+  const std::optional<Pointer> terms = pointer("terms", real);
 
-  const Value first = k.block_index() * (entries_per_thread * k.threads()) + k.thread_index();
-  const tiles::Tile entries =
-      tiles::map(entries_per_thread, [&](std::size_t i) { return first + i * k.threads(); });
-  const auto store_all = [&](const std::function<tiles::Tile(const Value&)>& values_of) {
+  const auto values_of = [&](const tiles::Tile& entries, const Value& component) {
+    if (!starts || !terms) return tiles::Tile(pace.entries, k.constant(real, 0));
+    const auto start_of = [&](const Value& entry) {
+      return (*starts + min(entry, size)).load(1, Cache::read_only);
+    };
+    const tiles::Tile firsts =
+        tiles::map(pace.entries, [&](std::size_t i) { return start_of(entries[i]); });
+    const tiles::Tile counts = tiles::map(
+        pace.entries, [&](std::size_t i) { return start_of(entries[i] + 1) - firsts[i]; });
+    return add_up(k, pace, array, terms->advanced(component, array.points()), *starts + size + 1,
+                  firsts, counts);
+  };
+  const Value start = k.block_index() * pace.block_entries();
+  const Value end = min(start + pace.block_entries(), size);
+  k.repeat(start + k.thread_index(), end, pace.threads * pace.entries, [&](const Value& first) {
+    const tiles::Tile entries =
+        tiles::map(pace.entries, [&](std::size_t i) { return first + i * pace.threads; });
     k.repeat(0, array.components(), 1, [&](const Value& component) {
       std::vector<Place> places;
       for (const Value& entry : entries)
         places.push_back({vector.from(entry).at({component}, {}).at, entry < size});
-      tiles::store(k, places, values_of(component));
+      tiles::store(k, places, values_of(entries, component));
     });
-  };
-  if (!is_ordered) {
-    store_all([&](const Value&) { return tiles::Tile(entries_per_thread, k.constant(real, 0)); });
-    return k;
-  }
-
-  const Pointer starts = k.pointer_parameter("inverse", Scalar::u32);
-  const Pointer terms = k.pointer_parameter("terms", real);
-  const auto start_of = [&](const Value& entry) {
-    return (starts + min(entry, size)).load(1, Cache::read_only);
-  };
-  const tiles::Tile firsts =
-      tiles::map(entries_per_thread, [&](std::size_t i) { return start_of(entries[i]); });
-  const tiles::Tile counts = tiles::map(
-      entries_per_thread, [&](std::size_t i) { return start_of(entries[i] + 1) - firsts[i]; });
-  store_all([&](const Value& component) {
-    return add_up(k, array, terms.advanced(component, array.points()), starts + size + 1, firsts,
-                  counts);
   });
   return k;
 }
 
 KernelCall call_assembly(std::uint32_t entry, Layout::Kind kind, const kiln::Array& array,
                          const Argument& terms, const Target& target) {
-  const auto threads = static_cast<std::uint32_t>(assembly_threads(target));
-  const auto size = static_cast<std::uint32_t>(array.size);
-  KernelCall call{entry,
-                  LaunchConfig(Blocks{{ceil_div(size, entries_per_thread * threads)}}, {threads}),
-                  {Argument::of(size)}};
+  const Pace pace = pace_for(target);
+  const auto narrow = [](std::int64_t value) { return static_cast<std::uint32_t>(value); };
+  const Blocks grid{{narrow(ceil_div(array.size, pace.block_entries()))}};
+  KernelCall call{
+      entry, LaunchConfig(grid, {narrow(pace.threads)}), {Argument::of(narrow(array.size))}};
   kiln::Array vector = array;
   vector.strides[0] = array.strides.back();
   tiles::append_arguments(call.arguments, {Layout::Kind::strided}, vector);

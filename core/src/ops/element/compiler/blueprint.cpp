@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
+
+#include "fail.hpp"
 
 namespace kiln::element::compiler {
 namespace {
@@ -41,7 +42,11 @@ Blueprint::Blueprint(const Task& given, const Target& target, const Options& cho
     : task(given),
       options(chosen),
       steps(task, options, !cores_for(target, options).empty()),
-      group{1, task.is_interleaved()} {
+      group{1, task.is_interleaved(), options.lanes} {
+  if (options.lanes > 1 && options.lanes * task.value_bytes() > target.max_vector_bytes) {
+    refuse("its vectors have {} bytes, and the limit is {}", options.lanes * task.value_bytes(),
+           target.max_vector_bytes);
+  }
   Schedule schedule = make_schedule(steps, options, cores_for(target, options));
   core = schedule.core;
   stages = std::move(schedule.stages);
@@ -63,7 +68,8 @@ Blueprint::Blueprint(const Task& given, const Target& target, const Options& cho
 /// A group has a multiple of so many elements if it can, to fill sectors of memory and matrix
 /// cores.
 int Blueprint::granule() const {
-  int elements = group.is_interleaved ? sector_bytes / task.value_bytes() : 1;
+  int elements =
+      group.is_interleaved ? ceil_div(sector_bytes / task.value_bytes(), group.lanes) : 1;
   for (const Stage& stage : stages) {
     if (stage.arrangement.uses_cores()) {
       const int lines = core.value().lines();

@@ -61,6 +61,8 @@ double Costs::of_stage(const Stage& stage, const Demands& demands) {
   // What does not fit in registers is spilled, and slows both its own thread and the cache.
   cost *= std::pow(static_cast<double>(held) / options_.held, 2);
 
+  if (options_.lanes > 1) return cost;  // A thread with vectors hides latency by itself.
+
   // The more that each element holds in shared memory, the fewer share a multiprocessor.
   const double elements = processor_bytes / steps_.task().value_bytes() / (demands.footprint + 1);
   const double busy = elements * threads * std::min(static_cast<int>(strands.size()), most_teams);

@@ -20,6 +20,12 @@ struct Frame {
   Value elements;  ///< The last group may have fewer than the others.
   /// The fields whose home is in registers, seat by seat and slot by slot.
   std::map<int, std::vector<Variable>> kept{};
+
+  int lanes() const { return plan.group.lanes; }
+  /// A value that is the same for all elements, as a constant is, has only one lane until then.
+  Value in_all_lanes(const Value& value) const {
+    return value.lanes() == lanes() ? value : pack(tiles::Tile(lanes(), value));
+  }
 };
 
 }  // namespace kiln::element::compiler

@@ -62,7 +62,7 @@ class ElementGenerator final : public Generator {
     candidate.notes = describe(plan, target);
     candidate.layout = {{"threads", plan.threads},
                         {"shared_bytes", sources.dynamic_shared_bytes[0]},
-                        {"elements", plan.group.elements},
+                        {"elements", plan.group.true_elements()},
                         {"blocks_per_processor", blocks_per_processor(plan)},
                         {"arena_workspace", plan.has_arena_on_chip ? 0 : plan.arena_bytes()},
                         {"value_bytes", task.value_bytes()},

@@ -37,7 +37,9 @@ std::optional<Pointer> fetch_weights(Builder& k, const Blueprint& plan, Tables& 
 std::optional<Pointer> declare_arena(Builder& k, const Blueprint& plan, Scalar real) {
   const std::int64_t values = plan.storage.arena_values;
   if (values == 0) return std::nullopt;
-  if (plan.has_arena_on_chip) return k.shared(real, static_cast<int>(values));
+  if (plan.has_arena_on_chip)
+    return k.shared(real, static_cast<int>(values),
+                    std::max(16, plan.group.lanes * plan.task.value_bytes()));
   return k.pointer_parameter("arenas", real).advanced(k.block_index(), values);
 }
 
@@ -66,7 +68,8 @@ void declare_kept_fields(Frame& frame, int number) {
     for (const int field : plan.steps[step].nodes) {
       if (plan.storage.homes[field].kind != Home::Kind::registers) continue;
       for (int i = 0; i < seats * arrangement.slots(plan.steps[step].points, plan.core); ++i)
-        frame.kept[field].push_back(frame.k.variable("kept", frame.k.constant(frame.real, 0)));
+        frame.kept[field].push_back(
+            frame.k.variable("kept", frame.k.constant(frame.real, 0, frame.lanes())));
     }
   }
 }
@@ -120,15 +123,15 @@ Bytes write_kernel(Builder& k, const Blueprint& plan) {
   const std::optional<Pointer> weights = fetch_weights(k, plan, tables);
 
   const auto write_group = [&](const Value& group) {
-    const Value first = k.named("first", group * plan.group.elements);
-    const Value count = k.named("count", min(elements - first, plan.group.elements));
+    const Value first = k.named("first", group * plan.group.true_elements());
+    const Value count = k.named("count", min(elements - first, plan.group.true_elements()));
     Frame frame{k, plan, tables, real, scalars, arrays, arena, weights, first, count};
     if (plan.options.prefetch > 0) prefetch_inputs(frame);
     for (int stage = 0; stage < std::ssize(plan.stages); ++stage) write_stage(frame, stage);
     if (plan.is_persistent() && arena) barrier_for_arena(frame);
   };
   if (plan.is_persistent()) {
-    const Value groups = (elements + (plan.group.elements - 1)) / plan.group.elements;
+    const Value groups = (elements + (plan.group.true_elements() - 1)) / plan.group.true_elements();
     k.repeat(k.block_index(), groups, k.block_count(), write_group);
   } else {
     write_group(k.block_index());

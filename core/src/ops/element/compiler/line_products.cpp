@@ -5,10 +5,13 @@
 namespace kiln::element::compiler {
 namespace {
 
-/// With fewer rows or columns, or fewer entries, the extra sums cost more than mirroring saves.
+bool is_dense(const Constant& matrix) {
+  return 4LL * matrix.nonzeros() >= 3LL * matrix.rows() * matrix.columns;
+}
+
+/// With fewer rows or columns, the extra sums cost more than mirroring saves.
 bool gains_by_mirroring(const Constant& matrix) {
-  return std::min(matrix.rows(), matrix.columns) >= 4 &&
-         4 * matrix.nonzeros() >= 3 * matrix.rows() * matrix.columns;
+  return std::min(matrix.rows(), matrix.columns) >= 4 && is_dense(matrix);
 }
 
 /// A row and its mirror image share the products with the line's even and odd parts, which value
@@ -35,6 +38,46 @@ Value mirrored_row(Builder& k, Scalar real, const Constant& matrix, int row, int
   return even.value_or(odd.value_or(k.constant(real, 0)));
 }
 
+/// A seat's row of a matrix, and the line that it multiplies.
+struct RowTask {
+  Value row;
+  Pointer line;
+  std::int64_t stride;
+};
+
+/// The seats' sums go on side by side, which hides the latency of each.
+void add_dense_rows(Frame& frame, const Constant& matrix, std::span<const RowTask> tasks,
+                    codegen::FieldArray& sums) {
+  std::vector<double> by_columns(static_cast<std::size_t>(matrix.rows()) * matrix.columns);
+  for (int row = 0; row < matrix.rows(); ++row) {
+    structure::for_row(matrix, row, [&](int column, double value) {
+      by_columns[column * matrix.rows() + row] = value;
+    });
+  }
+  const Pointer weights = frame.tables.reals(by_columns, frame.real);
+  frame.k.repeat(0, matrix.columns, 1, [&](const Value& column) {
+    for (std::size_t seat = 0; seat < tasks.size(); ++seat) {
+      const auto& [row, line, stride] = tasks[seat];
+      const Value x = line.advanced(column, stride).load(frame.lanes());
+      const Value weight = (weights.advanced(column, matrix.rows()) + row).load(1, Cache::constant);
+      sums[seat] = fma(x, weight, sums[seat]);
+    }
+  });
+}
+
+void add_sparse_row(Frame& frame, const Constant& matrix, const RowTask& task, Variable& sum) {
+  const Pointer start = frame.tables.integers(matrix.row_starts) + task.row;
+  const Pointer columns = frame.tables.integers(matrix.entry_columns);
+  const Pointer weights = frame.tables.reals(matrix.entry_values, frame.real);
+  const Value first = start.load(1, Cache::constant);
+  const Value end = (start + 1).load(1, Cache::constant);
+  frame.k.repeat(first, end, 1, [&](const Value& entry) {
+    const Value column = (columns + entry).load(1, Cache::constant);
+    const Value x = task.line.advanced(column, task.stride).load(frame.lanes());
+    sum = fma(x, (weights + entry).load(1, Cache::constant), sum);
+  });
+}
+
 }  // namespace
 
 Value row_in_code(Builder& k, Scalar real, const Constant& matrix, int row, bool may_mirror,
@@ -48,29 +91,28 @@ Value row_in_code(Builder& k, Scalar real, const Constant& matrix, int row, bool
       .value_or(k.constant(real, 0));
 }
 
-Value row_from_table(Frame& frame, const Places& places, int field, int seat) {
-  const Blueprint& plan = frame.plan;
-  const auto [matrix, outer, inner, operand] = plan.steps.pass(field);
-  const Value& point = places.seating()[seat].line;
-  const Value first_of_line =
-      point / inner / matrix.rows() * (matrix.columns * inner) + point % inner;
-  const std::int64_t stride = plan.storage.point_stride;
-  const Pointer line = places.arena_of(seat).advanced(first_of_line, stride) +
-                       plan.storage.offset_of(plan.steps, operand, 0);
-  const Pointer start = frame.tables.integers(matrix.row_starts) + point / inner % matrix.rows();
-  const Pointer columns = frame.tables.integers(matrix.entry_columns);
-  const Pointer weights = frame.tables.reals(matrix.entry_values, frame.real);
+tiles::Tile rows_from_table(Frame& frame, const Places& places, int field) {
+  const Storage& storage = frame.plan.storage;
+  const auto [matrix, outer, inner, operand] = frame.plan.steps.pass(field);
+  const int seats = places.seating().size();
+  std::vector<RowTask> tasks;
+  for (int seat = 0; seat < seats; ++seat) {
+    const Value& point = places.seating()[seat].line;
+    const Value first =
+        point / inner / matrix.rows() % outer * (matrix.columns * inner) + point % inner;
+    tasks.push_back({point / inner % matrix.rows(),
+                     places.arena_of(seat).advanced(first, storage.point_stride) +
+                         storage.offset_of(frame.plan.steps, operand, 0),
+                     std::int64_t{inner} * storage.point_stride});
+  }
 
-  const Variable sum = frame.k.variable("sum", frame.k.constant(frame.real, 0));
-  const Value first = start.load(1, Cache::constant);
-  const Value end = (start + 1).load(1, Cache::constant);
-  const int column_stride = inner;
-  frame.k.repeat(first, end, 1, [&](const Value& entry) {
-    const Value column = (columns + entry).load(1, Cache::constant);
-    const Value x = line.advanced(column, column_stride * stride).load();
-    sum.set(fma(x, (weights + entry).load(1, Cache::constant), sum));
-  });
-  return sum;
+  codegen::FieldArray sums(seats, frame.k.constant(frame.real, 0, frame.lanes()));
+  if (is_dense(matrix)) {
+    add_dense_rows(frame, matrix, tasks, sums);
+  } else {
+    for (int seat = 0; seat < seats; ++seat) add_sparse_row(frame, matrix, tasks[seat], sums[seat]);
+  }
+  return tiles::map(seats, [&](std::size_t seat) { return sums[seat].get(); });
 }
 
 }  // namespace kiln::element::compiler

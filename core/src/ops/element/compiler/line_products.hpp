@@ -10,7 +10,7 @@ namespace kiln::element::compiler {
 Value row_in_code(Builder& k, Scalar real, const Constant& matrix, int row, bool may_mirror,
                   const std::function<Value(int)>& line);
 
-/// The seat's point of a pass whose operand is in the arena, by a loop over a table of the matrix.
-Value row_from_table(Frame& frame, const Places& places, int field, int seat);
+/// Each seat's point of a pass whose operand is in the arena, by a loop over a table of the matrix.
+tiles::Tile rows_from_table(Frame& frame, const Places& places, int field);
 
 }  // namespace kiln::element::compiler

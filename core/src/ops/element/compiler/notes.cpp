@@ -78,7 +78,7 @@ std::string describe(const Blueprint& plan, const Target& target) {
   const std::int64_t for_fields = plan.has_arena_on_chip ? plan.arena_bytes() : 0;
   text += fmt::format(
       "A block has {} and {}. Its shared memory has {} bytes of fields and {} of weights.\n",
-      counted(plan.group.elements, "element"), counted(plan.threads, "thread"), for_fields,
+      counted(plan.group.true_elements(), "element"), counted(plan.threads, "thread"), for_fields,
       plan.has_weights_on_chip ? plan.weights.bytes() : 0);
   for (int stage = 0; stage < std::ssize(plan.stages); ++stage) {
     text += fmt::format("{}{}.\n", describe_stage(plan, stage),

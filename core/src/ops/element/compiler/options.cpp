@@ -8,6 +8,8 @@ Options::Options(const Parameters& parameters) {
   ParameterReader reader(parameters);
   threads = reader.get("threads", 128, 1, 1024);
   elements = reader.get("elements", 0, 0, 1024);
+  lanes = reader.power_of_two("lanes", 1, 16);
+  unrolled = reader.get("unrolled", 1500, 0, 4096);
   resident = reader.get("resident", 0, 0, 2048);
   span = reader.get("span", 0, 0, 64);
   held = reader.get("held", 76, 1, 1024);
@@ -16,7 +18,7 @@ Options::Options(const Parameters& parameters) {
   early = reader.get("early", 0, 0, 64);
   prefetch = reader.get("prefetch", 0, 0, 128);
   core = reader.get("core", 0, 0, 4);
-  cores = reader.flag("cores", true);
+  cores = reader.flag("cores", true) && lanes == 1;
   tiles = reader.flag("tiles", false);
   mirror = reader.flag("mirror", true);
   staged = reader.flag("staged", false);

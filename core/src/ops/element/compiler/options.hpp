@@ -15,7 +15,9 @@ struct Options {
 
   int threads;
   int elements;
+  int lanes;
   int resident;
+  int unrolled;
   int span;
   int held;
   int coalescing;

@@ -32,28 +32,33 @@ Place Places::in_home(int field, Slot slot) {
 
 /// A slot that stands for nothing reads another's entry, which needs no test, unless that is
 /// written.
-Place Places::in_array(int array, const Indices& entries, Slot slot) {
+std::vector<Place> Places::in_array(int array, const Indices& entries, Slot slot) {
   const Task& task = frame_.plan.task;
+  const tiles::View& view = frame_.arrays[array];
   const Seat& seat = seating_[slot.seat];
   const int count = static_cast<int>(entries.size());
-  const tiles::View view =
-      frame_.arrays[array].from(frame_.first_element + min(seat.element, frame_.elements - 1));
   const auto find_by = [&](Subject subject, const auto& part) {
     return find(subject, &entries, count, slot, [&](int point) { return part(entries[point]); });
   };
   // A packed array's components follow each other, and so are only more points.
   const int points = view.layout().kind == Layout::Kind::packed ? limits::entries : view.points();
   const Index component = find_by(Subject::components, [&](int entry) { return entry / points; });
-  const Place place =
-      view.at(component, find_by(Subject::points, [&](int entry) { return entry % points; }));
-  if (array < task.place_of_result(0) && !task.is_overwritten(array)) return place;
-  return {place.at, both(both(both(seat.is_filled, seat.element < frame_.elements),
-                              seating_.has_place(count, slot.seat, slot.number)),
-                         place.exists)};
+  const Index point = find_by(Subject::points, [&](int entry) { return entry % points; });
+  const Value is_real = both(seat.is_filled, seating_.has_place(count, slot.seat, slot.number));
+
+  std::vector<Place> places;
+  for (int lane = 0; lane < frame_.lanes(); ++lane) {
+    const Value element = seat.element * frame_.lanes() + lane;
+    Place& place = places.emplace_back(
+        view.from(frame_.first_element + min(element, frame_.elements - 1)).at(component, point));
+    if (array >= task.place_of_result(0) || task.is_overwritten(array))
+      place.exists = both(both(is_real, element < frame_.elements), place.exists);
+  }
+  return places;
 }
 
-Value Places::load(const Place& place, Cache cache) const {
-  return tiles::load(frame_.k, std::span(&place, 1), 1, cache)[0];
+Value Places::load_from_arena(const Place& place) const {
+  return tiles::load(frame_.k, std::span(&place, 1), frame_.lanes())[0];
 }
 
 Value Places::constant(const Node& node, Slot slot) {
@@ -86,8 +91,9 @@ Value Places::fetch(int field, Slot slot) {
                               layout.kind != Layout::Kind::shared;
     const Cache unless_streamed =
         plan.task.is_overwritten(array) ? Cache::normal : Cache::read_only;
-    return frame_.k.named("input", load(in_array(array, node.index, slot),
-                                        is_read_once ? Cache::streaming : unless_streamed));
+    const tiles::Tile lanes = tiles::load(frame_.k, in_array(array, node.index, slot), 1,
+                                          is_read_once ? Cache::streaming : unless_streamed);
+    return frame_.k.named("input", lanes.size() > 1 ? pack(lanes) : lanes[0]);
   }
 
   std::vector<NodePoint> picks;
@@ -95,7 +101,8 @@ Value Places::fetch(int field, Slot slot) {
     if (picks.empty()) picks = picked_points(plan.task.graph, node.operands, node.index);
     return plan.storage.offset_of(plan.steps, picks[point].node, picks[point].point);
   };
-  return load(in_arena(find(Subject::picks, &node, node.points, slot, offset), node.points, slot));
+  return load_from_arena(
+      in_arena(find(Subject::picks, &node, node.points, slot, offset), node.points, slot));
 }
 
 const Variable& Places::kept(int field, Slot slot) const {
@@ -105,27 +112,31 @@ const Variable& Places::kept(int field, Slot slot) const {
 
 Value Places::recall(int field, Slot slot) {
   const bool is_kept = frame_.plan.storage.homes[field].kind == Home::Kind::registers;
-  return is_kept ? kept(field, slot).get() : load(in_home(field, slot));
+  return is_kept ? kept(field, slot).get() : load_from_arena(in_home(field, slot));
 }
 
 void Places::leave_in_home(int field, Slot slot, const Value& value) {
   if (frame_.plan.storage.homes[field].kind == Home::Kind::registers)
-    return kept(field, slot).set(value);
+    return kept(field, slot).set(frame_.in_all_lanes(value));
   Place place = in_home(field, slot);
   // On matrix cores, four threads have the first slot, but a field of one point has only one place.
   if (seating_.arrangement().uses_cores() && frame_.plan.steps.node(field).points == 1)
     place.exists = both(place.exists, equal(seating_[slot.seat].first_place, 0));
-  tiles::store(frame_.k, std::span(&place, 1), {value});
+  tiles::store(frame_.k, std::span(&place, 1), {frame_.in_all_lanes(value)});
 }
 
 void Places::copy_to_home(int field, Slot slot) {
   const Node& node = frame_.plan.steps.node(field);
-  const Place from = in_array(frame_.plan.task.place_of_argument(node.source), node.index, slot);
+  const std::vector<Place> from =
+      in_array(frame_.plan.task.place_of_argument(node.source), node.index, slot);
   const Place to = in_home(field, slot);
-  frame_.k.when(to.exists, [&] { frame_.k.copy_async(to.at, from.at, 1); });
+  frame_.k.when(to.exists, [&] {
+    for (int lane = 0; lane < frame_.lanes(); ++lane)
+      frame_.k.copy_async(to.at + lane, from[lane].at, 1);
+  });
 }
 
-Place Places::place_of(const Store& store, Slot slot) {
+std::vector<Place> Places::places_of(const Store& store, Slot slot) {
   return in_array(frame_.plan.task.place_of_result(store.result), store.index, slot);
 }
 

@@ -25,7 +25,8 @@ class Places {
   void leave_in_home(int field, Slot slot, const Value& value);
   /// Starts an input on its way to its home in the arena.
   void copy_to_home(int field, Slot slot);
-  Place place_of(const Store& store, Slot slot);
+  /// One for each lane.
+  std::vector<Place> places_of(const Store& store, Slot slot);
   tiles::Write write_for(const Store& store) const;
 
   /// The start of the element's part of the arena.
@@ -39,9 +40,9 @@ class Places {
              const std::function<int(int)>& number_of_point);
   Place in_arena(const Index& index, int points, Slot slot) const;
   Place in_home(int field, Slot slot);
-  Place in_array(int array, const Indices& entries, Slot slot);
+  std::vector<Place> in_array(int array, const Indices& entries, Slot slot);
   Value constant(const Node& node, Slot slot);
-  Value load(const Place& place, Cache cache = Cache::normal) const;
+  Value load_from_arena(const Place& place) const;
   const Variable& kept(int field, Slot slot) const;
 
   Frame& frame_;

@@ -73,9 +73,7 @@ Indices sums_of(const Graph& graph) {
 
 Step product_step(const Node& node, const Constant& matrix, const Options& options,
                   bool has_cores) {
-  // Beyond these a line no longer fits in registers, or its code in the instruction cache.
-  constexpr int most_places = 64;
-  constexpr int most_unrolled = 1500;
+  constexpr int most_places = 64;  // Of a line in registers.
   // A core takes zeros as it takes other entries, but is about this much faster than a table.
   constexpr int core_advantage = 16;
   constexpr int most_core_side = 1024;
@@ -84,7 +82,7 @@ Step product_step(const Node& node, const Constant& matrix, const Options& optio
   return {
       .kind = Step::Kind::product,
       .points = node.points,
-      .fits_code = longer <= most_places && matrix.nonzeros() <= most_unrolled,
+      .fits_code = longer <= most_places && matrix.nonzeros() <= options.unrolled,
       .suits_cores = has_cores && shorter >= Core::quarters && longer <= most_core_side &&
                      (matrix.nonzeros() >= options.dense || longer * longer >= 4 * options.dense) &&
                      matrix.nonzeros() * core_advantage >= shorter * longer};

@@ -58,6 +58,9 @@ class StoragePlanner {
       storage_.element_stride = group_.elements > 1 ? pitch_from(size) : size;
       storage_.arena_values = std::int64_t{group_.elements} * storage_.element_stride;
     }
+    storage_.element_stride *= group_.lanes;
+    storage_.point_stride *= group_.lanes;
+    storage_.arena_values *= group_.lanes;
     place_barriers();
     return std::move(storage_);
   }
@@ -81,8 +84,11 @@ class StoragePlanner {
     std::int64_t operations = 0;
     for (const int number : stage.steps) {
       const Step& step = steps_[number];
-      const int each = step.kind == Step::Kind::product ? steps_.pass(step.nodes[0]).matrix.columns
-                                                        : static_cast<int>(step.nodes.size());
+      int each = static_cast<int>(step.nodes.size());
+      if (step.kind == Step::Kind::product && !step.needs_table())
+        each = steps_.pass(step.nodes[0]).matrix.columns;
+      if (step.kind == Step::Kind::load || step.kind == Step::Kind::store)
+        each += 4 * (group_.lanes - 1);
       operations += (each + 1) * arrangement.slots(step.points, core_) + step.uniforms;
     }
     const int needed = ceil_div(crew.demand, threads);

@@ -41,7 +41,8 @@ class StrandWriter {
     for (const Wave& wave : waves_of(strand)) {
       // An index takes long to arrive, so all are asked for before the first is needed.
       for (const int step : wave.stores) {
-        if (places_.write_for(store_of(step)) != tiles::Write::atomic_add) continue;
+        if (places_.write_for(store_of(step)) != tiles::Write::atomic_add || frame_.lanes() > 1)
+          continue;
         for (int slot = 0; has_slot(steps_[step].points, slot); ++slot) destinations(step, slot);
       }
       if (goes_end_by_end) {
@@ -127,17 +128,22 @@ class StrandWriter {
 
   const Store& store_of(int step) const { return steps_.task().graph.stores[steps_[step].store]; }
 
-  /// By seat.
+  /// By seat and lane.
   const std::vector<Place>& destinations(int step, int slot) {
-    std::vector<Place>& places = destinations_[{step, slot}];
-    for (int seat = static_cast<int>(places.size()); seat < seating().size(); ++seat)
-      places.push_back(places_.place_of(store_of(step), {seat, slot}));
-    return places;
+    const auto [known, is_new] = destinations_.try_emplace({step, slot});
+    for (int seat = 0; is_new && seat < seating().size(); ++seat)
+      std::ranges::move(places_.places_of(store_of(step), {seat, slot}),
+                        std::back_inserter(known->second));
+    return known->second;
   }
 
   void store(int step, int slot) {
     if (!has_slot(steps_[step].points, slot)) return;
-    const tiles::Tile values = across_seats(store_of(step).node, slot);
+    tiles::Tile values;
+    for (const Value& value : across_seats(store_of(step).node, slot)) {
+      for (int lane = 0; lane < frame_.lanes(); ++lane)
+        values.push_back(value.lanes() > 1 ? value.lane(lane) : value);
+    }
     for (const int field : steps_[step].reads) across_seats(field, slot);  // It may overwrite them.
     tiles::store(frame_.k, destinations(step, slot), values, places_.write_for(store_of(step)));
   }
@@ -174,8 +180,12 @@ class StrandWriter {
     if (is_from_earlier(field)) return places_.recall(field, slot);
     if (steps_.node(field).op != Op::pass) return places_.fetch(field, slot);
     if (cores_) return cores_->result(field, slot);
-    if (steps_[steps_.owner(field)].needs_table())
-      return row_from_table(frame_, places_, field, slot.seat);
+    if (steps_[steps_.owner(field)].needs_table()) {
+      const tiles::Tile rows = rows_from_table(frame_, places_, field);
+      for (int seat = 0; seat < seating().size(); ++seat)
+        values_.emplace(key_of(field, {seat, 0}), rows[seat]);
+      return rows[slot.seat];
+    }
 
     // A thread that has a slab has several of the pass's own lines.
     const Pass pass = steps_.pass(field);
