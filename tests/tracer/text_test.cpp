@@ -1,4 +1,6 @@
 #include <cmath>
+#include <fstream>
+#include <sstream>
 
 #include "tracer/graphs.hpp"
 
@@ -41,10 +43,35 @@ TEST(SavedText, IsVersion1) {
   EXPECT_EQ(Function::load(version_1).save(), version_1);
 }
 
+TEST(SavedText, AVersion1FileKeepsItsMeaning) {
+  std::ostringstream text;
+  text << std::ifstream(KILN_VERSION_1_FILE).rdbuf();
+  const Function function = Function::load(text.str());
+  EXPECT_EQ(function.name(), "caf\xc3\xa9");
+
+  const double x = 0.75, y = 3;
+  const std::vector<Reals> arguments{{0, 1, 2, 3, 4, 5, 6, 7}, {y}, {x}};
+  const std::vector<Estimate> found = evaluate(traced_graph(function), arguments, DType::f64);
+  EXPECT_THAT(found[0].values, ElementsAre(0, -23, 0.1 * y, 0, -HUGE_VAL));
+  // clang-format off
+  const Reals each{
+      -x, x, 1, 0, 0, 1, 0, 1, std::sqrt(x), std::cbrt(x), std::exp(x), std::exp2(x), std::expm1(x),
+      std::log(x), std::log2(x), std::log10(x), std::log1p(x), std::sin(x), std::cos(x),
+      std::tan(x), std::asin(x), std::acos(x), std::atan(x), std::sinh(x), std::cosh(x),
+      std::tanh(x), std::asinh(x), std::atanh(x), std::acosh(y),
+      x + y, x - y, x * y, x / y, x, x, y, x, y, 1, 1, 0, 1, x, std::hypot(x, y), std::pow(x, y),
+      std::atan2(x, y), y};
+  // clang-format on
+  EXPECT_THAT(found[1].values, testing::Pointwise(testing::DoubleEq(), each));
+}
+
 TEST(SavedText, ReadsTheSameFromOtherEditors) {
   const std::string text = "\xef\xbb\xbf" + replaced(version_1, "\n", " \t\r\n\r\n");
   EXPECT_EQ(Function::load(text).save(), version_1);
   EXPECT_EQ(Function::load(version_1.substr(0, version_1.size() - 1)).save(), version_1);
+  EXPECT_EQ(Function::load(replaced(version_1, "\n", "\r # A note.\r")).save(), version_1);
+  EXPECT_TRUE(rejects("line 17 ", [] { Function::load(replaced(version_1, "\n", "\r\n") + "x"); }));
+  EXPECT_TRUE(rejects("it is in UTF-16", [] { Function::load({"\xff\xfek\0", 4}); }));
 }
 
 TEST(SavedText, KeepsAnyName) {

@@ -9,7 +9,7 @@
 namespace kiln::element {
 namespace {
 
-constexpr std::string_view blanks = " \t\r";
+constexpr std::string_view blanks = " \t";
 
 [[noreturn]] void reject_word(std::string_view wanted, std::string_view word) {
   reject("expected {}, but found {}", wanted,
@@ -59,13 +59,17 @@ class Scanner {
 
   std::int64_t line_number() const { return std::max<std::int64_t>(line_number_, 1); }
 
-  /// Goes to the next line that is not blank, if there is one. The current line must be used up.
+  /// Goes to the next line that is not blank or a comment, if there is one. The current line must
+  /// be used up.
   bool next_line() {
     if (!peek().empty()) reject_word("the end of the line", peek());
     while (peek().empty() && !rest_.empty()) {
-      line_ = rest_.substr(0, rest_.find('\n'));
-      rest_.remove_prefix(std::min(line_.size() + 1, rest_.size()));
+      const auto end = std::ranges::find_if(rest_, [](char c) { return c == '\n' || c == '\r'; });
+      line_ = {rest_.begin(), end};
+      rest_.remove_prefix(line_.size());
+      if (!rest_.empty()) rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : 1);
       ++line_number_;
+      if (peek().starts_with('#')) skip_line();
     }
     return !peek().empty();
   }
@@ -280,6 +284,8 @@ class TextReader {
 
 void read_title(Scanner& in) {
   in.next_line();
+  if (in.peek().starts_with("\xff\xfe") || in.peek().starts_with("\xfe\xff"))
+    reject("it is in UTF-16; save it as ASCII or UTF-8");
   const bool titled = in.accept("kiln") && in.accept("element") && in.accept("function");
   if (!titled) reject("it does not start with \"{}\"", text_title);
   const auto version = in.number<std::int64_t>();
@@ -292,11 +298,12 @@ void read_title(Scanner& in) {
 }  // namespace
 
 Graph read_graph(std::string_view text) {
+  check_text_size(text.size());
   if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
   Scanner in(text);
   try {
-    // A text that is cut short is refused before anything is built.
     read_title(in);
+    // A text that is cut short is refused before anything is built.
     const Scanner after_title = in;
     bool closed = false;
     for (; !closed && in.next_line(); in.skip_line()) closed = in.accept("end");
