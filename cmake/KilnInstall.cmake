@@ -32,8 +32,8 @@ configure_file(cmake/kilnConfig.cmake.in package/kilnConfig.cmake @ONLY)
 write_basic_package_version_file(package/kilnConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(EXPORT kiln NAMESPACE kiln:: FILE kilnExports.cmake DESTINATION ${package})
 install(DIRECTORY ${PROJECT_BINARY_DIR}/package/ DESTINATION ${package})
-install(FILES cmake/KilnTargets.cmake plugins/KilnAddPlugin.cmake plugins/adapter.cpp
-  plugins/plugin.map DESTINATION ${package})
+install(FILES cmake/KilnFortran.cmake cmake/KilnTargets.cmake plugins/KilnAddPlugin.cmake
+  plugins/adapter.cpp plugins/plugin.map DESTINATION ${package})
 
 file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_PREFIX}/include)
 configure_file(cmake/kiln.pc.in kiln.pc @ONLY)

@@ -13,3 +13,6 @@ endforeach()
 
 # A project in C or Fortran has no C++ compiler of its own, and CMake would stop at asking it.
 set_property(TARGET kiln PROPERTY INTERFACE_COMPILE_FEATURES $<$<BOOL:$<CXX_COMPILER_ID>>:cxx_std_20>)
+
+set(KILN_FORTRAN_SOURCE ${PROJECT_SOURCE_DIR}/core/include/kiln/kiln.f90)
+include(${CMAKE_CURRENT_LIST_DIR}/KilnFortran.cmake)

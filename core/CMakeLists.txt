@@ -95,8 +95,10 @@ target_link_libraries(kiln_sdk PUBLIC fmt::fmt ${CMAKE_DL_LIBS})
 
 add_library(kiln SHARED
   src/builder/compile.cpp
+  src/c_api/arrays.cpp
   src/c_api/boundary.cpp
   src/c_api/devices.cpp
+  src/c_api/functions.cpp
   src/c_api/handles.cpp
   src/c_api/kernels.cpp
   src/c_api/matrices.cpp

@@ -57,6 +57,15 @@ for language in C CXX; do
   cmake --build $language
   $language/product
 done
+if has_command gfortran; then
+  cp -r "$checkout/tests/packages/fortran" .
+  cp "$checkout/examples/product.f90" fortran
+  cmake -S fortran -B fortran/build -G Ninja --log-level=WARNING -DCMAKE_PREFIX_PATH="$PWD/moved here"
+  cmake --build fortran/build
+  fortran/build/product
+else
+  say "skipped the project in Fortran, which takes gfortran"
+fi
 
 say "pip install"
 python3 -m venv venv

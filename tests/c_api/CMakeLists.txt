@@ -16,9 +16,13 @@ add_test(NAME libkiln.exports COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/exports.sh $<T
 
 kiln_add_c_program(kiln-product-c ${PROJECT_SOURCE_DIR}/examples/product.c)
 kiln_add_c_test(example.product-c kiln-product-c)
+kiln_add_c_program(kiln-stiffness-c ${PROJECT_SOURCE_DIR}/examples/stiffness.c)
+kiln_add_c_test(example.stiffness-c kiln-stiffness-c WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
 kiln_add_c_program(kiln-c-tests
-  bad_input_test.c check.c layout_test.c lifetime_test.c main.c operations_test.c)
+  bad_input_test.c check.c elements_test.c layout_test.c lifetime_test.c main.c operations_test.c)
+target_compile_definitions(kiln-c-tests PRIVATE
+  KILN_MIX_FUNCTION="${PROJECT_SOURCE_DIR}/tests/support/mix.kiln")
 foreach(backend IN ITEMS opencl ptx cuda hip)
   kiln_add_c_test(c.${backend} kiln-c-tests ${backend})
 endforeach()

@@ -32,6 +32,7 @@ kiln_plan* plan_one_two(const kiln_device* device);
 void release_all(void* const* handles, size_t count);
 
 void test_bad_input(bench on);
+void test_elements(bench on);
 void test_layout(void);
 /* Releases the bench. */
 void test_lifetimes(const char* backend, bench on);

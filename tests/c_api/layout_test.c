@@ -1,4 +1,5 @@
-/* Fortran programs declare these structs for themselves, so each field keeps its place. */
+/* Programs in other languages declare these structs for themselves, so each field keeps its place.
+ */
 #include "check.h"
 
 #define FIELD(type, field, offset) CHECK(offsetof(type, field) == (offset))

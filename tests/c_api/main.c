@@ -13,6 +13,7 @@ int main(int argc, char** argv) {
   RUN(test_layout());
   RUN(test_bad_input(on));
   RUN(test_operations(on));
+  RUN(test_elements(on));
   RUN(test_lifetimes(argv[1], on));
   return 0;
 }

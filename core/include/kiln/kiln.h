@@ -51,6 +51,8 @@ typedef struct kiln_buffer kiln_buffer;
 typedef struct kiln_plan kiln_plan;
 typedef struct kiln_module kiln_module;
 typedef struct kiln_launch kiln_launch;
+typedef struct kiln_function kiln_function;
+typedef struct kiln_restriction kiln_restriction;
 
 /* Gives up a handle of any kind, once. NULL is ignored. */
 kiln_status kiln_release(void* handle);
@@ -255,6 +257,92 @@ kiln_status kiln_plan_cholesky(const kiln_device* device, const kiln_cholesky* c
 kiln_status kiln_bind_cholesky(const kiln_plan* plan, const kiln_matrix* a, const kiln_matrix* l,
                                const kiln_matrix* b, const kiln_matrix* x,
                                const kiln_matrix* status, kiln_launch** launch);
+
+/* Element functions: all the work of an element, traced in Python or C++ and saved as text */
+
+/* The message for a damaged text gives its line. */
+kiln_status kiln_load_function(const char* text, size_t bytes, kiln_function** function);
+kiln_status kiln_read_function(const char* path, kiln_function** function);
+
+typedef struct kiln_function_info {
+  uint32_t struct_size;
+  const char* name;
+  size_t arguments; /* Arrays and scalars. */
+  size_t results;
+} kiln_function_info;
+
+/* An argument or a result, for one element. */
+typedef struct kiln_port_info {
+  uint32_t struct_size;
+  int32_t is_scalar; /* 1 for one number that all elements share. */
+  const char* name;
+  size_t axes;
+  int64_t shape[7]; /* Components, then points. */
+} kiln_port_info;
+
+/* These fill in all but `struct_size`. The texts last as long as the handle. Ports count from 0,
+ * through the arguments and then the results. */
+kiln_status kiln_describe_function(const kiln_function* function, kiln_function_info* info);
+kiln_status kiln_describe_port(const kiln_function* function, size_t port, kiln_port_info* info);
+
+/* Which entry of a vector each point of each element is. A negative index reads 0 and writes
+ * nothing. */
+typedef struct kiln_index {
+  uint32_t struct_size;
+  uint32_t value_bytes; /* 4 for int32_t, or 8 for int64_t. */
+  const void* values;   /* On the host, with a row of `points` for each element. */
+  int64_t elements;
+  int64_t points;
+  int64_t size;   /* The entries of the vector. */
+  int32_t base;   /* The index of the first entry: 0, or 1 as in Fortran. */
+  int32_t atomic; /* 1 to sum faster, in any order. With 0, every run gives the same bits. */
+} kiln_index;
+
+/* Checks and copies the index. The result serves any device. */
+kiln_status kiln_create_restriction(const kiln_index* index, kiln_restriction** restriction);
+
+/* How an array lies in its matrix. An element's entries are in C order. */
+typedef int32_t kiln_layout;
+enum {
+  KILN_LAYOUT_PACKED = 0,      /* A row for each element. */
+  KILN_LAYOUT_INTERLEAVED = 1, /* A column for each element. */
+  KILN_LAYOUT_STRIDED = 2,     /* Anywhere within the matrix, by `strides` and `origin`. */
+  KILN_LAYOUT_SHARED = 3,      /* One row, which all elements read. */
+  KILN_LAYOUT_BLOCKED = 4 /* Strided, with element e at e / block * block_stride + e % block. */
+};
+
+/* An array of (elements, components..., points). Its shape for one element is the function's.
+ *
+ * With a restriction, the matrix holds vectors: a row for each component or, if it is interleaved,
+ * a column. An argument is gathered from them, and a result is summed into them from 0. */
+typedef struct kiln_array {
+  uint32_t struct_size;
+  kiln_layout layout;
+  kiln_matrix matrix;
+  const kiln_restriction* restriction; /* Or NULL. */
+  int64_t strides[8]; /* For each axis, in values. If it is blocked, the first is 1. */
+  int64_t origin;     /* From the matrix's first value to the array's. */
+  int64_t block;
+  int64_t block_stride;
+  int64_t overwrites; /* For a result: the array, counted from 1, that it may be bound as; or 0. */
+} kiln_array;
+
+typedef struct kiln_per_element {
+  uint32_t struct_size;
+  kiln_dtype dtype;
+  const kiln_function* function;
+  int64_t elements; /* The number to choose for; 0 for one that fills the device. */
+} kiln_per_element;
+
+/* `arrays` has the arguments that are no scalars, and then the results. A plan compiles in each
+ * one's layout and block, and whether its restriction is atomic. It needs no matrices. */
+kiln_status kiln_plan_per_element(const kiln_device* device, const kiln_per_element* work,
+                                  size_t count, const kiln_array* arrays,
+                                  const kiln_plan_options* options, kiln_plan** plan);
+/* A result may overlap another array only by being the very one that its plan lets it overwrite. */
+kiln_status kiln_bind_per_element(const kiln_plan* plan, int64_t elements, size_t count,
+                                  const kiln_array* arrays, size_t scalar_count,
+                                  const double* scalars, kiln_launch** launch);
 
 /* Your own kernels */
 

@@ -13,7 +13,8 @@ const Object& object_of(const void* handle, std::string_view name) {
 }
 
 void reject_kind(const Object& object, std::string_view name) {
-  constexpr std::array kinds{"device", "stream", "buffer", "plan", "module", "launch"};
+  constexpr std::array kinds{"device", "stream", "buffer",   "plan",
+                             "module", "launch", "function", "restriction"};
   reject("a kiln_{} was given as {}", kinds.at(object.value.index()), name);
 }
 

@@ -13,9 +13,9 @@ namespace kiln::c_api {
 
 struct Plan {
   Device device;
-  std::variant<MatmulPlan, ReducePlan, CholeskyPlan> kernels;
+  std::variant<MatmulPlan, ReducePlan, CholeskyPlan, PerElementPlan> kernels;
   std::string explanation{};
-  Cholesky cholesky{};
+  std::variant<std::monostate, Cholesky, element::Function> problem{};  ///< What binding needs.
 };
 
 /// Every handle is one of these, so that one of the wrong kind is told. A C compiler would catch
@@ -24,7 +24,7 @@ struct Object {
   static constexpr std::uint64_t live = 0x6b696c6e2d6f626a;  // "kiln-obj"
 
   std::uint64_t mark = live;
-  std::variant<Device, Stream, Buffer, Plan, Module, Launch> value;
+  std::variant<Device, Stream, Buffer, Plan, Module, Launch, element::Function, Restriction> value;
 };
 
 const Object& object_of(const void* handle, std::string_view name);

@@ -4,6 +4,7 @@
 #include <sstream>
 #include <vector>
 
+#include "c_api/arrays.hpp"
 #include "c_api/handles.hpp"
 #include "c_api/matrices.hpp"
 
@@ -36,7 +37,7 @@ Plan make_plan(const kiln_device* handle, const auto& problem, const kiln_plan_o
 template <class Kernels>
 const Kernels& kernels_of(const Plan& plan) {
   if (const auto* kernels = std::get_if<Kernels>(&plan.kernels)) return *kernels;
-  constexpr std::array operations{"matmul", "reduce", "cholesky"};
+  constexpr std::array operations{"matmul", "reduce", "cholesky", "per_element"};
   reject("the plan is from kiln_plan_{0}: bind it with kiln_bind_{0}",
          operations.at(plan.kernels.index()));
 }
@@ -150,7 +151,7 @@ KILN_API kiln_status kiln_plan_cholesky(const kiln_device* device, const kiln_ch
     if (given.right_hand_sides != 0) problem.right_hand_sides = given.right_hand_sides;
     if (given.min_pivot != 0) problem.min_pivot = given.min_pivot;
     Plan planned = make_plan(device, problem, options);
-    planned.cholesky = problem;
+    planned.problem = problem;
     return planned;
   });
 }
@@ -162,10 +163,11 @@ KILN_API kiln_status kiln_bind_cholesky(const kiln_plan* plan, const kiln_matrix
   return create(__func__, launch, [&] {
     const auto& planned = get<Plan>(plan, "plan");
     const auto& kernels = kernels_of<CholeskyPlan>(planned);
-    const Cholesky::Step step = planned.cholesky.step;
+    const auto& problem = std::get<Cholesky>(planned.problem);
+    const Cholesky::Step step = problem.step;
     const bool factors = step == Cholesky::Step::factor || step == Cholesky::Step::factor_solve;
     const bool is_empty = factors ? read(status, "status").columns == 0
-                                  : is_empty_solve(planned.device, planned.cholesky.batch, l, b, x);
+                                  : is_empty_solve(planned.device, problem.batch, l, b, x);
     const auto batch = [&](const kiln_matrix* given, std::string_view name) {
       return to_batch(planned.device, given, name, is_empty);
     };
@@ -184,6 +186,34 @@ KILN_API kiln_status kiln_bind_cholesky(const kiln_plan* plan, const kiln_matrix
     }
     without(a, status, "a and status");
     return kernels.bind(batch(l, "l"), batch(b, "b"), batch(x, "x"));
+  });
+}
+
+KILN_API kiln_status kiln_plan_per_element(const kiln_device* device, const kiln_per_element* work,
+                                           size_t count, const kiln_array* arrays,
+                                           const kiln_plan_options* options, kiln_plan** plan) {
+  return create(__func__, plan, [&] {
+    const kiln_per_element given = read(work, "work");
+    PerElement problem{.function = get<element::Function>(given.function, "function"),
+                       .dtype = to_dtype(given.dtype),
+                       .elements = given.elements};
+    add_layouts(problem, arrays, count);
+    Plan planned = make_plan(device, problem, options);
+    planned.problem = problem.function;
+    return planned;
+  });
+}
+
+KILN_API kiln_status kiln_bind_per_element(const kiln_plan* plan, int64_t elements, size_t count,
+                                           const kiln_array* arrays, size_t scalar_count,
+                                           const double* scalars, kiln_launch** launch) {
+  return create(__func__, launch, [&] {
+    const auto& planned = get<Plan>(plan, "plan");
+    const auto& kernels = kernels_of<PerElementPlan>(planned);
+    const auto& function = std::get<element::Function>(planned.problem);
+    if (scalar_count > 0) not_null(scalars, "scalars");
+    return kernels.bind(to_views(planned.device, function, elements, arrays, count),
+                        {scalars, scalar_count});
   });
 }
 
