@@ -53,6 +53,11 @@ add_executable(kiln_command
   ops/cholesky/cases.cpp
   ops/cholesky/operation.cpp
   ops/cholesky/run.cpp
+  ops/element/array_files.cpp
+  ops/element/cases.cpp
+  ops/element/operation.cpp
+  ops/element/run.cpp
+  ops/element/saved_function.cpp
   ops/matmul/cases.cpp
   ops/matmul/operation.cpp
   ops/matmul/run.cpp

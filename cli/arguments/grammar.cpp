@@ -12,7 +12,8 @@
 namespace kiln::cli {
 namespace {
 
-constexpr std::array operations{&matmul_operation, &reduce_operation, &cholesky_operation};
+constexpr std::array operations{&matmul_operation, &reduce_operation, &cholesky_operation,
+                                &element_operation};
 
 constexpr const char* backend_help = "As 'kiln backends' lists. Default: auto, the best device";
 
@@ -87,8 +88,13 @@ void define_run(Parser parser, const Operation& operation, Action& action) {
   command.computation = operation.add_run(parser);
   add_plan(parser, command.placement.plan, Tune::stored);
   add_backend(parser, command.placement.backend);
-  parser.value("-o,--output", command.output, any_text("FILE"),
-               "Write here: NumPy's format for .npy, or else Matrix Market");
+  const std::string help = "Write here: NumPy's format for .npy, or else Matrix Market";
+  if (operation.has_several_results) {
+    parser.repeated("-o,--output", command.outputs, any_text("FILE"),
+                    help + ". One for each result");
+  } else {
+    parser.value("-o,--output", command.outputs.front(), any_text("FILE"), help);
+  }
 }
 
 void define_gen(Parser parser, const Operation& operation, Action& action) {

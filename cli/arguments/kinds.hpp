@@ -58,4 +58,32 @@ Kind<T> labelled(std::string label, Kind<T> kind) {
   return kind;
 }
 
+template <class T>
+struct Named {
+  std::string name;
+  T value;
+};
+
+/// NAME=VALUE.
+template <class T>
+Kind<Named<T>> named(const Kind<T>& kind) {
+  return {"NAME=" + kind.label, "NAME=" + kind.label + ", with " + kind.expected + " after the =",
+          [kind](const std::string& text) -> std::optional<Named<T>> {
+            const std::size_t end = text.find('=');
+            if (end == 0 || end == std::string::npos) return std::nullopt;
+            const std::optional<T> value = kind.read(text.substr(end + 1));
+            return value ? std::optional(Named<T>{text.substr(0, end), *value}) : std::nullopt;
+          }};
+}
+
+/// The same, or a value alone, whose name is empty.
+template <class T>
+Kind<Named<T>> optionally_named(const Kind<T>& kind) {
+  return {"[NAME=]" + kind.label,
+          kind.expected + ", alone or after NAME=", [kind](const std::string& text) {
+            const std::optional<T> value = kind.read(text);
+            return value ? Named<T>{"", *value} : named(kind).read(text);
+          }};
+}
+
 }  // namespace kiln::cli

@@ -101,9 +101,12 @@ Option Parser::add_list(const std::string& name, const std::string& label, const
                         const std::function<void(const std::vector<std::string>&)>& take) const {
   return Option(app_->add_option_function<std::vector<std::string>>(name, take, help)
                     ->type_name(label)
-                    ->option_text(label + "[,...]")
-                    ->delimiter(',')
                     ->allow_extra_args(false));
+}
+
+Option Parser::with_commas(Option option, const std::string& label) {
+  option.option_->option_text(label + "[,...]")->delimiter(',');
+  return option;
 }
 
 }  // namespace kiln::cli

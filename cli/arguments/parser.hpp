@@ -25,6 +25,8 @@ class Option {
   void needs(Option other) const;
 
  private:
+  friend class Parser;
+
   CLI::Option* option_;
 };
 
@@ -56,6 +58,13 @@ class Parser {
   template <class T>
   Option list(const std::string& name, std::vector<T>& target, const Kind<T>& kind,
               const std::string& help) const {
+    return with_commas(repeated(name, target, kind, help), kind.label);
+  }
+
+  /// The same for values that may hold commas: the option comes once for each.
+  template <class T>
+  Option repeated(const std::string& name, std::vector<T>& target, const Kind<T>& kind,
+                  const std::string& help) const {
     return add_list(name, kind.label, help, [=, &target](const std::vector<std::string>& texts) {
       target.clear();
       for (const std::string& text : texts) target.push_back(read(name, kind, text));
@@ -80,6 +89,7 @@ class Parser {
                    const std::function<void(const std::string&)>& take) const;
   Option add_list(const std::string& name, const std::string& label, const std::string& help,
                   const std::function<void(const std::vector<std::string>&)>& take) const;
+  static Option with_commas(Option option, const std::string& label);
 
   CLI::App* app_;
 };

@@ -39,7 +39,7 @@ struct ShowReport {
 struct Compute {
   Computation computation;
   Placement placement;
-  std::string output = "-";
+  std::vector<std::string> outputs{"-"};
 };
 
 struct Generate {

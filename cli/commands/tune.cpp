@@ -9,6 +9,7 @@
 #include "harness/sweep.hpp"
 #include "io/messages.hpp"
 #include "json/reports.hpp"
+#include "probes.hpp"
 
 namespace kiln::cli {
 namespace {
@@ -17,6 +18,13 @@ std::string describe(const Case& item, const TuneResult& result) {
   std::ostringstream text;
   text << fmt::format("{}: {}\n", printable(item.facts.name), item.summary);
   if (result.explanation) text << *result.explanation;
+  if (result.measured && result.timing) {
+    text << fmt::format(
+        "floor:    {:.1f} us, to copy the {} bytes of {} elements. The kernel takes {:.1f} us, a "
+        "score of {:.3f}.\n",
+        result.timing->floor_us, result.measured->bytes, result.measured->size,
+        result.timing->time_us, result.timing->score());
+  }
   return text.str();
 }
 
@@ -40,11 +48,13 @@ Exit execute(const PlanCases& command) {
   const Workload workload = command.cases();
   const Device device = open_device(command.backend, workload.widest_dtype());
   const std::vector<Case>& cases = workload.on(device.info());
+  std::optional<Rates> rates;
+  if (workload.explains_floor) rates = {detail::measure_copy_rate(device)};
 
   std::vector<TuneResult> results(cases.size());
   sweep(
       cases, command.jobs.value_or(default_jobs(device.info())),
-      [&](std::size_t i) { results[i] = tune_case(device, cases[i], command.plan); },
+      [&](std::size_t i) { results[i] = tune_case(device, cases[i], command.plan, rates); },
       [&](std::size_t i) {
         const TuneResult& result = results[i];
         text.write((i == 0 ? "" : "\n") + describe(cases[i], result));

@@ -32,7 +32,7 @@ struct CaseFacts {
 struct Case {
   CaseFacts facts;
   std::string summary;  ///< The facts in words.
-  std::variant<Matmul, Reduce, Cholesky> problem;
+  std::variant<Matmul, Reduce, Cholesky, PerElement> problem;
 
   /// The field, if any, that holds `Measurement::size`. No kernel's source depends on it.
   std::string free_size{};
@@ -51,6 +51,7 @@ struct Workload {
   std::vector<Case> cases;
   std::vector<Case> cpu_cases{};  ///< Stand in for them on a CPU, where default sizes are smaller.
   std::vector<FieldColumn> columns{};
+  bool explains_floor = false;  ///< Whether `tune` and `explain` also time a case beside its floor.
 
   const std::vector<Case>& on(const DeviceInfo& device) const {
     return device.is_cpu && !cpu_cases.empty() ? cpu_cases : cases;

@@ -63,13 +63,30 @@ double floor_seconds(const Case& item, const Measurement& measured, const Rates&
   return rates.gemm_flops ? std::max(traffic, flops / *rates.gemm_flops) : traffic;
 }
 
+/// Notes in `result` the size that was measured, and a wrong answer.
+Timing judge(const Case& item, const Measurement& measured, const std::string& variant,
+             const Rates& rates, Result& result) {
+  for (Field& field : result.facts.fields) {
+    if (field.name == item.free_size) field.value = measured.size;
+  }
+  if (!(measured.error <= 1)) {  // A NaN is wrong too.
+    result.verdict = Verdict::wrong;
+    result.reason = fmt::format("{}: the error is {:.3g} times its bound", variant, measured.error);
+  }
+  return {.time_us = 1e6 * measured.seconds,
+          .spread = measured.spread,
+          .floor_us = 1e6 * floor_seconds(item, measured, rates),
+          .error = measured.error};
+}
+
 }  // namespace
 
 const char* tune_name(Tune tune) {
   return std::array{"model", "stored", "cached", "fresh"}.at(static_cast<std::size_t>(tune));
 }
 
-TuneResult tune_case(const Device& device, const Case& item, const PlanOptions& options) {
+TuneResult tune_case(const Device& device, const Case& item, const PlanOptions& options,
+                     const std::optional<Rates>& rates) {
   TuneResult result;
   result.alignment = options.alignment;
   with_plan(device, item, options, result, [&](const auto& plan) {
@@ -78,6 +95,9 @@ TuneResult tune_case(const Device& device, const Case& item, const PlanOptions& 
       result.verdict = trial->outcome == Trial::Outcome::wrong ? Verdict::wrong : Verdict::failed;
       result.reason = fmt::format("{}: {}", trial->variant, trial->reason);
     }
+    if (!rates) return;
+    result.measured = plan.measure();
+    result.timing = judge(item, *result.measured, plan.explain().variant, *rates, result);
   });
   return result;
 }
@@ -91,19 +111,7 @@ BenchResult bench_case(const Device& device, const Case& item, const PlanOptions
     if (const Trial* trial = faulty_trial(plan.explain())) {
       result.warning = fmt::format("passed over {}: {}", trial->variant, trial->reason);
     }
-    const Measurement measured = plan.measure();
-    for (Field& field : result.facts.fields) {
-      if (field.name == item.free_size) field.value = measured.size;
-    }
-    result.timing = {.time_us = 1e6 * measured.seconds,
-                     .spread = measured.spread,
-                     .floor_us = 1e6 * floor_seconds(item, measured, rates),
-                     .error = measured.error};
-    if (!(measured.error <= 1)) {  // A NaN is wrong too.
-      result.verdict = Verdict::wrong;
-      result.reason =
-          fmt::format("{}: the error is {:.3g} times its bound", result.variant, measured.error);
-    }
+    result.timing = judge(item, plan.measure(), result.variant, rates, result);
   });
   return result;
 }

@@ -21,8 +21,9 @@ struct Rates {
 // In what follows, a case's own size stands in for that of `options`. What goes wrong with one case
 // becomes its verdict. Only bad input, which would spoil the other cases too, is thrown.
 
-/// Plans a case. Its verdict is that of its worst candidate.
-TuneResult tune_case(const Device& device, const Case& item, const PlanOptions& options);
+/// Plans a case. Its verdict is that of its worst candidate. With rates, also times the choice.
+TuneResult tune_case(const Device& device, const Case& item, const PlanOptions& options,
+                     const std::optional<Rates>& rates);
 
 /// Plans a case, then checks and times the chosen kernel afresh.
 BenchResult bench_case(const Device& device, const Case& item, const PlanOptions& options,

@@ -35,11 +35,6 @@ struct Result {
   std::optional<double> plan_s;
 };
 
-struct TuneResult : Result {
-  std::size_t alignment = 0;
-  std::optional<Explanation> explanation;
-};
-
 struct Timing {
   double time_us = 0;
   double spread = 0;
@@ -47,6 +42,14 @@ struct Timing {
   double error = 0;
 
   double score() const { return floor_us / time_us; }
+};
+
+struct TuneResult : Result {
+  std::size_t alignment = 0;
+  std::optional<Explanation> explanation;
+  /// These two are there if its floor was asked for.
+  std::optional<Measurement> measured;
+  std::optional<Timing> timing;
 };
 
 struct BenchResult : Result {

@@ -27,6 +27,7 @@ Signature signature_of(Contents contents) {
                "folder          *",                     // cache info
                "*: * non-zeros, f??, alpha *, beta *",  // tune and explain
                "*: the * of * x *, *f??", "*: * matrices of order *, f??",
+               "*: the function * on *, f??",
                "* on *, which copies * GB/s",              // bench
                "* on *: host time for each empty kernel",  // bench launch
                "skipped *: *",                             // Either, with no such backend.

@@ -132,11 +132,12 @@ void Output::write(std::string_view text) {
   }
 }
 
-void Output::commit() {
-  if (!is_file()) return;
-  std::map<fs::path, std::string> file;
-  file[path_].swap(pending_);
-  replace_files(file);
+void Output::commit(std::span<Output> outputs) {
+  std::map<fs::path, std::string> files;
+  for (Output& output : outputs) {
+    if (output.is_file()) files[output.path_].swap(output.pending_);
+  }
+  replace_files(files);
 }
 
 void Output::save(std::string_view text) {

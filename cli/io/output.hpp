@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -32,7 +33,9 @@ class Output {
 
   void write(std::string_view text);
   /// Replaces a file with all that was written since the last commit.
-  void commit();
+  void commit() { commit({this, 1}); }
+  /// The same for several, as by `replace_files`.
+  static void commit(std::span<Output> outputs);
   /// Writes and commits.
   void save(std::string_view text);
 

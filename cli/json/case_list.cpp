@@ -53,16 +53,19 @@ bool ListedCase::flag(const std::string& key) const {
   return found->second.texts[0] == "true";
 }
 
-std::vector<std::string> ListedCase::paths(const std::string& key) const {
+std::vector<std::string> ListedCase::texts(const std::string& key,
+                                           std::string_view expected) const {
   const auto found = values_.find(key);
   if (found == values_.end()) return {};
   const Value& given = found->second;
-  if (given.type != Type::text && given.type != Type::texts) {
-    reject(key, "a path or a list of paths");
-  }
-  std::vector<std::string> paths = given.texts;
-  for (std::string& path : paths) path = path_.parent_path() / path;
-  return paths;
+  if (given.type != Type::text && given.type != Type::texts) reject(key, expected);
+  return given.texts;
+}
+
+std::vector<std::string> ListedCase::paths(const std::string& key) const {
+  std::vector<std::string> all = texts(key, "a path or a list of paths");
+  for (std::string& each : all) each = path(each);
+  return all;
 }
 
 void ListedCase::fail(std::string_view cause) const {

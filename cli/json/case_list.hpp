@@ -40,10 +40,24 @@ class ListedCase {
     if (given && values.empty()) values.push_back(*given);
   }
 
+  /// One text or a list of them.
+  template <class T>
+  std::vector<T> values(const std::string& key, const Kind<T>& kind) const {
+    const std::string expected = "a text or a list of texts, each " + kind.expected;
+    std::vector<T> all;
+    for (const std::string& text : texts(key, expected)) {
+      const std::optional<T> value = kind.read(text);
+      if (!value) reject(key, expected);
+      all.push_back(*value);
+    }
+    return all;
+  }
+
   bool flag(const std::string& key) const;
 
   /// One path or several. Those that are relative start from the list's folder.
   std::vector<std::string> paths(const std::string& key) const;
+  std::string path(const std::string& text) const { return path_.parent_path() / text; }
 
   [[noreturn]] void fail(std::string_view cause) const;
 
@@ -54,6 +68,7 @@ class ListedCase {
     std::vector<std::string> texts;
   };
 
+  std::vector<std::string> texts(const std::string& key, std::string_view expected) const;
   [[noreturn]] void reject(const std::string& key, std::string_view expected) const;
 
   std::filesystem::path path_;

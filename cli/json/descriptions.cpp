@@ -51,6 +51,7 @@ std::string launch_json(const Case& item, const GenerateOptions& options,
                  {"alignment", kernel.alignment},
                  {"column_multiple", kernel.column_multiple},
                  {"layout", kernel.layout},
+                 {"notes", or_null(kernel.notes)},
                  {"binary", or_null(files.binary)}});
   add_resources(object, kernel.resources);
   return to_text(object);

@@ -37,6 +37,8 @@ Json tune_row(const TuneResult& result) {
   row["variant"] = or_null(explanation.variant);
   row["fallback"] = or_null(explanation.fallback);
   row["origin"] = result.explanation ? Json(kiln::name_of(explanation.origin)) : Json();
+  row["notes"] = or_null(explanation.notes);
+  row["floor_us"] = result.timing ? Json(result.timing->floor_us) : Json();
   Json& trials = row["trials"] = Json::array();
   for (const Trial& trial : explanation.trials) trials.push_back(trial_row(trial));
   return row;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "kiln/types.hpp"
@@ -13,6 +14,12 @@ struct HostMatrix {
   std::int64_t rows = 0;
   std::int64_t columns = 0;
   std::vector<T> values;
+};
+
+/// An array of any axes. A format that has only two holds it as the matrix.
+template <Element T>
+struct HostArray : HostMatrix<T> {
+  std::optional<std::vector<std::int64_t>> shape{};  ///< Absent if it is from such a format.
 };
 
 /// What a reader accepts. It checks the size before it takes memory for it.
@@ -28,6 +35,7 @@ struct Expectation {
   std::int64_t most = 2'147'483'647;
   bool finite = false;
   bool vector_is_column = false;  ///< How to take an array of one dimension.
+  bool any_axes = false;  ///< Whether to take one of more than two, with its first as the rows.
 };
 
 }  // namespace kiln::cli

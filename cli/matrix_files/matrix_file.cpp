@@ -88,6 +88,14 @@ HostMatrix<double> read_matrix(const fs::path& path, const Expectation& expected
   });
 }
 
+HostArray<double> read_array(const fs::path& path) {
+  constexpr Expectation expected{.any_axes = true};
+  return read_any(path, expected, [&](std::string bytes) -> HostArray<double> {
+    if (is_npy(bytes)) return parse_npy(path.string(), bytes, expected);
+    return {parse_matrix(path, std::move(bytes))};
+  });
+}
+
 Operator parse_operator(const fs::path& name, std::string bytes) {
   return parse_any(
       name, std::move(bytes), an_operator,
@@ -112,10 +120,19 @@ HostMatrix<double> parse_matrix(const fs::path& name, std::string bytes,
 
 template <Element T>
 std::string format_matrix(const HostMatrix<T>& matrix, const fs::path& name) {
-  return has_extension(name, ".npy") ? format_npy(matrix) : format_market(matrix);
+  return has_extension(name, ".npy") ? format_npy(matrix.values, {matrix.rows, matrix.columns})
+                                     : format_market(matrix);
+}
+
+template <Element T>
+std::string format_matrix(const HostArray<T>& array, const fs::path& name) {
+  if (array.shape && has_extension(name, ".npy")) return format_npy(array.values, *array.shape);
+  return format_matrix(static_cast<const HostMatrix<T>&>(array), name);
 }
 
 template std::string format_matrix(const HostMatrix<double>&, const fs::path&);
 template std::string format_matrix(const HostMatrix<float>&, const fs::path&);
+template std::string format_matrix(const HostArray<double>&, const fs::path&);
+template std::string format_matrix(const HostArray<float>&, const fs::path&);
 
 }  // namespace kiln::cli

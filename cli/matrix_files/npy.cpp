@@ -1,6 +1,7 @@
 #include "matrix_files/npy.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -114,9 +115,16 @@ std::optional<std::string_view> take_header(const std::string& name, std::string
 /// With no values yet.
 HostMatrix<double> matrix_of_shape(const std::string& name, std::vector<std::int64_t> shape,
                                    const Expectation& expected) {
-  if (shape.size() > 2) {
+  if (shape.size() > 2 && !expected.any_axes) {
     refuse(
         fmt::format("{} has {} dimensions, but a matrix has two; reshape it", name, shape.size()));
+  }
+  for (; shape.size() > 2; shape.pop_back()) {
+    std::int64_t& before = shape[shape.size() - 2];
+    if (shape.back() > 0 && before > expected.most / shape.back()) {
+      refuse(fmt::format("{} has more than {} values beyond its first axis", name, expected.most));
+    }
+    before *= shape.back();
   }
   shape.insert(expected.vector_is_column ? shape.end() : shape.begin(), 2 - shape.size(), 1);
   const auto [shorter, longer] = std::minmax(shape[0], shape[1]);
@@ -138,6 +146,16 @@ void check_data_size(const std::string& name, const HostMatrix<double>& matrix, 
   }
 }
 
+/// Where value `i` of an array in Fortran's order lies in C's.
+std::int64_t place_in_c_order(std::int64_t i, const std::vector<std::int64_t>& shape) {
+  std::int64_t place = 0;
+  for (const std::int64_t extent : shape) {
+    place = place * extent + i % extent;
+    i /= extent;
+  }
+  return place;
+}
+
 }  // namespace
 
 bool is_npy(std::string_view bytes) { return bytes.starts_with(npy_magic); }
@@ -151,18 +169,18 @@ void preview_npy(const std::string& name, std::string_view start, std::size_t un
   check_data_size(name, matrix_of_shape(name, header.shape, expected), type, start.size() + unread);
 }
 
-HostMatrix<double> parse_npy(const std::string& name, std::string_view bytes,
-                             const Expectation& expected) {
+HostArray<double> parse_npy(const std::string& name, std::string_view bytes,
+                            const Expectation& expected) {
   const NpyHeader header = parse_npy_header(name, take_header(name, bytes).value());
   const ElementType type = element_type(name, header.descr);
-  HostMatrix<double> matrix = matrix_of_shape(name, header.shape, expected);
+  HostArray<double> matrix{matrix_of_shape(name, header.shape, expected), header.shape};
   check_data_size(name, matrix, type, bytes.size());
 
-  const std::int64_t rows = matrix.rows, columns = matrix.columns, count = rows * columns;
+  const std::int64_t columns = matrix.columns, count = matrix.rows * columns;
   const bool big_endian = header.descr.starts_with('>');
   matrix.values.resize(count);
   for (std::int64_t i = 0; i < count; ++i) {
-    const std::int64_t place = header.fortran_order ? i % rows * columns + i / rows : i;
+    const std::int64_t place = header.fortran_order ? place_in_c_order(i, header.shape) : i;
     const double value = matrix.values[place] = type.load(&bytes[i * type.size()], big_endian);
     if (expected.finite && !std::isfinite(value)) {
       refuse(fmt::format("{}: an operator's entries must be finite, but [{}, {}] is {}", name,
@@ -173,21 +191,20 @@ HostMatrix<double> parse_npy(const std::string& name, std::string_view bytes,
 }
 
 template <Element T>
-std::string format_npy(const HostMatrix<T>& matrix) {
+std::string format_npy(const std::vector<T>& values, const std::vector<std::int64_t>& shape) {
   const std::string header =
-      fmt::format("{{'descr': '<f{}', 'fortran_order': False, 'shape': ({}, {}), }}", sizeof(T),
-                  matrix.rows, matrix.columns);
+      fmt::format("{{'descr': '<f{}', 'fortran_order': False, 'shape': ({}{}), }}", sizeof(T),
+                  fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
   // Version 1.0, padded so that the data starts 128 bytes in. Every shape fits in that.
   constexpr char header_size = 118;
   std::string bytes(npy_magic);
   bytes += {1, 0, header_size, 0};
   bytes += fmt::format("{:{}}\n", header, header_size - 1);
-  bytes.append(reinterpret_cast<const char*>(matrix.values.data()),
-               matrix.values.size() * sizeof(T));
+  bytes.append(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T));
   return bytes;
 }
 
-template std::string format_npy(const HostMatrix<double>&);
-template std::string format_npy(const HostMatrix<float>&);
+template std::string format_npy(const std::vector<double>&, const std::vector<std::int64_t>&);
+template std::string format_npy(const std::vector<float>&, const std::vector<std::int64_t>&);
 
 }  // namespace kiln::cli

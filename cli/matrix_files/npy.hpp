@@ -11,10 +11,9 @@ namespace kiln::cli {
 
 bool is_npy(std::string_view bytes);
 
-/// Takes real numbers, integers and booleans in up to two dimensions, in either order and either
-/// byte order.
-HostMatrix<double> parse_npy(const std::string& name, std::string_view bytes,
-                             const Expectation& expected);
+/// Takes real numbers, integers and booleans, in either order and either byte order.
+HostArray<double> parse_npy(const std::string& name, std::string_view bytes,
+                            const Expectation& expected);
 
 /// Refuses what `parse_npy` would for its header, given the start of a file with `unread` more
 /// bytes.
@@ -22,6 +21,6 @@ void preview_npy(const std::string& name, std::string_view start, std::size_t un
                  const Expectation& expected);
 
 template <Element T>
-std::string format_npy(const HostMatrix<T>& matrix);
+std::string format_npy(const std::vector<T>& values, const std::vector<std::int64_t>& shape);
 
 }  // namespace kiln::cli

@@ -3,6 +3,7 @@
 #include <functional>
 #include <string>
 #include <variant>
+#include <vector>
 
 #include "arguments/parser.hpp"
 #include "harness/cases.hpp"
@@ -10,16 +11,18 @@
 
 namespace kiln::cli {
 
-/// Where `run` computes, and with which kernel.
+/// Where `run` computes, with which kernel, and how many results it is to write.
 struct Placement {
   std::string backend = "auto";
   PlanOptions plan;
+  std::size_t outputs = 1;
 };
 
-using Answer = std::variant<HostMatrix<double>, HostMatrix<float>>;
+using Answer =
+    std::variant<HostMatrix<double>, HostMatrix<float>, HostArray<double>, HostArray<float>>;
 
-/// Reads and checks its files, and only then opens a device.
-using Computation = std::function<Answer(const Placement&)>;
+/// Reads and checks its files, and only then opens a device. Gives an answer for each output.
+using Computation = std::function<std::vector<Answer>(const Placement&)>;
 
 /// Reads and checks all its input, so that a fault stops a command before it has done any work.
 using CaseSource = std::function<Workload()>;
@@ -32,6 +35,7 @@ struct Operation {
   const char* name;
   const char* summary;
   bool counts_flops;  ///< Whether the GEMM rate bears on its floor.
+  bool has_several_results = false;
   Computation (*add_run)(Parser);
   CaseSource (*add_cases)(Parser, Purpose);
 };
@@ -39,5 +43,6 @@ struct Operation {
 extern const Operation matmul_operation;
 extern const Operation reduce_operation;
 extern const Operation cholesky_operation;
+extern const Operation element_operation;
 
 }  // namespace kiln::cli

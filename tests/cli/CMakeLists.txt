@@ -8,6 +8,7 @@ add_executable(kiln_cli_tests
   bench_launch_test.cpp
   bench_test.cpp
   cholesky_test.cpp
+  element_test.cpp
   faults_test.cpp
   fixtures.cpp
   gen_test.cpp
@@ -24,6 +25,7 @@ kiln_set_defaults(kiln_cli_tests)
 # The time goes into the subprocesses, so optimising the tests would only slow the build.
 target_compile_options(kiln_cli_tests PRIVATE -O0 -U_FORTIFY_SOURCE)
 target_compile_definitions(kiln_cli_tests PRIVATE KILN_COMMAND="$<TARGET_FILE:kiln_command>"
+  KILN_MIX_FUNCTION="${PROJECT_SOURCE_DIR}/tests/support/mix.kiln"
   KILN_EXAMPLE_PLUGIN_FOLDER="$<TARGET_FILE_DIR:kiln_example>")
 target_link_libraries(kiln_cli_tests PRIVATE
   kiln_matrix_files kiln_test_support nlohmann_json::nlohmann_json GTest::gmock GTest::gtest_main)

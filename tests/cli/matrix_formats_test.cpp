@@ -289,7 +289,7 @@ TEST(Npy, AVectorIsARowOrAColumnAsItsUseNeeds) {
 TEST(Npy, IsWrittenAsNumPyWritesIt) {
   std::string header = "{'descr': '<f4', 'fortran_order': False, 'shape': (1, 2), }";
   header.resize(117, ' ');
-  EXPECT_EQ(format_matrix<float>({1, 2, {1.5, -2}}, "c.NPY"),
+  EXPECT_EQ(format_matrix(HostMatrix<float>{1, 2, {1.5, -2}}, "c.NPY"),
             std::string("\x93NUMPY\x01\0v\0", 10) + header + '\n' + packed<float>({1.5, -2}));
 }
 

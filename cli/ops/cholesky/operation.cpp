@@ -13,7 +13,8 @@ Computation add_run(Parser parser) {
   parser.value("--min-pivot", options->min_pivot, positive_number(),
                "Raise smaller pivots to this, instead of failing");
   parser.value("--dtype", options->dtype, dtype_kind(), "Default: f64");
-  return [options](const Placement& placement) { return compute(*options, placement); };
+  return
+      [options](const Placement& placement) { return std::vector{compute(*options, placement)}; };
 }
 
 CaseSource add_cases(Parser parser, Purpose purpose) {

@@ -18,7 +18,8 @@ Computation add_run(Parser parser) {
       .require();
   parser.value("--c", options->c, any_text("FILE"), "The C that beta scales");
   add_product(parser, options->product);
-  return [options](const Placement& placement) { return compute(*options, placement); };
+  return
+      [options](const Placement& placement) { return std::vector{compute(*options, placement)}; };
 }
 
 CaseSource add_cases(Parser parser, Purpose purpose) {

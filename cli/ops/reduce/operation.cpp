@@ -17,7 +17,8 @@ Computation add_run(Parser parser) {
   parser.value("--rtol", options->rtol, number_from_zero(), "The error norm's relative tolerance");
   parser.value("--dtype", options->reduce.dtype, dtype_kind(), "Of the inputs. Default: f64");
   parser.footer("The error norm is sum((E / (atol + rtol*|U|))^2).");
-  return [options](const Placement& placement) { return compute(*options, placement); };
+  return
+      [options](const Placement& placement) { return std::vector{compute(*options, placement)}; };
 }
 
 CaseSource add_cases(Parser parser, Purpose purpose) {
