@@ -21,11 +21,13 @@ PROGRAMS = {
         "examples/tutorial.cpp",
         "tests/manual/listings_test.cpp",
     ],
-    "c": ["examples/product.c"],
-    "fortran": ["examples/product.f90"],
+    "c": ["examples/product.c", "examples/stiffness.c"],
+    "fortran": ["examples/product.f90", "examples/stiffness.f90"],
+    "kiln": ["examples/stiffness.kiln"],
     "cmake": [
         "plugins/example/CMakeLists.txt",
         "tests/packages/fetched/CMakeLists.txt",
+        "tests/packages/fortran/CMakeLists.txt",
         "tests/plugins/user/CMakeLists.txt",
     ],
 }
