@@ -283,7 +283,7 @@ class TextReader {
 };
 
 void read_title(Scanner& in) {
-  in.next_line();
+  if (!in.next_line()) reject("it is empty");
   if (in.peek().starts_with("\xff\xfe") || in.peek().starts_with("\xfe\xff"))
     reject("it is in UTF-16; save it as ASCII or UTF-8");
   const bool titled = in.accept("kiln") && in.accept("element") && in.accept("function");
