@@ -12,7 +12,6 @@ add_library(kiln_matrix_files STATIC
   matrix_files/matrix_market.cpp
   matrix_files/npy.cpp
   matrix_files/numbers.cpp
-  matrix_files/stated_size.cpp
   matrix_files/table.cpp
   matrix_files/text_file.cpp)
 kiln_set_defaults(kiln_matrix_files)

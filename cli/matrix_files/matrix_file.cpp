@@ -41,14 +41,13 @@ void refuse_other_formats(const fs::path& name, std::string_view bytes) {
 ///
 /// A name that promises a format holds the file to it: Matrix Market that has lost its banner
 /// would pass for plain text.
-template <class Sparse, class Dense>
 auto parse_any(const fs::path& name, std::string bytes, const Expectation& expected,
-               const Sparse& sparse, const Dense& dense) {
+               const auto& sparse, const auto& dense) {
   refuse_other_formats(name, bytes);
   if (is_npy(bytes)) return dense(parse_npy(name.string(), bytes, expected));
   const std::string text = decode_text(name, std::move(bytes));
   TextFile file(name.string(), text);
-  if (has_banner(text) || has_extension(name, ".mtx")) return sparse(file);
+  if (has_banner(file) || has_extension(name, ".mtx")) return sparse(file);
   if (has_extension(name, ".npy")) refuse(name.string() + " does not start as a .npy file does");
   if (text.find('\0') < 1024) {
     refuse(name.string() +

@@ -165,10 +165,7 @@ void read_entries(TextFile& file, const Header& header, bool finite, const auto&
 
 }  // namespace
 
-bool has_banner(std::string_view text) {
-  TextFile file("", text);
-  return find_banner(file);
-}
+bool has_banner(TextFile file) { return find_banner(file); }
 
 void preview_market(const std::string& name, std::string_view start, std::size_t unread,
                     const Expectation& expected) {

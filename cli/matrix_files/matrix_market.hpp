@@ -11,7 +11,7 @@
 
 namespace kiln::cli {
 
-bool has_banner(std::string_view text);
+bool has_banner(TextFile file);
 
 /// Refuses a bad header, given the start of any text with `unread` more bytes.
 void preview_market(const std::string& name, std::string_view start, std::size_t unread,
