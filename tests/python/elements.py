@@ -28,6 +28,17 @@ def by_numpy(f, *arguments):
     return tuple(np.array(result, np.float64) for result in zip(*each, strict=True))
 
 
+def gathered(index, vector):
+    return np.moveaxis(np.where(index >= 0, vector[..., np.maximum(index, 0)], 0), -2, 0)
+
+
+def assembled(index, size, local):
+    """The sum over the elements, in their order."""
+    vector = np.zeros((size, *local.shape[1:-1]))
+    np.add.at(vector, index[index >= 0], np.moveaxis(local, -1, 1)[index >= 0])
+    return np.moveaxis(vector, 0, -1)
+
+
 def assert_close(actual, expected, dtype=np.float64):
     """To 256 eps of each result's largest value. The tests' functions are well conditioned."""
     for got, wanted in zip(as_tuple(actual), as_tuple(expected), strict=True):
