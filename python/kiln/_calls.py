@@ -12,17 +12,16 @@ from kiln import _core
 from kiln._core import Buffer, Device, Launch, Matrix, View
 from kiln._dlpack import (
     borrow,
-    borrow_view,
     device_at,
-    export,
     export_matrices,
     find_device,
+    keeping_view,
     place_of,
 )
 from kiln._errors import InvalidArgumentError
 from kiln._layout import Layout, Matrices, layout_of
 from kiln._libraries import Array, Library, Shape, element_strides, library_of
-from kiln._strides import compacted, is_nested
+from kiln._strides import borrow_view, compacted, is_nested, is_same_view
 
 WIDEST_ALIGNMENT = 128  # Plans tell no wider ones apart.
 
@@ -79,11 +78,11 @@ class Call(ABC):
 
     def view(self, array: Array, name: str, *, is_written: bool) -> View:
         """An array of the call's type, in any strides."""
+        if array.dtype != self._like.dtype:
+            check_dtype(dtype_of(array, name), name, self.dtype)
         if is_written:
             self._outputs.append(array)
-        view = self._view(array, name, is_written)
-        check_dtype(view.dtype, name, self.dtype)
-        return view
+        return self._view(array, name, is_written)
 
     def run(self, launches: Launches, plan: object, bind: Callable[[], Launch]) -> None:
         """On the matrices that were read and written."""
@@ -124,7 +123,7 @@ class _GpuCall(Call):
         super().__init__(like, library, dtype, device)
         self._copies: list[Array] = []  # They must last until the launch is queued.
 
-    def _export_input(self, how: Callable[[Array, str], T], array: Array, name: str) -> T:
+    def _or_copy(self, how: Callable[[Array, str], T], array: Array, name: str) -> T:
         try:
             return how(array, name)
         except InvalidArgumentError:  # What a copy does not cure is raised again.
@@ -133,17 +132,24 @@ class _GpuCall(Call):
         return how(self._copies[-1], name)
 
     def _input(self, array: Array, name: str) -> tuple[Buffer, Layout, int]:
-        return self._borrow(*self._export_input(export_matrices, array, name))
+        return self._borrow(*self._or_copy(export_matrices, array, name))
 
     def _output(self, array: Array, name: str, keep: bool) -> tuple[Buffer, Layout, int]:
         return self._borrow(*export_matrices(array, name))
 
     def _borrow(self, tensor: _core.Tensor, layout: Layout) -> tuple[Buffer, Layout, int]:
-        return borrow(self.device, tensor, layout.bytes), layout, tensor.address
+        return borrow(self.device, tensor, layout), layout, tensor.address
 
     def _view(self, array: Array, name: str, is_written: bool) -> View:
-        exported = export(array, name) if is_written else self._export_input(export, array, name)
-        return borrow_view(self.device, *exported)
+        return (
+            self._view_of(array, name) if is_written else self._or_copy(self._view_of, array, name)
+        )
+
+    def _view_of(self, array: Array, name: str) -> View:
+        """The library is asked directly, since DLPack would cost more than all the rest."""
+        self.library.check_holds_its_values(array, name)
+        address, strides = self.library.address(array), self.library.strides(array, name)
+        return borrow_view(self.device, address, self.dtype, tuple(array.shape), strides)
 
     def _run(self, rebind: Callable[[], Launch], bind: Callable[[], Launch]) -> None:
         self.device.borrow_stream(self.library.stream(self._like)).launch(rebind())
@@ -153,7 +159,7 @@ class _HostCall(Call):
     def __init__(self, like: Array, library: Library, dtype: str, device: Device) -> None:
         super().__init__(like, library, dtype, device)
         self._stream = device.create_stream()
-        self._viewed: list[tuple[str, NDArray[Any]]] = []
+        self._viewed_inputs: list[tuple[str, NDArray[Any], Matrix]] = []
         self._downloads: list[tuple[NDArray[Any], Matrix]] = []
 
     def _stage(self, host: NDArray[Any], upload: bool) -> Matrix:
@@ -191,28 +197,32 @@ class _HostCall(Call):
 
     def _view(self, array: Array, name: str, is_written: bool) -> View:
         """The copy keeps the order of the axes, and so runs the kernel that a GPU's array would."""
-        dtype = dtype_of(array, name)
         host = self._writable(array, name) if is_written else self._readable(array)
-        if is_written:
-            self._check_apart(host, name)
-        self._viewed.append((name, host))
         ordered, strides = compacted(host)
-        flat = self._stage(ordered, upload=not is_written)
         if is_written:
+            flat = self._overwritten_input(host, name) or self._stage(ordered, upload=False)
             self._downloads.append((ordered, flat))
-        return View(flat.buffer, dtype, host.shape, strides)
+        else:
+            flat = self._stage(ordered, upload=True)
+            self._viewed_inputs.append((name, host, flat))
+        return View(flat.buffer, self.dtype, host.shape, strides)
 
-    def _check_apart(self, output: NDArray[Any], name: str) -> None:
-        """A GPU refuses these, and so does the host, so that a program can move there."""
+    def _overwritten_input(self, output: NDArray[Any], name: str) -> Matrix | None:
+        """Any other overlap is refused as a GPU refuses it, so that a program can move there."""
         if not is_nested(output.shape, strides := element_strides(output, name)):
             raise InvalidArgumentError(
                 f"{name} overlaps itself: it is written, but has the strides {strides}, in elements"
             )
-        for other_name, other in self._viewed:
-            if np.shares_memory(output, other):
+        overwritten = None
+        for input_name, host, flat in self._viewed_inputs:
+            if is_same_view(output, host):
+                overwritten = flat
+            elif np.shares_memory(output, host):
                 raise InvalidArgumentError(
-                    f"{other_name} overlaps {name}: give each memory of its own"
+                    f"{input_name} overlaps {name}: give each memory of its own or, to work in "
+                    "place, pass the same view as both"
                 )
+        return overwritten
 
     def _run(self, rebind: Callable[[], Launch], bind: Callable[[], Launch]) -> None:
         launch = bind()  # To keep it for a later call would be to keep the copies.
@@ -241,12 +251,8 @@ class Binding:
         self.device = found[0] if found else find_device(device, self.dtype)
 
     def view(self, array: Array, name: str, *, is_written: bool) -> View:
-        if not isinstance(array, View):
-            tensor, strides = export(array, name)
-            array = borrow_view(self.device, tensor, strides, owner=tensor)
-        check_dtype(array.dtype, name, self.dtype)
-        view: View = array
-        return view
+        check_dtype(dtype_of(array, name), name, self.dtype)
+        return array if isinstance(array, View) else keeping_view(self.device, array, name)
 
 
 def _check_output_strides(host: NDArray[Any], name: str, dtype: str) -> None:

@@ -439,6 +439,7 @@ def plan_per_element(
     device: Device,
     function: Function,
     views: list[View],
+    in_place: Sequence[tuple[int, int]],
     samples: list[Restriction],
     options: PlanOptions,
     /,

@@ -9,7 +9,7 @@ from kiln._core import Buffer, Device, Stream, View
 from kiln._errors import InvalidArgumentError, UnavailableError
 from kiln._layout import Layout, layout_of
 from kiln._libraries import Array, Shape, find_library, is_immutable, library_of
-from kiln._strides import reach
+from kiln._strides import borrow_view
 
 # DLPack's device types.
 _HOST = {1, 3, 11}
@@ -100,19 +100,18 @@ def export_matrices(array: Array, name: str) -> tuple[_core.Tensor, Layout]:
     return tensor, layout_of(name, tensor.dtype, tuple(tensor.shape), strides)
 
 
-def borrow(
-    device: Device, tensor: _core.Tensor, size: int, owner: object = None, *, before: int = 0
-) -> Buffer:
-    """`size` bytes, of which some may lie before the tensor's first entry."""
-    buffer = device.borrow_buffer(tensor.address - before, 0, size, owner=owner)
+def borrow(device: Device, tensor: _core.Tensor, layout: Layout, owner: object = None) -> Buffer:
+    buffer = device.borrow_buffer(tensor.address, 0, layout.bytes, owner=owner)
     return buffer.read_only() if tensor.is_read_only else buffer
 
 
-def borrow_view(device: Device, tensor: _core.Tensor, strides: Shape, owner: object = None) -> View:
-    dtype, shape = tensor.dtype, tuple(tensor.shape)
-    width, (before, values) = _core.dtype_size(dtype), reach(shape, strides)
-    buffer = borrow(device, tensor, values * width, owner, before=before * width)
-    return View(buffer, dtype, shape, strides, before)
+def keeping_view(device: Device, array: Array, name: str) -> View:
+    """It keeps the array's memory alive."""
+    tensor, strides = export(array, name)
+    view = borrow_view(device, tensor.address, tensor.dtype, tuple(tensor.shape), strides, tensor)
+    if tensor.is_read_only:
+        return View(view.buffer.read_only(), view.dtype, view.shape, view.strides, view.origin)
+    return view
 
 
 def device_of(array: Array, /, backend: str = "auto") -> Device:
@@ -135,11 +134,10 @@ def from_dlpack(array: Array, /, device: Device | str = "auto") -> Any:
     """
     found = device_at(place_of(array, "the array"), device, "the array")
     tensor, layout = export_matrices(array, "the array")
-    return layout.view(borrow(found, tensor, layout.bytes, owner=tensor))
+    return layout.view(borrow(found, tensor, layout, owner=tensor))
 
 
 def view_of(array: Array, /, device: Device | str = "auto") -> View:
     """As `from_dlpack`, but a `View` with the array's own shape and strides, whatever they are."""
     found = device_at(place_of(array, "the array"), device, "the array")
-    tensor, strides = export(array, "the array")
-    return borrow_view(found, tensor, strides, owner=tensor)
+    return keeping_view(found, array, "the array")

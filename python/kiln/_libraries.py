@@ -73,6 +73,10 @@ class Library:
     def mark_written(self, array: Array) -> None:
         pass
 
+    def address(self, array: Array) -> int:
+        """Of the first entry of an array on a GPU."""
+        raise NotImplementedError
+
     def stream(self, array: Array) -> int:
         """The native handle of the current stream on the array's GPU."""
         raise NotImplementedError
@@ -87,6 +91,9 @@ class _CuPy(Library):
 
     def to_host(self, array: Array) -> NDArray[Any]:
         return np.asarray(array.get())
+
+    def address(self, array: Array) -> int:
+        return int(array.data.ptr)
 
     def stream(self, array: Array) -> int:
         with array.device:
@@ -136,6 +143,9 @@ class _PyTorch(Library):
     def mark_written(self, array: Array) -> None:
         # Autograd then refuses to use what it had saved of the old contents.
         self.module.autograd.graph.increment_version(array)
+
+    def address(self, array: Array) -> int:
+        return int(array.data_ptr())
 
     def stream(self, array: Array) -> int:
         return int(self.module.cuda.current_stream(array.device).cuda_stream)

@@ -16,6 +16,7 @@ from kiln._element_functions import Forms, PythonFunction, SavedFunction
 from kiln._errors import InvalidArgumentError
 from kiln._operation import Operation, Tune, size_class
 from kiln._restriction import Restriction
+from kiln._strides import start_of
 from kiln._tracing import SCALAR, Trace, is_traced
 
 _DTYPES = ("f64", "f32")
@@ -62,6 +63,21 @@ class _Job(NamedTuple):
                 output = self.outputs[number] = new_result(call, inputs, self.elements, port)
             results.append(output.view(call, self.elements, is_written=True))
         return inputs + results
+
+    def in_place(self, views: list[View]) -> tuple[tuple[int, int], ...]:
+        """The places of each argument and result that start at the same entry."""
+        starts = [
+            None if operand.restriction else start_of(view)
+            for operand, view in zip(self.operands, views, strict=True)
+        ]
+        return tuple(
+            (argument, result)
+            for result in range(len(self.inputs), len(views))
+            for argument in range(len(self.inputs))
+            if starts[result]
+            and starts[result] == starts[argument]
+            and views[result].shape == views[argument].shape
+        )
 
 
 @final
@@ -200,13 +216,15 @@ class PerElement(Operation[PerElementPlan]):
         return _Job(trace, inputs, scalars, outputs, count_elements(inputs, outputs))
 
     def _plan_for(self, job: _Job, call: Call | Binding, views: list[View]) -> PerElementPlan:
+        function, in_place = job.trace.function, job.in_place(views)
         layouts = ((view.layout, view.block) for view in views)
         return self._plan_once(
-            (call.device, call.dtype, job.trace.function, size_class(job.elements), *layouts),
+            (call.device, call.dtype, function, size_class(job.elements), in_place, *layouts),
             lambda: _core.plan_per_element(
                 call.device,
-                job.trace.function,
+                function,
                 views,
+                in_place,
                 [mesh._native for mesh in job.restrictions],
                 self._options(),
             ),

@@ -5,21 +5,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kiln._core import View
+from kiln._core import Device, View, dtype_size
 from kiln._libraries import Shape
 
 
-def reach(shape: Shape, strides: Shape) -> tuple[int, int]:
-    """How many values lie before the first entry, and how many there are from lowest to highest."""
-    if 0 in shape:
-        return 0, 0
-    before = after = 0
-    for length, stride in zip(shape, strides, strict=True):
-        if stride < 0:
-            before -= (length - 1) * stride
-        else:
-            after += (length - 1) * stride
-    return before, before + 1 + after
+def borrow_view(
+    device: Device, address: int, dtype: str, shape: Shape, strides: Shape, owner: object = None
+) -> View:
+    """`address` is that of the first entry, which a negative stride puts above others."""
+    before = values = 0
+    if 0 not in shape:
+        reaches = [(length - 1) * stride for length, stride in zip(shape, strides, strict=True)]
+        before, values = -sum(x for x in reaches if x < 0), sum(map(abs, reaches)) + 1
+    width = dtype_size(dtype)
+    buffer = device.borrow_buffer(address - before * width, 0, values * width, owner=owner)
+    return View(buffer, dtype, shape, strides, before)
 
 
 def is_nested(shape: Shape, strides: Shape) -> bool:
@@ -44,6 +44,18 @@ def compacted(host: NDArray[Any]) -> tuple[NDArray[Any], Shape]:
         strides[axis] = step if once.shape[axis] == host.shape[axis] else 0
         step *= once.shape[axis]
     return np.transpose(once, order), tuple(strides)
+
+
+def start_of(view: View) -> tuple[int, int] | None:
+    """The handle and the offset of the first entry, if there is one."""
+    buffer = view.buffer
+    if buffer.size == 0:
+        return None
+    return buffer.native, buffer.offset + view.origin * dtype_size(view.dtype)
+
+
+def is_same_view(a: NDArray[Any], b: NDArray[Any]) -> bool:
+    return a.ctypes.data == b.ctypes.data and a.shape == b.shape and a.strides == b.strides
 
 
 def shared_by(elements: int, view: View) -> View:

@@ -1,5 +1,6 @@
 #include <fmt/ranges.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
@@ -159,14 +160,17 @@ void bind_per_element(nb::module_& module) {
   module.def("flops_of", [](const element::Function& function, nb::handle dtype) {
     return flops_of({function, to_dtype(dtype)});
   });
-  module.def("plan_per_element", [](const Device& device, const element::Function& function,
-                                    const std::vector<View>& views,
-                                    std::vector<Restriction> samples, const PlanOptions& options) {
-    const View& result = views.at(views.size() - 1);
-    PerElement work{function, result.dtype(), {}, result.shape()[0], std::move(samples)};
-    for (const View& view : views) work.layouts.push_back(Layout::of(view));
-    return plan_without_gil(device, work, options);
-  });
+  module.def("plan_per_element",
+             [](const Device& device, const element::Function& function,
+                const std::vector<View>& views, const std::vector<std::pair<int, int>>& in_place,
+                std::vector<Restriction> samples, const PlanOptions& options) {
+               const View& result = views.at(views.size() - 1);
+               PerElement work{function, result.dtype(), {}, result.shape()[0], std::move(samples)};
+               for (const View& view : views) work.layouts.push_back(Layout::of(view));
+               for (const auto& [argument, written] : in_place)
+                 work.in_place.push_back({argument, written});
+               return plan_without_gil(device, work, options);
+             });
 }
 
 }  // namespace

@@ -10,6 +10,9 @@ foreach(file IN LISTS files)
     SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in " ENVIRONMENT
     "PYTHONPATH=${PROJECT_BINARY_DIR}/python;KILN_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache")
 endforeach()
+find_library(KILN_OCLGRIND_LIBRARY oclgrind-rt PATH_SUFFIXES oclgrind)
+set_property(TEST python.element_kernels APPEND PROPERTY ENVIRONMENT
+  KILN_OCLGRIND_LIBRARY=${KILN_OCLGRIND_LIBRARY})
 if(TARGET kiln_command)
   set_property(TEST python.host APPEND PROPERTY ENVIRONMENT KILN_COMMAND=$<TARGET_FILE:kiln_command>)
 endif()

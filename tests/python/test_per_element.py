@@ -68,7 +68,17 @@ def test_out_may_be_a_tuple_with_gaps(op):
     results = op(U, G, 0.5, out=(v, total))
     assert results[0] is v and results[1] is total
     assert_close(results, by_numpy(plain, U, G, 0.5))
-    assert_close(op(U, G, 2, out=(None, total))[:1] + (total,), by_numpy(plain, U, G, 2))
+    new, _ = op(U, G, 2, out=(None, total))
+    assert_close((new, total), by_numpy(plain, U, G, 2))
+
+
+def test_works_in_place(library):
+    def step(u, w):
+        return u[::-1] + (A.T @ A) @ w, u
+
+    u, w = library.array(U), library.array(-U[::-1])
+    kiln.per_element(step)(u, w, out=(u, w))
+    assert_close((library.host(u), library.host(w)), by_numpy(step, U, -U[::-1]))
 
 
 def test_any_strides_on_the_host(op):
@@ -116,7 +126,7 @@ def test_refusals_write_nothing(op):
         "g is f32, but must be f64": lambda: op(U, G.astype(np.float32), 1, out=out),
         "u is f16, but must be f64 or f32": lambda: op(U.astype(np.float16), G, 1, out=out),
         "g holds int64": lambda: op(U, G.astype(np.int64), 1, out=out),
-        r"g overlaps out\[0\]": lambda: op(U, v, 1, out=out),
+        r"g overlaps out\[0\]": lambda: op(U, v[::-1], 1, out=out),
         r"out\[1\] overlaps another": lambda: op(U, G, 1, out=(v, v[:, 0, 0])),
         r"out\[1\] overlaps itself": lambda: op(U, G, 1, out=(v, repeated)),
         r"out\[1\] is read-only": lambda: op(U, G, 1, out=(v, frozen)),
@@ -173,7 +183,7 @@ def test_launches_rebinding_and_graphs(device):
     with pytest.raises(kiln.InvalidArgumentError, match="their device must be named"):
         kiln.per_element(plain).bind(u, g, 0.5, out=outs[0])
     with pytest.raises(kiln.InvalidArgumentError, match="overlaps"):
-        op.bind(u, g, 0.5, out=(g, outs[0][1]))
+        first.rebind(u, g, g, outs[0][1])
 
 
 def test_views_with_negative_strides_blocks_and_matrices(device):

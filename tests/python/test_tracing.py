@@ -30,7 +30,8 @@ np.stack([u, v[0]]), np.stack([u, 2 * u], axis=-1), np.stack([s, t, 1.0]), np.st
 np.concatenate([u, v[1], [s]]), np.concatenate([v, u[None]]), np.concatenate([v, m[0]], axis=1)
 np.vstack([u, v]), np.hstack([u, s]), np.column_stack([u, u]), np.block([[v, m[0]], [v, m[1]]])
 u[0], u[-1], u[1:5], u[::-2], v[1], v[:, 2], v[1:, ::3], v[..., None, 3], v[-1, -1]
-u[[0, 0, 6]], v[:, np.array([[1, 2], [3, 4]])], v[[0, 2], [1, 5]], u[A[0] > 0], v[np.ix_([0], [1, 2])]
+u[[0, 0, 6]], v[:, np.array([[1, 2], [3, 4]])], v[[0, 2], [1, 5]]
+u[A[0] > 0], v[np.ix_([0], [1, 2])], v.sum(1, where=v > 0), np.einsum("ji", v)
 np.sin(v)[::-1, 1:] - np.cos(v)[:, :-1], np.exp(u)[[3, 3, 1]] * v[:, 0]
 v.reshape(-1), v.reshape(7, 3) * s, np.sin(v).reshape(7, 3).T + v, v.ravel("F"), v.T.flatten()
 v.T, np.moveaxis(m, 0, -1), m.squeeze(), np.swapaxes(m, 0, 1), np.expand_dims(u, 0)
@@ -38,7 +39,7 @@ np.roll(u, 2), np.flip(v), np.tile(u, 2), np.repeat(v, 2, axis=1), np.pad(u, 1),
 np.broadcast_to(u, (2, 7)), np.take(v, [1, 0], axis=1), np.diag(u), np.tril(v), *np.split(u, [2])
 u.sum(), v.sum(), v.sum(0), v.sum(-1), np.sum(v * v, axis=1, keepdims=True), sum(v), m.sum((0, 1))
 u.max(), v.min(), v.max(0), np.min(np.sin(v), axis=1), np.max(v, initial=0.9)
-v.mean(), v.mean(1), (1 + v).prod(0), (v > 0).any(0), np.all(v > -0.9, axis=1), v.sum(1, where=v > 0)
+v.mean(), v.mean(1), (1 + v).prod(0), (v > 0).any(0), np.all(v > -0.9, axis=1)
 np.add.reduce(v), np.maximum.reduce(v, 1), np.subtract.outer(u, u)
 np.linalg.norm(u), np.linalg.norm(v, axis=0), np.linalg.norm(v, np.inf), np.linalg.norm(u, 3)
 A @ u, u @ A.T, v @ A.T, A @ v.T, C @ v, S @ (S @ u), np.dot(v, A.T), A[0] @ u
@@ -50,7 +51,7 @@ KRON @ v.ravel(), KRON.T @ (KRON @ v.ravel()), v.reshape(1, -1) @ KRON.T, (2 * K
 KRON.dot(v.ravel()), (KRON.T @ KRON) @ v.ravel(), (KRON / 2) @ v.ravel(), np.dot(KRON, v.ravel())
 np.einsum("ij,j", A, u), np.einsum("ij,cj->ic", A, v), np.einsum("cp,cp->p", v, v)
 np.einsum("abp,bp->ap", m, v), np.einsum("ab...,b...->a...", m, v), np.einsum("iij->j", m)
-np.einsum("ab,ij,bj->ai", C, A, v, optimize=True), np.einsum("p,p,cp", A[0], u, v), np.einsum("ji", v)
+np.einsum("ab,ij,bj->ai", C, A, v, optimize=True), np.einsum("p,p,cp", A[0], u, v)
 np.einsum("cp,cp->c", A[:3], v), np.einsum("i,j->ij", u, u), np.einsum(v, [0, 1], u, [1], [0])
 np.cross(v, np.sin(v), axis=0), np.cross(v.T, C[0]), np.zeros_like(v), np.full_like(u, t)
 np.linalg.det((m + v + 4 * np.eye(3)[..., None]).T), np.linalg.det(v[:2, :2])
@@ -206,9 +207,13 @@ def test_a_traced_array_cannot_be_kept():
         kiln.per_element(lambda u: u + kept[0]).save(reals(1, 7))
 
 
-def endless(u):
-    while True:
-        u = np.sin(u)
+def test_an_endless_loop_meets_a_limit():
+    def endless(u):
+        while True:
+            u = np.sin(u)
+
+    with pytest.raises(kiln.InvalidArgumentError, match=r"(?s)limit.*u = np.sin\(u\)"):
+        kiln.per_element(endless).save(reals(1, 4096))
 
 
 HUGE = 10**5
@@ -226,7 +231,6 @@ TOO_LARGE = {
     "kron": lambda u: kiln.kron(*[np.ones((1000, 10))] * 3) @ u,
     "results": lambda u: (u,) * 16,
     "axes": lambda u: u.reshape(1, 1, 1, 1, 1, 1, 1, -1),
-    "loop": endless,
 }
 
 

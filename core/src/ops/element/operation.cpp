@@ -135,9 +135,8 @@ class ElementOperation final : public Operation {
       layouts.push_back(fmt::format("{}{}", name_of(kind), block > 0 ? std::to_string(block) : ""));
     for (const auto [argument, result] : task_.in_place)
       layouts.push_back(fmt::format("{}>{}", argument, result));
-    const std::string text = work_.function.save();
     const std::int64_t tuned = std::min(count(setting), count_for(setting.standard_bytes));
-    return {{"function", digest(std::as_bytes(std::span(text)))},
+    return {{"function", digest(wire::encode(task_.graph))},
             {"dtype", std::string(name_of(dtype()))},
             {"layouts", fmt::format("{}", fmt::join(layouts, " "))},
             {"elements", std::to_string(std::bit_ceil(static_cast<std::uint64_t>(tuned)))}};
