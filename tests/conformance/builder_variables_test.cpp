@@ -64,7 +64,7 @@ class RandomProgram {
 
   Step statement(int depth, bool in_loop) {
     const Term x = term();
-    const auto is_even = [x = x.host](State& s) { return x(s) % 2 == 0; };
+    auto is_even = [x = x.host](State& s) { return x(s) % 2 == 0; };
     const int kind = below(depth < 2 ? 10 : 8);
     Step body;
     if (kind < 4) {
@@ -85,7 +85,12 @@ class RandomProgram {
       return [=](State& s) { return is_even(s) && body(s); };
     }
     k_.repeat(0, 3, 1, [&](const builder::Value&) { body = block(depth + 1, true); });
-    return [body](State& s) { return body(s) || body(s) || body(s), false; };
+    return [body](State& s) {
+      for (int turn = 0; turn < 3; ++turn) {
+        if (body(s)) break;
+      }
+      return false;
+    };
   }
 
   builder::Builder& k_;

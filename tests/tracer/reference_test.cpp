@@ -23,6 +23,7 @@ TEST(Reference, BoundsCoverF32AndAreNotFarAboveIt) {
     const Reals values = random_reals(3 * count, random);
     const Array u = Tracer("f").array("u", {3, count});
     std::vector<Operand> operands;
+    operands.reserve(arity(op));
     for (int k = 0; k < arity(op); ++k) operands.emplace_back(u[k] * 3.1 + 0.7);
     const Estimate estimate =
         evaluate(traced_graph(pointwise(name_of(op), operands)), {&values, 1}, DType::f32)[0];

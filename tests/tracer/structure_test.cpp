@@ -85,6 +85,7 @@ class Structure : public testing::Test {
     Graph graph = find_structure(traced, dtype);
     EXPECT_EQ(count_of(graph, Op::apply), 0);
     std::vector<Reals> arguments;
+    arguments.reserve(traced.arguments.size());
     for (const Port& port : traced.arguments)
       arguments.push_back(random_reals(entries_of(port.shape), random));
     const Estimate expected = evaluate(traced, arguments, dtype)[0];

@@ -66,8 +66,10 @@ class RegisterNames {
         continue;
       }
       first_[i.results[0].id] = std::ssize(names_);
-      for (const Operand& from : i.operands)
-        names_.push_back(std::string(of(from, static_cast<int>(i.immediate))));
+      for (const Operand& from : i.operands) {
+        std::string same(of(from, static_cast<int>(i.immediate)));
+        names_.push_back(std::move(same));
+      }
     }
   }
 

@@ -48,8 +48,8 @@ void check_count(const Signature& signature, std::size_t count) {
 
 void check_shape(const Operand& operand, const Axes& is, const Axes& sizes) {
   Axes wanted = operand.shape;
-  for (std::size_t axis = 0; axis < wanted.size(); ++axis) {
-    if (wanted[axis] < 0) wanted[axis] = sizes[-1 - wanted[axis]];
+  for (std::int64_t& length : std::span(wanted.data(), wanted.size())) {
+    if (length < 0) length = sizes[-1 - length];
   }
   if (is == wanted) return;
   switch (operand.form) {

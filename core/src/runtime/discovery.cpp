@@ -147,7 +147,7 @@ class DeviceSearch {
     const int index = own_device(offer.devices, dtype_).index;
     const std::string name = fmt::format("{}:{}", offer.plugin->name(), index);
     try {
-      const Device device = open_device(*offer.plugin, index);
+      Device device = open_device(*offer.plugin, index);
       log("auto chose " + name);
       return device;
     } catch (const Error& error) {

@@ -131,6 +131,7 @@ class ElementOperation final : public Operation {
 
   TuningKey key(const Setting& setting) const override {
     std::vector<std::string> layouts;
+    layouts.reserve(task_.layouts.size() + task_.in_place.size());
     for (const auto [kind, block] : task_.layouts)
       layouts.push_back(fmt::format("{}{}", name_of(kind), block > 0 ? std::to_string(block) : ""));
     for (const auto [argument, result] : task_.in_place)

@@ -13,6 +13,7 @@ View declare(Builder& builder, const Product& product, const std::string& name, 
 
 std::vector<View> declare_terms(Builder& builder, const Product& product) {
   std::vector<View> terms;
+  terms.reserve(product.term_columns.size());
   for (const int rows : product.term_columns)
     terms.push_back(declare(builder, product, "b" + std::to_string(terms.size()), rows));
   return terms;

@@ -8,7 +8,17 @@
 
 namespace kiln::element::structure {
 
-struct Part;
+/// Entry (i, j) of the form is entry (`rows[i]`, `columns[j]`) of the whole. It is a template so
+/// that it can come before `Form`, which holds parts.
+template <class Inner>
+struct Placed {
+  Indices rows;
+  Indices columns;
+  Inner form;
+};
+
+struct Form;
+using Part = Placed<Form>;
 
 struct Form {
   enum class Kind {
@@ -24,13 +34,6 @@ struct Form {
   Constant matrix{};
   std::vector<Form> factors{};
   std::vector<Part> parts{};
-};
-
-/// Entry (i, j) of the form is entry (`rows[i]`, `columns[j]`) of the whole.
-struct Part {
-  Indices rows;
-  Indices columns;
-  Form form;
 };
 
 /// A selection if it can be, and otherwise plain.
