@@ -1,6 +1,7 @@
 """Times PyFR's start-up and step on the Taylor-Green vortex, with and without kiln."""
 
 import argparse
+import configparser
 import json
 import os
 import statistics
@@ -10,16 +11,42 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from kilnbench.options import ROOT, positive
 
-SHAPES = ("hex", "tet", "pri")
+
+class Case(NamedTuple):
+    """Each has 1.7 to 2 million solution points."""
+
+    shape: str
+    order: int
+    cells: int
+    settings: tuple[tuple[str, str, str], ...] = ()  # Each is a section, a name and a value.
+
+
+ANTI_ALIASING = (
+    ("solver", "anti-alias", "flux"),
+    ("solver-elements-hex", "quad-pts", "gauss-legendre"),
+    ("solver-elements-hex", "quad-deg", "9"),
+)
+CASES = {
+    "hex": Case("hex", 4, 24),
+    "tet": Case("tet", 5, 18),
+    "pri": Case("pri", 5, 20),
+    "hex-p2": Case("hex", 2, 40),
+    "hex-p3": Case("hex", 3, 30),
+    "tet-p3": Case("tet", 3, 25),
+    "euler": Case("hex", 4, 24, (("solver", "system", "euler"),)),
+    "anti-aliasing": Case("hex", 3, 30, ANTI_ALIASING),
+    "f32": Case("hex", 4, 24, (("backend", "precision", "single"),)),
+}
 PROVIDERS = ("pyfr", "kiln")
 CACHES = ("KILN_CACHE_DIR", "PYFR_CUDA_CACHE_DIR", "PYFR_OCL_CACHE_DIR", "CUDA_CACHE_PATH")
 ROUNDS = 5
-TOLERANCE = 1e-11  # Of the largest value: rounding, over some hundreds of steps.
+# Of the largest value: rounding, over some hundreds of steps.
+TOLERANCES = {"float64": 1e-12, "float32": 1e-4}
 
 
 class Solver:
@@ -60,17 +87,26 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("-o", "--output", type=Path, default="pyfr-step.json", help="default: %(default)s")
     add("-b", "--backend", choices=["cuda", "opencl"], default="cuda", help="PyFR's")
-    add("--shapes", nargs="+", choices=SHAPES, default=SHAPES)
+    add("--cases", "--shapes", nargs="+", choices=CASES, default=CASES, help="default: all")
     add("--steps", type=positive, default=40, help="in a timed round; default: %(default)s")
     add("--cells", type=positive, help="as for examples/taylor_green/make_case.py")
     add("--order", type=positive, help="likewise")
     return parser.parse_args()
 
 
-def make_case(case: Path, options: argparse.Namespace) -> None:
-    sizes = [f"--{name}={size}" for name in ("cells", "order") if (size := getattr(options, name))]
+def make_case(folder: Path, options: argparse.Namespace) -> None:
+    case = CASES[folder.name]
+    sizes = [f"--cells={options.cells or case.cells}", f"--order={options.order or case.order}"]
     script = ROOT / "examples/taylor_green/make_case.py"
-    subprocess.run([sys.executable, script, case.name, case, *sizes], check=True)
+    subprocess.run([sys.executable, script, case.shape, folder, *sizes], check=True)
+
+    config = configparser.ConfigParser()
+    config.optionxform = str  # type: ignore[assignment,method-assign]
+    config.read(folder / "case.ini")
+    for setting in case.settings:
+        config.set(*setting)
+    with (folder / "case.ini").open("w") as file:
+        config.write(file)
 
 
 def first_starts(cases: list[Path], backend: str) -> dict[tuple[Path, str], float]:
@@ -115,6 +151,7 @@ def second_starts(case: Path, options: argparse.Namespace) -> dict[str, Any]:
         solver.close()
     theirs, ours = (np.load(case / f"{provider}.npy") for provider in PROVIDERS)
     result["difference"] = float(np.abs(ours - theirs).max() / np.abs(theirs).max())
+    result["tolerance"] = TOLERANCES[theirs.dtype.name]
     result["speed_up"] = result["pyfr"]["step_ms"] / result["kiln"]["step_ms"]
     return result
 
@@ -123,9 +160,9 @@ def main() -> int:
     options = parse_arguments()
     results: dict[str, Any] = {}
     with tempfile.TemporaryDirectory() as folder:
-        cases = [Path(folder, shape) for shape in dict.fromkeys(options.shapes)]
-        for case in cases:
-            make_case(case, options)
+        cases = [Path(folder, name) for name in dict.fromkeys(options.cases)]
+        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+            list(pool.map(lambda case: make_case(case, options), cases))
         first = first_starts(cases, options.backend)
         for case in cases:
             result = results[case.name] = second_starts(case, options)
@@ -138,7 +175,7 @@ def main() -> int:
                 f"the solutions differ by {result['difference']:.1e}",
                 flush=True,
             )
-    return int(not all(result["difference"] <= TOLERANCE for result in results.values()))
+    return int(not all(result["difference"] <= result["tolerance"] for result in results.values()))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """One start of PyFR on a case. It takes a step, and then answers requests, a line of JSON each."""
 
 import json
+import statistics
 import sys
 import time
 from collections import defaultdict
@@ -9,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from kiln.pyfr import attach
+from kiln.pyfr._provider import provider_of
 from pyfr import __main__ as pyfr
 
 RUNS_OF_A_KERNEL = 20
@@ -39,18 +41,24 @@ def save(solver: Any, path: str) -> None:
 
 def kernels(solver: Any) -> dict[str, float]:
     """Seconds for each kernel of one right-hand side, run by itself. It spoils the solution."""
-    system = solver.system
+    system, backend = solver.system, solver.backend
     names = {kernel: key[0] for key, kernels in system._kernels.items() for kernel in kernels}
-    seconds: dict[str, float] = defaultdict(float)
-    for graph in system._rhs_graphs(0, 1):
-        for kernel in graph.knodes:
-            if kernel in names or kernel.mats:  # The rest only keep the places of fused products.
-                solver.backend.run_kernels([kernel], wait=True)
-                began = time.perf_counter()
-                solver.backend.run_kernels([kernel] * RUNS_OF_A_KERNEL, wait=True)
-                each = (time.perf_counter() - began) / RUNS_OF_A_KERNEL
-                seconds[names.get(kernel, str(kernel))] += each
-    return seconds
+    graphs = system._rhs_graphs(0, 1)
+    listed = [kernel for graph in graphs for kernel in graph.knodes]
+    if provider := provider_of(backend):
+        backlog = provider._backlog
+        folded = [kernel for each in backlog._fused.values() for kernel in each]
+        listed += backlog.tails.get(graphs[-1], []) + folded
+
+    times = defaultdict(list)
+    for kernel in listed:
+        backend.run_kernels([kernel], wait=True)
+        began = time.perf_counter()
+        backend.run_kernels([kernel] * RUNS_OF_A_KERNEL, wait=True)
+        name = names.get(kernel) or str(getattr(kernel, "chain", "update"))
+        times[name].append((time.perf_counter() - began) / RUNS_OF_A_KERNEL)
+    # The cases have one type of element, so a name recurs only for another stage of the step.
+    return {name: statistics.mean(each) for name, each in times.items()}
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 #include "kiln/plan.hpp"
 
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
@@ -12,6 +13,7 @@
 #include <utility>
 
 #include "convert.hpp"
+#include "kiln/choices.hpp"
 
 namespace kiln::python {
 namespace {
@@ -62,6 +64,8 @@ void bind_plans(nb::module_& module) {
   nb::class_<PlanOptions>(module, "PlanOptions")
       .def("__init__", &make_options, "tune"_a, "variant"_a, "alignment"_a = 128);
   bind_reports(module);
+  module.def("recall_choices", &detail::recall_choices);
+  module.def("remember_choice", &detail::remember_choice);
 }
 
 }  // namespace kiln::python

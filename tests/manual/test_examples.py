@@ -49,7 +49,7 @@ GPU_BENCHMARKS = re.compile(
 # What not every machine has, and how an example shows that it needs it.
 OPTIONAL_COMMANDS = ["gfortran", "mpirun", "pkg-config"]
 OPTIONAL_MODULES = {
-    "pyfr|taylor_green|compute.py": ["pyfr", "gimmik", "mako"],
+    "pyfr|taylor_green|compute.py": ["pyfr", "gimmik", "mako", "pycparser"],
     "bench/": ["scipy", "threadpoolctl"],
 }
 

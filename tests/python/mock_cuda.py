@@ -2,7 +2,7 @@
 
 import ctypes
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import SimpleNamespace
 
 import kiln
@@ -44,6 +44,7 @@ class Driver:
         launches = self.graphs[int(rest[0])] if kind == "ChildGraphNode" else []
         nodes = self.graphs.setdefault(int(graph), {})
         assert all(earlier in nodes for earlier in after or [])
+        assert len(set(after or [])) == len(after or [])
         nodes[node.value] = GraphNode(kind, list(after or []), launches)
 
     def cuMemAlloc(self, pointer, size):
@@ -70,13 +71,14 @@ class Driver:
 
 
 class Device:
-    """Stands for kiln's device, plans and streams. A launch is its operands' addresses."""
+    """Stands for kiln's device, streams and plans of products, whose launch is their addresses."""
 
-    info = SimpleNamespace(backend="ptx", index=0, name="mock")
+    info = SimpleNamespace(backend="ptx", index=0, name="mock", architecture="sm_90")
 
     def __init__(self, cuda):
         self._cuda = cuda
         self.planned = 0
+        self.element_plans = []
 
     def borrow_buffer(self, native, offset, _):
         return native + offset
@@ -97,6 +99,37 @@ class Device:
         self.planned += 1
         return self
 
+    def plan_per_element(self, device, function, views, in_place, samples, options):
+        self._cuda.require_no_capture()
+        self.element_plans.append(ElementPlan(function, views, in_place))
+        return self.element_plans[-1]
+
+    def create_stream(self):
+        return SimpleNamespace(download=str, upload=lambda *_: None, synchronize=str)
+
+
+@dataclass
+class ElementPlan:
+    """It is its own launch too."""
+
+    function: object
+    views: list
+    in_place: tuple
+    scalars: tuple = ()
+
+    explain = Device.explain
+
+    def bind(self, *operands):
+        count = len(self.views)
+        return replace(self, views=operands[:count], scalars=operands[count:])
+
+    rebind = bind
+
+
+def blocked_view(address, dtype, origin, **layout):
+    dtype = np.dtype(dtype)
+    return SimpleNamespace(address=address + origin * dtype.itemsize, dtype=dtype.name, **layout)
+
 
 class Declining:
     def __init__(self, _):
@@ -116,4 +149,6 @@ def install(monkeypatch):
     monkeypatch.setattr(kiln, "open", {"ptx:0": device}.__getitem__)
     monkeypatch.setattr(kiln, "Matrix", lambda address, *_: address)
     monkeypatch.setattr(kiln.Matmul, "plan", lambda *_, **__: device.plan())
+    monkeypatch.setattr(kiln, "View", SimpleNamespace(blocked=blocked_view))
+    monkeypatch.setattr(kiln._core, "plan_per_element", device.plan_per_element)
     return cuda, device

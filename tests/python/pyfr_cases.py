@@ -1,18 +1,54 @@
 """Small cases for PyFR: the Taylor-Green example, and variations that change PyFR's graphs."""
 
 import importlib
+import re
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import h5py
+import numpy as np
 from pyfr.inifile import Inifile
 
 sys.path.append(str(Path(__file__).resolve().parents[2] / "examples/taylor_green"))
 make_case = importlib.import_module("make_case")
 
-GRADIENT = "M4 - M6*M0 + M6"
-DIVERGENCE = "M1 - M3*M2 + M3"
-PROJECTED_DIVERGENCE = "(M1 - M3*M2)*M9 + M3"
+# Chains, as kiln names them without the operators' sizes.
+FACES = "M0, copy"
+VISCOUS = "M4 - M6*M0, M6, tflux, M0, M1 - M3*M2"
+PROJECTED = "M4 - M6*M0, M6, gradcoru, M0, M7, tflux, (M1 - M3*M2)*M9"
+COLLOCATED = "M4 - M6*M0, M6, tflux, M1 - M3*M2"
+CORRECTION = "M3, negdivconf"
+INVISCID = f"tflux, M1 - M3*M2, {CORRECTION}"
+GRADIENTS = "M6, gradcoru"
+
+# Each chain of a case has this number of temporaries on chip.
+NAVIER_STOKES = {FACES: 0, VISCOUS: 2, CORRECTION: 0, f"{CORRECTION}, axnpby": 0}
+
+
+def lines_of(log, verb):
+    return re.findall(f"^kiln: {verb} (.*)", re.sub(r" \(\d+ x \d+\)", "", log), re.M)
+
+
+def chains_in(log):
+    """Those that were fused, each with its number of temporaries on chip."""
+    found = [re.match(r"\[(.*)\], \d+ elements, (\d+)", line) for line in lines_of(log, "fused")]
+    chains = {(match[1], int(match[2])) for match in found}
+    assert len(dict(chains)) == len(chains), chains
+    return dict(chains)
+
+
+def distort(path, curved):
+    """No two elements keep the same metric. PyFR stores it for those that are marked as curved."""
+    with h5py.File(path, "r+") as mesh:
+        nodes = mesh["nodes"][()]
+        places = nodes["location"]
+        places += 0.2 * np.sin(places).prod(axis=1, keepdims=True) * [1, -0.5, 0.7]
+        mesh["nodes"][...] = nodes
+        for stored in mesh["eles"].values():
+            elements = stored[()]
+            elements["curved"][:curved] = True
+            stored[...] = elements
 
 
 @dataclass(frozen=True)
@@ -20,16 +56,19 @@ class Case:
     shape: str = "hex"
     order: int = 2
     settings: dict[str, dict[str, object]] = field(default_factory=dict)
-    sums: tuple[str, ...] = (GRADIENT, DIVERGENCE)  # Those to fuse on one rank.
+    chains: dict[str, int] = field(default_factory=NAVIER_STOKES.copy)
+    untraced: tuple[str, ...] = ()
     steps: int = 2
+    curved: int = 0
+    walls: bool = False
+    gradients: bool = False
 
     def write(self, folder, more_settings=None):
         sizes = ["--cells=3", f"--order={self.order}", f"--steps={self.steps}", "--ranks=2"]
-        walls = ["--walls"] if self.shape == "mixed" else []
-        make_case.main([self.shape, str(folder), *sizes, *walls])
+        make_case.main([self.shape, str(folder), *sizes, *["--walls"] * self.walls])
+        distort(folder / "mesh.pyfrm", self.curved)
         config = Inifile((folder / "case.ini").read_text())
-        viscous = self.settings.get("solver", {}).get("system") != "euler"
-        config.set("soln-plugin-writer", "write-gradients", viscous)
+        config.set("soln-plugin-writer", "write-gradients", self.gradients)
         for settings in (self.settings, more_settings or {}):
             for section, values in settings.items():
                 for name, value in values.items():
@@ -39,53 +78,105 @@ class Case:
 
 
 EULER = {"system": "euler"}
-ENTROPY_FILTER = {"shock-capturing": "entropy-filter"}
+FORWARD_EULER = {"solver-time-integrator": {"scheme": "euler"}}
+QUADRATURE = {
+    "solver-elements-hex": {"quad-pts": "gauss-legendre", "quad-deg": 5},
+    "solver-elements-pri": {"quad-pts": "witherden-vincent", "quad-deg": 4},
+}
+LOBATTO = {
+    "solver-elements-hex": {"soln-pts": "gauss-legendre-lobatto"},
+    "solver-interfaces-quad": {"flux-pts": "gauss-legendre-lobatto"},
+}
+SOURCE = {"rho": 0, "rhou": "rhou*cos(40*t)", "rhov": "abs(x)/4", "rhow": 0, "E": "pow(rho, 1.5)"}
+DUAL_TIME = {
+    "formulation": "dual",
+    "scheme": "backward-euler",
+    "pseudo-scheme": "euler",
+    "pseudo-controller": "none",
+    "pseudo-dt": 0.001,
+    "pseudo-niters-min": 2,
+    "pseudo-niters-max": 2,
+    "pseudo-resid-tol": 1e-12,
+}
 
-CASES = {
+# These run on PoCL too, where a kernel takes seconds to compile, so each is of several kinds.
+PACKED_CASES = {
+    "curved and straight tetrahedra, walls, artificial viscosity, a source and a filter": Case(
+        "tet",
+        settings={
+            "constants": {"cpTref": 250, "cpTs": 100},
+            "solver": {
+                "shock-capturing": "artificial-viscosity",
+                "viscosity-correction": "sutherland",
+            },
+            "solver-artificial-viscosity": {"max-artvisc": 0.01, "s0": 0.01, "kappa": 5},
+            "solver-plugin-source": SOURCE,
+            "soln-filter": {"nsteps": 1, "alpha": 1, "order": 8, "cutoff": 1},
+        }
+        | FORWARD_EULER,
+        untraced=("shocksensor",),
+        curved=5,
+        walls=True,
+    ),
+    "flux points among solution points, and gradients for a plugin": Case(
+        order=1,
+        settings=LOBATTO | FORWARD_EULER,
+        chains={FACES: 0, COLLOCATED: 1, CORRECTION: 0, f"{CORRECTION}, axnpby": 0, GRADIENTS: 0},
+        gradients=True,
+    ),
+    "a mixed mesh, anti-aliasing and single precision": Case(
+        "mixed",
+        order=1,
+        settings={"backend": {"precision": "single"}, "solver": {"anti-alias": "flux"}}
+        | QUADRATURE
+        | FORWARD_EULER,
+        chains={FACES: 0, PROJECTED: 3, CORRECTION: 0, f"{CORRECTION}, axnpby": 0},
+    ),
+}
+
+CASES = PACKED_CASES | {
     "hexahedra": Case("hex", 3),
     "tetrahedra": Case("tet", 3),
-    "prisms": Case("pri", 3),
-    "mixed with walls": Case("mixed"),
-    "order 0": Case(order=0, sums=()),
-    "single precision": Case(settings={"backend": {"precision": "single"}}),
-    "Euler": Case("mixed", settings={"solver": EULER}, sums=(DIVERGENCE,)),
-    "entropy filter": Case(settings={"solver": EULER | ENTROPY_FILTER}, sums=(DIVERGENCE,)),
+    "curved prisms": Case("pri", 3, curved=5),
+    "mixed with walls": Case("mixed", walls=True),
+    "order 0": Case(
+        order=0,
+        chains={FACES: 0, "M6, gradcoru, M0": 1, CORRECTION: 0, f"{CORRECTION}, axnpby": 0},
+    ),
+    "Euler and the entropy filter": Case(
+        "mixed",
+        settings={"solver": EULER | {"shock-capturing": "entropy-filter"}},
+        chains={INVISCID: 1, f"{INVISCID}, axnpby": 1},
+        untraced=("entropyfilter", "entropylocal"),
+    ),
     "anti-aliasing": Case(
         settings={
             "solver": {"anti-alias": "flux"},
             "solver-elements-hex": {"quad-pts": "gauss-legendre", "quad-deg": 7},
         },
-        sums=(GRADIENT, PROJECTED_DIVERGENCE),
+        chains={FACES: 0, PROJECTED: 3, CORRECTION: 0, f"{CORRECTION}, axnpby": 0},
     ),
-    "flux points among solution points": Case(
+    "adaptive steps": Case(
+        order=1,
         settings={
-            "solver-elements-hex": {"soln-pts": "gauss-legendre-lobatto"},
-            "solver-interfaces-quad": {"flux-pts": "gauss-legendre-lobatto"},
-        }
-    ),
-    "artificial viscosity, a source and a modal filter": Case(
-        settings={
-            "solver": {"shock-capturing": "artificial-viscosity"},
-            "solver-artificial-viscosity": {"max-artvisc": 0.01, "s0": 0.01, "kappa": 5},
-            "solver-plugin-source": {"rho": 0, "rhou": "rhou*cos(t)", "rhov": 0, "rhow": 0, "E": 0},
-            "soln-filter": {"nsteps": 1, "alpha": 1, "order": 8, "cutoff": 1},
-            "solver-time-integrator": {"scheme": "rk45"},
-        }
+            "solver-time-integrator": {
+                "scheme": "rk45",
+                "controller": "pi",
+                "atol": 1,
+                "rtol": 1,
+                "max-fact": 1.25,
+            },
+            "solver-plugin-source": SOURCE,
+        },
+        chains={FACES: 0, VISCOUS: 2, CORRECTION: 0, f"{CORRECTION}, rkvdh2": 0},
+        steps=4,
     ),
     "dual time with multigrid": Case(
         order=1,
         settings={
-            "solver-time-integrator": {
-                "formulation": "dual",
-                "scheme": "backward-euler",
-                "pseudo-scheme": "euler",
-                "pseudo-controller": "none",
-                "pseudo-dt": 0.001,
-                "pseudo-niters-min": 2,
-                "pseudo-niters-max": 2,
-                "pseudo-resid-tol": 1e-12,
-            },
+            "solver-time-integrator": DUAL_TIME,
             "solver-dual-time-integrator-multip": {"cycle": [(1, 1), (0, 1), (1, 1)]},
         },
+        chains={FACES: 0, VISCOUS: 2, "M6, gradcoru, M0": 1, CORRECTION: 0},
     ),
 }

@@ -7,15 +7,32 @@ import kiln
 import mock_cuda
 import numpy as np
 import pytest
-from kiln.pyfr import _halos, attach
-from kiln.pyfr._fusion import fuse
+from kiln.pyfr import _fuser, _halos, attach
+from kiln.pyfr._chains import find_chains
+from kiln.pyfr._functions import trace_chain
+from kiln.pyfr._kernels import FusedKernel
+from kiln.pyfr._program import UntraceableError
+from kiln.pyfr._provider import provider_of
 from kiln.pyfr._recording import Recording
 from pyfr.backends import get_backend
 from pyfr.backends.base import Kernel
 from pyfr.inifile import Inifile
 from pyfr.readers.native import NativeReader
 from pyfr.solvers import get_solver
-from pyfr_cases import CASES
+from pyfr_cases import (
+    CASES,
+    CORRECTION,
+    FACES,
+    FORWARD_EULER,
+    NAVIER_STOKES,
+    SOURCE,
+    VISCOUS,
+    Case,
+    chains_in,
+    lines_of,
+)
+
+HALVES = ("M4 - M6*M0, M6", "tflux, M0, M1 - M3*M2")
 
 
 @pytest.fixture
@@ -23,12 +40,14 @@ def mock(monkeypatch):
     return mock_cuda.install(monkeypatch)
 
 
-def solver_for(case, folder, **options):
+def solver_for(case, folder, tune="model", **options):
     case.write(folder, {"backend-cuda": {"device-id": 0}})
     config = Inifile((folder / "case.ini").read_text())
-    config.rename_section("soln-plugin-writer", "unused")
+    if not case.gradients:
+        config.rename_section("soln-plugin-writer", "unused")
+    config.set("soln-plugin-writer" if case.gradients else "unused", "basedir", folder)
     backend = get_backend("cuda", config)
-    attach(backend, **options)
+    attach(backend, tune=tune, **options)
     return get_solver(backend, NativeReader(str(folder / "mesh.pyfrm")).mesh, None, config)
 
 
@@ -37,48 +56,118 @@ def launches_in(cuda, graphs):
     return [launch for node in nodes for launch in node.launches]
 
 
+def addresses(launch):
+    return [view.address for view in launch.views]
+
+
 @pytest.mark.parametrize("name", CASES)
-def test_each_kind_of_case_has_its_sums_fused(name, mock, tmp_path, capsys):
-    solver_for(CASES[name], tmp_path).run()
-    log = re.sub(r" \(\d+ x \d+\)", "", capsys.readouterr().err)
-    assert set(re.findall("fused (.*), n =", log)) == set(CASES[name].sums)
+def test_each_kind_of_case_has_its_chains_fused(name, mock, tmp_path, capsys):
+    solver_for(CASES[name], tmp_path).step(0, 1)
+    log = capsys.readouterr().err
+    assert chains_in(log) == CASES[name].chains
+    untraced = {line.partition(":")[0] for line in lines_of(log, "did not trace")}
+    assert untraced == set(CASES[name].untraced)
     assert "did not fuse" not in log
 
 
-def test_each_bank_is_paired_within_its_own_graphs(mock, tmp_path):
+def test_one_plan_serves_each_pair_of_banks_in_its_own_graphs(mock, tmp_path):
     cuda, device = mock
-    system = solver_for(CASES["hexahedra"], tmp_path).system
-    (banks,), (gradient,) = system.ele_banks, system.eles_vect_upts
+    system = solver_for(Case(order=1), tmp_path).system
+    (banks,) = system.ele_banks
     for source, result in [(0, 1), (1, 1), (2, 0)]:
-        graphs = system._rhs_graphs(source, result)
-        sums = [launch for launch in launches_in(cuda, graphs) if len(launch) == 3]
-        assert len(sums) == 2
-        assert (sums[0][0], sums[0][2]) == (banks[source].data, gradient.data)
-        assert sums[1][2] == banks[result].data
-    assert device.planned == 3  # M0 and the two sums, but not their terms.
+        cuda.launched.clear()
+        system.rhs(0, source, result)
+        faces, flux = map(addresses, launches_in(cuda, system._rhs_graphs(source, result)))
+        (correction,) = map(addresses, cuda.launched)
+        assert faces[0] == flux[0] == banks[source].data
+        assert flux[-1] == correction[0] == correction[-1] == banks[result].data
+    assert (len(device.element_plans), device.planned) == (3, 0)
 
 
-def test_fusion_keeps_every_node_and_edge(mock, tmp_path):
-    cuda, _ = mock
+def test_each_region_has_a_launch_on_its_own_elements(mock, tmp_path):
+    system = solver_for(Case("tet", curved=5), tmp_path).system
+    _, curved, straight = launches_in(mock[0], system._rhs_graphs(0, 1))
+    assert [launch.views[0].shape[0] for launch in (curved, straight)] == [32, 130]
+    assert addresses(straight)[-1] - addresses(curved)[-1] == 32 * 5 * 8
 
-    def edges(fuse):
-        system = solver_for(CASES["mixed with walls"], tmp_path / str(fuse), fuse=fuse).system
-        graphs = [cuda.graphs[int(graph.graph)] for graph in system._rhs_graphs(0, 1)]
-        return [[[list(g).index(i) for i in node.after] for node in g.values()] for g in graphs]
 
-    assert edges(fuse=True) == edges(fuse=False)
+def test_each_stage_is_launched_with_its_own_time_and_weights(mock, tmp_path):
+    solver = solver_for(Case(order=1, settings={"solver-plugin-source": SOURCE}), tmp_path)
+    for t, dt in [(0, 6), (6, 6), (12, 12)]:
+        mock[0].launched.clear()
+        solver.step(t, dt)
+        assert [list(launch.scalars) for launch in mock[0].launched] == [
+            [t, 1, dt / 2],
+            [t + dt / 2, dt / 6, 1, dt / 3, dt / 2, 1],
+            [t + dt / 2, 1, dt / 3, dt, 1],
+            [t + dt, 1, dt / 6],
+        ]
+
+
+def test_an_update_that_is_bound_again_first_runs_as_it_was(mock, tmp_path):
+    solver = solver_for(Case(order=1), tmp_path)
+    with provider_of(solver.backend)._backlog.stepping():
+        solver.system.rhs(0, 0, 1)
+        solver._add(1.0, 0, 0.5, 1)
+        assert not mock[0].launched
+        solver._add(1.0, 0, 0.25, 1)
+    assert [launch.scalars for launch in mock[0].launched] == [(1, 0.5)]
+
+
+def test_a_source_that_cannot_be_traced_leaves_the_rest_fused(mock, tmp_path, capsys):
+    settings = {"solver-plugin-source": SOURCE | {"E": "erf(x)"}}
+    solver_for(Case(order=1, settings=settings | FORWARD_EULER), tmp_path).run()
+    log = capsys.readouterr().err
+    assert lines_of(log, "did not trace") == ["negdivconf: it calls erf"]
+    assert chains_in(log).keys() == {FACES, VISCOUS}
+    assert [line.partition(",")[0] for line in lines_of(log, "took")] == ["M3"]
+
+
+def test_a_chain_that_cannot_be_planned_stays_apart(mock, tmp_path, capsys, monkeypatch):
+    def refuse(*_):
+        raise kiln.UnsupportedError("it does not fit\nand more")
+
+    monkeypatch.setattr(kiln._core, "plan_per_element", refuse)
+    solver_for(Case(order=1, settings=FORWARD_EULER), tmp_path).run()
+    log = capsys.readouterr().err
+    chains = (FACES, VISCOUS, CORRECTION, *HALVES)
+    assert lines_of(log, "did not fuse") == [f"[{chain}]: it does not fit" for chain in chains]
+    assert len(lines_of(log, "took")) == 5
+
+
+def test_a_slower_chain_is_halved_and_never_timed_again(mock, tmp_path, capsys, monkeypatch):
+    def seconds_for(_, kernels):
+        is_slow = isinstance(kernels[0], FusedKernel) and len(kernels[0].chain.kernels) == 5
+        return 100 if is_slow else len(kernels)
+
+    monkeypatch.setenv("KILN_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setattr(_fuser, "seconds_for", seconds_for)
+    # The gradient goes from one half to the other through memory, and the flux stays on chip.
+    halved = {chain: count for chain, count in NAVIER_STOKES.items() if chain != VISCOUS}
+    halved |= {HALVES[0]: 0, HALVES[1]: 1}
+    starts = [("stored", False, False), ("cached", True, True), ("cached", False, True)]
+    starts += [("stored", False, True), ("model", False, False), ("fresh", True, True)]
+    for number, (tune, times, drops) in enumerate(starts):
+        solver_for(Case(order=1, steps=1), tmp_path / str(number), tune).run()
+        log = capsys.readouterr().err
+        assert bool(lines_of(log, "timed")) == times
+        assert (
+            lines_of(log, "did not fuse") == [f"[{VISCOUS}]: its kernels are faster apart"] * drops
+        )
+        assert chains_in(log) == (halved if drops else NAVIER_STOKES)
 
 
 class Pair:
-    """`c = A*b1` and `c += A*b2`, with kernels to put round them."""
+    """`c = A*b1` and `b2 = A*c`, with kernels to put round them. `c` is declared a temporary."""
 
     def __init__(self):
         self.backend = backend = get_backend("cuda", Inifile("[backend-cuda]\ndevice-id = 0"))
         attach(backend)
-        self.a = backend.const_matrix(np.eye(4))
+        self.a = backend.const_matrix(np.eye(4) + 1)
         self.b1, self.b2, self.c, self.other = (backend.matrix((4, 32)) for _ in range(4))
         self.first = self.mul(self.b1, self.c)
-        self.second = self.mul(self.b2, self.c, beta=1)
+        self.second = self.mul(self.c, self.b2)
+        self.lines = []
 
     def mul(self, b, out, **scalars):
         return self.backend.kernel("mul", self.a, b, out, **scalars)
@@ -87,15 +176,23 @@ class Pair:
         zero = np.zeros(1, int)
         return self.backend.xchg_view(np.array([matrix.mid]), zero, zero)
 
-    def fuse(self, *steps):
-        """Each step is a kernel and those that it follows. Returns why the pair is left apart."""
+    def graph(self, *nodes):
+        """Each node is a kernel and those that it follows."""
         graph = Recording()
-        for kernel, *after in steps:
+        for kernel, *after in nodes:
             graph.add(kernel, after)
-        reasons = [reason for _, reason in fuse([graph])]
-        kept = [node.kernel for node in graph.nodes]
-        assert (self.first in kept, self.second in kept) == (bool(reasons), bool(reasons))
-        return reasons
+        graph.group([], [[(self.first, "out"), (self.second, "b")]])
+        return graph
+
+    def chains(self, graph, *others):
+        steps_of = provider_of(self.backend)._catalogue.steps_of
+        steps = {kernel: steps for kernel in graph.kernels if (steps := steps_of(kernel))}
+        return find_chains(graph, [steps], [graph, *others], self.lines.append)
+
+    def results(self, graph, *others):
+        (chain,) = self.chains(graph, *others)
+        (region,) = trace_chain(chain)
+        return [port.matrix for port in region.ports[-len(region.function.results) :]]
 
 
 @pytest.fixture
@@ -103,70 +200,93 @@ def pair(mock):
     return Pair()
 
 
-RESULT = "another kernel may use the result of the first"
-INPUT = "another kernel may change the input of the first"
-
-HAZARDS = {
-    "reads the result": (lambda p: p.mul(p.c, p.other), RESULT),
-    "reads a slice": (lambda p: Kernel({"u": (0, p.c.slice(1, 2))}), RESULT),
-    "has an alias": (lambda p: Kernel([p.backend.matrix((1, 32), aliases=p.c)]), RESULT),
-    "packs a view": (lambda p: Kernel([p.view_of(p.c)]), RESULT),
-    "has a view": (lambda p: Kernel({}, {"u": (0, p.view_of(p.c).view)}), RESULT),
-    "declares nothing": (lambda p: Kernel(), RESULT),
-    "writes the input": (lambda p: p.mul(p.other, p.b1), INPUT),
-    "may write the input": (lambda p: Kernel([p.b1]), INPUT),
-    "has a part that does": (lambda p: p.backend.ordered_meta_kernel([Kernel([p.b1])]), INPUT),
+READERS = {
+    "has it": lambda p: Kernel([p.c]),
+    "has a slice": lambda p: Kernel({"u": (0, p.c.slice(1, 2))}),
+    "has an alias": lambda p: Kernel([p.backend.matrix((1, 32), aliases=p.c)]),
+    "packs a view": lambda p: Kernel([p.view_of(p.c)]),
+    "has a view": lambda p: Kernel({}, {"u": (0, p.view_of(p.c).view)}),
+    "declares nothing": lambda p: Kernel(),
+    "has a part that has it": lambda p: p.backend.ordered_meta_kernel([Kernel([p.c])]),
 }
 
 
-@pytest.mark.parametrize("name", HAZARDS)
-def test_a_hazard_stops_fusion_unless_it_is_before_or_after_both(name, pair):
-    make, reason = HAZARDS[name]
-    first, second, hazard = pair.first, pair.second, make(pair)
-    assert pair.fuse([first], [hazard, first], [second, hazard]) == [reason]
-    assert pair.fuse([first], [second, first], [hazard, first]) == [reason]
-    assert pair.fuse([hazard], [first, hazard], [second, first]) == []
-    assert pair.fuse([first], [second, first], [hazard, second]) == []
+@pytest.mark.parametrize("name", READERS)
+def test_a_temporary_is_stored_if_a_kernel_of_any_graph_may_read_it(name, pair):
+    chain, reader = ([pair.first], [pair.second, pair.first]), READERS[name](pair)
+    assert pair.results(pair.graph(*chain, [Kernel([pair.other]), pair.second])) == [pair.b2]
+    assert pair.results(pair.graph(*chain, [reader, pair.second])) == [pair.c, pair.b2]
+    assert pair.results(pair.graph(*chain), pair.graph([reader])) == [pair.c, pair.b2]
 
 
-def test_harmless_kernels_between_do_not_stop_fusion(pair):
-    for between in (pair.mul(pair.b1, pair.other), Kernel([pair.b2])):
-        assert pair.fuse([pair.first], [between, pair.first], [pair.second, between]) == []
+def test_what_pyfr_does_not_declare_a_temporary_is_stored(pair):
+    graph = pair.graph([pair.first], [pair.second, pair.first])
+    graph.temporaries.clear()
+    assert pair.results(graph) == [pair.c, pair.b2]
 
 
-def test_a_halo_is_not_read_later_than_pyfr_meant(pair):
-    pair.first = pair.mul(pair.backend.xchg_matrix((4, 32)), pair.c)
-    reasons = pair.fuse([pair.first], [pair.second, pair.first])
-    assert reasons == ["MPI may touch an operand of the first"]
+def test_a_temporary_that_is_read_first_is_stored(pair):
+    pair.first = pair.mul(pair.b1, pair.c, beta=1)
+    assert pair.results(pair.graph([pair.first], [pair.second, pair.first])) == [pair.c, pair.b2]
 
 
-def test_only_an_ordered_plain_sum_is_fused(pair):
-    for second, after in [
-        (pair.mul(pair.b2, pair.c, beta=0.5), [pair.first]),
-        (pair.mul(pair.b2, pair.c, alpha=2, beta=1), [pair.first]),
-        (pair.mul(pair.b2, pair.other, beta=1), [pair.first]),
-        (pair.second, []),
-    ]:
-        graph = Recording()
-        graph.add(pair.first)
-        graph.add(second, after)
-        fuse([graph])
-        assert [node.kernel for node in graph.nodes] == [pair.first, second]
+def test_a_kernel_that_has_to_run_between_keeps_two_apart(pair):
+    x, y = Kernel([pair.other]), Kernel([pair.other])
+    assert not pair.chains(pair.graph([pair.first], [x, pair.first], [y, x], [pair.second, y]))
+    assert pair.lines == [
+        "did not fuse operator (4 x 4) with operator (4 x 4): "
+        "another kernel has to run between them"
+    ]
 
 
-@pytest.mark.parametrize(("exchanging", "fused"), [(0, False), (1, True)])
-def test_a_product_is_not_moved_out_of_an_exchange(exchanging, fused, pair):
-    graphs = [Recording(), Recording()]
-    graphs[0].add(pair.first)
-    graphs[1].add(pair.second)
-    graphs[exchanging].add_mpi_req(object())
-    assert (fuse(graphs) == []) == fused
-    assert len(graphs[1].nodes[0].kernel.products) == 1 + fused
+def test_two_chains_never_wait_for_each_other(pair):
+    copies = [pair.backend.matrix((4, 32)) for _ in range(2)]
+    third, fourth = pair.mul(pair.other, copies[0]), pair.mul(*copies)
+    crossed = [pair.first], [third], [pair.second, pair.first, third], [fourth, third, pair.first]
+    assert [list(c.kernels) for c in pair.chains(pair.graph(*crossed))] == [
+        [pair.first, pair.second]
+    ]
+
+
+def test_kernels_that_only_read_the_same_memory_stay_apart(pair):
+    other = pair.mul(pair.b1, pair.other)
+    assert not pair.chains(pair.graph([pair.first], [other, pair.first]))
+
+
+def test_a_chain_with_an_alias_or_a_halo_is_refused(pair):
+    aliased = pair.mul(pair.backend.matrix((4, 32), aliases=pair.c), pair.b2)
+    with pytest.raises(UntraceableError, match="two of its matrices share memory"):
+        pair.results(pair.graph([pair.first], [aliased, pair.first]))
+    to_halo = pair.mul(pair.c, pair.backend.xchg_matrix((4, 32)))
+    assert not pair.chains(pair.graph([pair.first], [to_halo, pair.first]))
+
+
+def test_a_stand_in_keeps_every_order_and_has_no_edge_twice():
+    graph, calls = Recording(), []
+    graph.add("first")
+    graph.add("pack", ["first"])
+    graph.add_mpi_req("send", ["first", "pack"])
+    graph.add("unpack")
+    graph.add("second", ["first", "unpack"], pdeps=["pack"])
+    graph.add("last", ["first", "second"], pdeps=["second", "pack"])
+    graph.replace(["first", "second"], "fused")
+
+    def note(*call):
+        calls.append(call)
+
+    graph.replay(SimpleNamespace(add=note, add_mpi_req=note, commit=list))
+    assert calls == [
+        ("unpack", [], []),
+        ("fused", ["unpack"], []),
+        ("pack", ["fused"], []),
+        ("last", ["fused"], ["pack"]),
+        ("send", ["fused", "pack"]),
+    ]
 
 
 def test_a_product_outside_graphs_goes_to_the_stream(pair, mock):
     pair.backend.run_kernels([pair.first, pair.second])
-    assert mock[0].launched == [(pair.b1.data, pair.c.data), (pair.b2.data, pair.c.data)]
+    assert mock[0].launched == [(pair.b1.data, pair.c.data), (pair.c.data, pair.b2.data)]
 
 
 def test_what_kiln_cannot_take_is_left_to_pyfr(pair, capsys):

@@ -13,7 +13,20 @@ import h5py
 import kiln
 import numpy as np
 import pytest
-from pyfr_cases import CASES, DIVERGENCE, EULER, GRADIENT, Case
+from pyfr_cases import (
+    CASES,
+    CORRECTION,
+    EULER,
+    FACES,
+    FORWARD_EULER,
+    INVISCID,
+    NAVIER_STOKES,
+    PACKED_CASES,
+    VISCOUS,
+    Case,
+    chains_in,
+    lines_of,
+)
 
 LAUNCHER = [sys.executable, "-m", "kiln.pyfr"]
 MPIRUN = ["mpirun", "--oversubscribe", "--bind-to", "none", "--mca", "oob_tcp_if_include", "lo"]
@@ -28,6 +41,8 @@ PLATFORM = subprocess.check_output(
 ).strip()
 # PoCL gives each rank a device of its own, and they share a GPU.
 ON_POCL = PLATFORM == "Portable Computing Language"
+# PoCL would compile each kernel a second time, for its size of work-group.
+POCL = {"POCL_DEVICES": "pthread pthread", "POCL_WORK_GROUP_SPECIALIZATION": "0"}
 # Compiling takes most of the time, so GiMMiK tries one kernel.
 SETTINGS = {
     "backend-cuda": {"device-id": 0, "gimmik-nkerns": 1, "cublas-nkerns": 1},
@@ -50,12 +65,13 @@ class Run:
     log: str
     start: np.ndarray
     end: np.ndarray
+    output: Path
 
     def lines(self, verb):
-        return re.findall(f"^kiln: {verb} (.*)", re.sub(r" \(\d+ x \d+\)", "", self.log), re.M)
+        return lines_of(self.log, verb)
 
     def products(self, verb):
-        return {re.split("[,:] ", line)[0] for line in self.lines(verb)}
+        return {re.split("[,:] ", line)[0] for line in self.lines(verb) if line[0] != "["}
 
     def assert_agrees_with(self, reference):
         rounding = 100 * np.finfo(reference.end.dtype).eps * np.abs(reference.end).max()
@@ -76,10 +92,12 @@ class Simulation:
         self._environment = os.environ | OPEN_MPI | caches
         self.reference = functools.cache(lambda ranks: self.run(ranks, "--without-kiln"))
 
-    def run(self, ranks, *options, **environment):
+    def run(self, ranks, *options, restart=None, **environment):
         output = Path(tempfile.mkdtemp(dir=self._folder))
         mpirun = [*MPIRUN, "-n", str(ranks)] if ranks > 1 else []
         case = ["run", "-b", self.backend, "../mesh.pyfrm", "../case.ini"]
+        if restart:
+            case[0], case[-1:] = "restart", [restart, case[-1]]
         done = subprocess.run(
             [*mpirun, *LAUNCHER, *options, *case],
             cwd=output,
@@ -89,89 +107,93 @@ class Simulation:
             timeout=600,
         )
         assert done.returncode == 0, done.stderr
-        return Run(done.stderr, *(read_solution(output / f"vortex-{n}.pyfrs") for n in (0, 1)))
+        files = [restart] * bool(restart) + sorted(output.glob("*.pyfrs"))
+        return Run(done.stderr, read_solution(files[0]), read_solution(files[-1]), output)
 
 
 @pytest.fixture(scope="module")
 def caches(tmp_path_factory):
     folder = tmp_path_factory.mktemp("caches")
     names = ["KILN_CACHE_DIR", "PYFR_OCL_CACHE_DIR", "PYFR_CUDA_CACHE_DIR"]
-    return {name: str(folder / name) for name in names} | {"POCL_DEVICES": "pthread pthread"}
+    return {name: str(folder / name) for name in names} | POCL
 
 
-@pytest.fixture(
-    scope="module",
-    params=[pytest.param("opencl", marks=needs_opencl), pytest.param("cuda", marks=needs_cuda)],
-)
+BACKENDS = [pytest.param("opencl", marks=needs_opencl), pytest.param("cuda", marks=needs_cuda)]
+PRODUCTS = {"M0", "M4 - M6*M0", "M6", "M1 - M3*M2", "M3"}
+
+
+@pytest.fixture(scope="module", params=BACKENDS)
 def vortex(request, tmp_path_factory, caches):
     return Simulation(Case(order=1), request.param, tmp_path_factory.mktemp("vortex"), caches)
 
 
-def test_one_rank_fuses_both_sums(vortex):
-    run = vortex.run(1, "--tune=model")
-    run.assert_agrees_with(vortex.reference(1))
-    assert run.products("took") == {"M0"}
-    assert run.products("fused") == {GRADIENT, DIVERGENCE}
-    assert "kiln:" not in vortex.reference(1).log
-
-
-def test_two_ranks_keep_their_overlap(vortex):
-    run = vortex.run(2, "--tune=model")
-    run.assert_agrees_with(vortex.reference(2))
-    assert run.products("fused") == {GRADIENT}
-    assert set(run.lines("did not fuse")) == {
-        f"{DIVERGENCE} for steps: the first overlaps an MPI exchange",
-        f"{GRADIENT} for plugins: the first overlaps an MPI exchange",
-    }
-    assert len(run.lines("using")) == (2 if vortex.backend == "opencl" and ON_POCL else 1)
-
-
 @pytest.mark.parametrize("ranks", [1, 2])
-def test_without_fusion(vortex, ranks):
-    run = vortex.run(ranks, "--tune=model", "--no-fuse")
+def test_each_stage_is_three_kernels(vortex, ranks):
+    """The second run restarts from the first one's initial solution."""
+    restart = vortex.reference(1).output / "vortex-0.pyfrs" if ranks > 1 else None
+    run = vortex.run(ranks, "--tune=model", restart=restart)
     run.assert_agrees_with(vortex.reference(ranks))
-    assert run.products("took") == {"M0", "M4 - M6*M0", "M6", "M1 - M3*M2", "M3"}
+    assert chains_in(run.log) == NAVIER_STOKES
+    assert not run.lines("took") + run.lines("did not") + run.lines("timed")
+    assert len(run.lines("using")) == (ranks if vortex.backend == "opencl" and ON_POCL else 1)
+    assert "kiln:" not in vortex.reference(ranks).log
+
+
+def test_without_fusion(vortex):
+    run = vortex.run(2, "--tune=model", "--no-fuse")
+    run.assert_agrees_with(vortex.reference(2))
+    assert run.products("took") == PRODUCTS
     assert not run.lines("fused")
 
 
-def test_one_rank_tunes_for_all_and_only_once(vortex, tmp_path):
-    for origin in ("tuned", "stored"):
-        run = vortex.run(2, KILN_CACHE_DIR=str(tmp_path))
-        run.assert_agrees_with(vortex.reference(2))
-        choices = run.lines("took") + run.lines("fused")
-        assert len(choices) == len(run.products("took") | run.products("fused")) == 6
-        assert all(choice.endswith(f"({origin} on rank 0)") for choice in choices)
-
-
-def test_comparing_times_each_provider_and_leaves_the_solution(vortex):
+def test_comparing_times_each_provider_and_chain_and_leaves_the_solution(vortex):
     run = vortex.run(1, "--tune=model", "--compare")
     run.assert_agrees_with(vortex.reference(1))
-    assert run.products("timed") == {"M0", GRADIENT, DIVERGENCE}
-    assert all(re.search(r"kiln [\d.]+ us, GiMMiK [\d.]+ us", line) for line in run.lines("timed"))
+    assert run.products("timed") == PRODUCTS
+    times = dict(line.split(": ") for line in run.lines("timed"))
+    assert all(re.match(r"kiln [\d.]+ us, GiMMiK [\d.]+ us", times[name]) for name in PRODUCTS)
+    for chain in NAVIER_STOKES:
+        assert re.fullmatch(r"fused [\d.]+ us, apart [\d.]+ us", times[f"[{chain}]"])
 
 
-@needs_cuda
-@pytest.mark.parametrize("name", CASES)
-def test_each_kind_of_case_agrees(name, tmp_path, caches):
-    simulation = Simulation(CASES[name], "cuda", tmp_path, caches)
-    run = simulation.run(1, "--tune=model")
-    run.assert_agrees_with(simulation.reference(1))
-    assert run.products("fused") == set(CASES[name].sums)
+def test_one_rank_tunes_and_times_for_all_and_only_once(vortex, tmp_path):
+    """Which chains are the faster fused is up to the device."""
+    first, second = (vortex.run(2, KILN_CACHE_DIR=str(tmp_path)) for _ in range(2))
+    for run, origin in [(first, "tuned"), (second, "stored")]:
+        run.assert_agrees_with(vortex.reference(2))
+        choices = [line for line in run.lines("(?:took|fused)") if "axnpby" not in line]
+        assert choices
+        assert all(choice.endswith(f"({origin} on rank 0)") for choice in choices)
+    timed = [line.partition(":")[0] for line in first.lines("timed")]
+    assert [timed.count(f"[{chain}]") for chain in (FACES, VISCOUS, CORRECTION)] == [1, 1, 1]
+    assert not second.lines("timed")
+    assert second.lines("did not fuse") == first.lines("did not fuse")
 
 
-@pytest.mark.parametrize(
-    "backend",
-    [pytest.param("opencl", marks=needs_opencl), pytest.param("cuda", marks=needs_cuda)],
-)
+KINDS = [pytest.param(name, "opencl", 1, marks=needs_opencl) for name in PACKED_CASES] + [
+    pytest.param(name, "cuda", ranks, marks=needs_cuda) for name in CASES for ranks in (1, 2)
+]
+
+
+@pytest.mark.parametrize(("name", "backend", "ranks"), KINDS)
+def test_each_kind_of_case_agrees(name, backend, ranks, tmp_path, caches):
+    simulation = Simulation(CASES[name], backend, tmp_path, caches)
+    run = simulation.run(ranks, "--tune=model")
+    run.assert_agrees_with(simulation.reference(ranks))
+    assert chains_in(run.log) == CASES[name].chains
+    assert not run.lines("did not fuse")
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
 def test_euler_on_two_ranks_fuses_and_agrees_with_one_rank(backend, tmp_path, caches):
     """Each stage has one exchange, so only kiln keeps a halo from arriving too early."""
-    case = Case(order=1, settings={"solver": EULER}, steps=32)
+    case = Case(order=1, settings={"solver": EULER} | FORWARD_EULER, steps=128)
     simulation = Simulation(case, backend, tmp_path, caches)
     run = simulation.run(2, "--tune=model")
     run.assert_agrees_with(simulation.reference(1))
     simulation.reference(2).assert_agrees_with(simulation.reference(1))
-    assert run.products("fused") == {DIVERGENCE}
-    assert not run.lines("did not fuse")
+    assert chains_in(run.log) == {INVISCID: 1, f"{INVISCID}, axnpby": 1}
+    assert run.products("took") == {"M0"}
 
 
 def refusal(*arguments, **environment):

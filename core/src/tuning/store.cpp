@@ -77,7 +77,7 @@ bool is_newer_record(const std::filesystem::path& file) {
 
 }  // namespace
 
-std::vector<std::string> recall_choices(const TuningKey& key) {
+std::vector<std::string> detail::recall_choices(const TuningKey& key) {
   const std::filesystem::path name = file_name(key);
   Record record = read_record(name);
   if (!record.damage.empty()) {
@@ -87,7 +87,7 @@ std::vector<std::string> recall_choices(const TuningKey& key) {
   return std::move(record.variants);
 }
 
-void remember_choice(const TuningKey& key, const std::string& variant) {
+void detail::remember_choice(const TuningKey& key, const std::string& variant) {
   const std::filesystem::path name = file_name(key);
   Record record = read_record(name);
   if (record.is_newer) {

@@ -1,4 +1,4 @@
-"""Runs PyFR with kiln as its provider of matrix products. Other arguments go to PyFR."""
+"""Runs PyFR with its element kernels fused by kiln. Other arguments go to PyFR."""
 
 import argparse
 import sys
@@ -21,8 +21,8 @@ def make_parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add("--no-fuse", dest="fuse", action="store_false", help="run each product by itself")
-    add("--compare", action="store_true", help="also time every provider on each product")
+    add("--no-fuse", dest="fuse", action="store_false", help="take only the matrix products")
+    add("--compare", action="store_true", help="also time each product and each chain")
     add("--tune", choices=get_args(Tune), default="cached", help="default: %(default)s")
     add("--without-kiln", action="store_true", help="use PyFR's own providers, for a reference")
     return parser

@@ -11,8 +11,9 @@ def attach(
 ) -> None:
     """Puts kiln ahead of the other providers of a PyFR backend, "cuda" or "opencl".
 
-    Call it on every rank, before the solver is made. With `fuse`, two products that add up to one
-    matrix run as one, where that is safe. With `compare`, every provider is timed on each product.
+    Call it on every rank, before the solver is made. With `fuse`, each run of element-local kernels
+    becomes one, where that is safe and faster. With `compare`, every provider is timed on each
+    product, and each fused kernel beside those that it replaces.
     """
     require_pyfr()
     from kiln.pyfr._provider import Provider  # It imports PyFR's internals, so not before now.

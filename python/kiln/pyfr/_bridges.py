@@ -1,13 +1,17 @@
 """How kiln reaches the device, memory and queue of each of PyFR's backends."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Any
 
 import kiln
+from kiln.pyfr._memory import variables_in
+
+Launches = Sequence[kiln.Launch]  # They may run in any order, or at once.
 
 
 class Bridge(ABC):
-    """Its last two methods are those of PyFR's kernels. A launch of None only keeps the order."""
+    """Its last two methods are those of PyFR's kernels."""
 
     def __init__(self, device: kiln.Device) -> None:
         self.device = device
@@ -19,15 +23,31 @@ class Bridge(ABC):
         return self._streams[theirs]
 
     def borrow(self, matrix: Any) -> kiln.Matrix:
-        size = ((matrix.nrow - 1) * matrix.leaddim + matrix.ncol) * matrix.itemsize
-        buffer = self.device.borrow_buffer(int(matrix.basedata), matrix.offset, size)
+        buffer = self._buffer(matrix)
         return kiln.Matrix(buffer, matrix.dtype, matrix.nrow, matrix.ncol, matrix.leaddim)
 
-    @abstractmethod
-    def add_to_graph(self, launch: kiln.Launch | None, graph: Any, after: list[Any]) -> Any: ...
+    def view(self, matrix: Any, rows: range, elements: range) -> kiln.View:
+        """As (elements, variables, points). The first element must start a block."""
+        variables, block = variables_in(matrix), matrix.backend.soasz
+        return kiln.View.blocked(
+            self._buffer(matrix),
+            matrix.dtype,
+            shape=(len(elements), variables, len(rows)),
+            strides=(1, block, matrix.leaddim),
+            block=block,
+            block_stride=block * variables,
+            origin=rows.start * matrix.leaddim + elements.start * variables,
+        )
+
+    def _buffer(self, matrix: Any) -> kiln.Buffer:
+        size = ((matrix.nrow - 1) * matrix.leaddim + matrix.ncol) * matrix.itemsize
+        return self.device.borrow_buffer(int(matrix.basedata), matrix.offset, size)
 
     @abstractmethod
-    def run(self, launch: kiln.Launch | None, *arguments: Any) -> Any: ...
+    def add_to_graph(self, launches: Launches, graph: Any, after: list[Any]) -> Any: ...
+
+    @abstractmethod
+    def run(self, launches: Launches, *arguments: Any) -> Any: ...
 
 
 def open_nvidia(index: int) -> kiln.Device:
@@ -46,20 +66,22 @@ class CudaBridge(Bridge):
         super().__init__(open_nvidia(backend.cuda.dev))
         self._capture = backend.cuda.create_stream()
 
-    def add_to_graph(self, launch: kiln.Launch | None, graph: Any, after: list[Any]) -> Any:
-        if launch is None:
-            return graph.graph.add_empty(after)
+    def add_to_graph(self, launches: Launches, graph: Any, after: list[Any]) -> Any:
+        nodes = [graph.graph.add_graph(self._captured(launch), after) for launch in launches]
+        return nodes[0] if len(nodes) == 1 else graph.graph.add_empty(nodes)
+
+    def _captured(self, launch: kiln.Launch) -> Any:
         stream = self.stream(self._capture)
         self._capture.begin_capture()
         try:
             stream.launch(launch)
         finally:
             child = self._capture.end_capture()
-        return graph.graph.add_graph(child, after)
+        return child
 
-    def run(self, launch: kiln.Launch | None, *arguments: Any) -> None:
+    def run(self, launches: Launches, *arguments: Any) -> None:
         (stream,) = arguments
-        if launch is not None:
+        for launch in launches:
             self.stream(stream).launch(launch)
 
 
@@ -68,17 +90,17 @@ class OpenClBridge(Bridge):
         cl = backend.cl
         super().__init__(kiln.adopt("opencl", cl.ctx, device_id=int(cl.dev), owner=cl))
 
-    def add_to_graph(self, launch: kiln.Launch | None, graph: Any, after: list[Any]) -> None:
+    def add_to_graph(self, launches: Launches, graph: Any, after: list[Any]) -> None:
         """On OpenCL, PyFR's graph is a loop over `run`."""
 
-    def run(self, launch: kiln.Launch | None, *arguments: Any) -> Any:
-        return self._enqueue(launch, *arguments)
+    def run(self, launches: Launches, *arguments: Any) -> Any:
+        return self._enqueue(launches, *arguments)
 
     def _enqueue(
-        self, launch: kiln.Launch | None, queue: Any, after: Any = None, wants_event: bool = False
+        self, launches: Launches, queue: Any, after: Any = None, wants_event: bool = False
     ) -> Any:
         # A launch follows all that is ahead of it, on an out-of-order queue too.
-        if launch is not None:
+        for launch in launches:
             self.stream(queue).launch(launch)
         return queue.marker() if wants_event else None
 

@@ -1,6 +1,6 @@
-"""kiln's products, in the form of PyFR's kernels."""
+"""kiln's products and fused chains, in the form of PyFR's kernels."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +10,8 @@ from pyfr.backends.base import Kernel
 
 import kiln
 from kiln.pyfr._bridges import Bridge
+from kiln.pyfr._chains import Chain
+from kiln.pyfr._functions import Region, trace_chain
 
 
 def describe_operator(a: Any) -> str:
@@ -31,64 +33,82 @@ class Product:
 
 
 class ProductKernel(Kernel):  # type: ignore[misc]
-    """One product, or a sum in which each later one adds to the result of the first.
+    """It is planned only when it is needed.
 
-    PyFR asks for many products that it never runs, and others end up fused, so a kernel is planned
-    only when it is needed. Its `dt` stays NaN, which keeps PyFR from asking other providers.
+    PyFR asks for many products that it never runs, and others end up fused. Its `dt` stays NaN,
+    which keeps PyFR from asking other providers.
     """
 
     def __init__(
-        self, products: list[Product], bridge: Bridge, plan: Callable[["ProductKernel"], None]
+        self, product: Product, bridge: Bridge, plan: Callable[["ProductKernel"], None]
     ) -> None:
-        self.out, self.alpha, self.beta = products[0].out, products[0].alpha, products[0].beta
-        super().__init__(mats=[self.out, *(product.b for product in products)])
-        self.products = products
+        super().__init__(mats={"b": (0, product.b), "out": (1, product.out)})
+        self.product = product
         self.launch: kiln.Launch | None = None
         self._bridge = bridge
         self._plan = plan
 
     def __str__(self) -> str:
-        return " + ".join(describe_operator(product.a) for product in self.products)
-
-    def plus(self, other: "ProductKernel") -> "ProductKernel":
-        return ProductKernel(self.products + other.products, self._bridge, self._plan)
-
-    def placeholder(self) -> "Placeholder":
-        return Placeholder(self._bridge)
+        return describe_operator(self.product.a)
 
     def use(self, plan: kiln.MatmulPlan) -> None:
         borrow = self._bridge.borrow
-        self.launch = plan.bind([borrow(product.b) for product in self.products], borrow(self.out))
+        self.launch = plan.bind([borrow(self.product.b)], borrow(self.product.out))
 
     def add_to_graph(self, graph: Any, after: list[Any]) -> Any:
-        if self.launch is None:
-            self._plan(self)
-        return self._bridge.add_to_graph(self.launch, graph, after)
+        return self._bridge.add_to_graph(self._launches(), graph, after)
 
     def run(self, *arguments: Any) -> Any:
+        return self._bridge.run(self._launches(), *arguments)
+
+    def _launches(self) -> list[kiln.Launch]:
         if self.launch is None:
             self._plan(self)
-        return self._bridge.run(self.launch, *arguments)
+        assert self.launch
+        return [self.launch]
 
 
-class Placeholder(Kernel):  # type: ignore[misc]
-    """Stands where a fused product stood, so that all that was ordered through it still is."""
+class Part:
+    """A fused kernel's launch on one region of the mesh."""
 
-    def __init__(self, bridge: Bridge) -> None:
-        super().__init__()
+    def __init__(self, region: Region, bridge: Bridge) -> None:
+        self.region = region
+        self.views = [bridge.view(*port, region.elements) for port in region.ports]
+        self.variant = ""
+
+    def use(self, plan: kiln.PerElementPlan) -> None:
+        self.variant = plan.explain().variant
+        self._numbers = self._numbers_now()
+        self._launch = plan.bind(*self.views, *self._numbers)
+
+    def launch(self) -> kiln.Launch:
+        if (numbers := self._numbers_now()) != self._numbers:
+            self._launch, self._numbers = self._launch.rebind(*self.views, *numbers), numbers
+        return self._launch
+
+    def _numbers_now(self) -> Sequence[float]:
+        return [scalar.now() for scalar in self.region.scalars]
+
+
+class FusedKernel(Kernel):  # type: ignore[misc]
+    """Stands for a chain, once each of its parts has a plan."""
+
+    def __init__(self, chain: Chain, bridge: Bridge) -> None:
+        super().__init__(mats=[matrix for step in chain.steps for matrix in step.touched])
+        self.chain = chain
+        self.parts = [Part(region, bridge) for region in trace_chain(chain)]
         self._bridge = bridge
 
+    def __str__(self) -> str:
+        return str(self.chain)
+
+    @property
+    def has_scalars(self) -> bool:
+        """If so it cannot be in a graph, which would keep the first values."""
+        return any(part.region.scalars for part in self.parts)
+
     def add_to_graph(self, graph: Any, after: list[Any]) -> Any:
-        return self._bridge.add_to_graph(None, graph, after)
+        return self._bridge.add_to_graph([part.launch() for part in self.parts], graph, after)
 
     def run(self, *arguments: Any) -> Any:
-        return self._bridge.run(None, *arguments)
-
-
-def leaves(kernel: Any) -> Iterator[Any]:
-    """The kernel itself, or what one of PyFR's meta kernels is made of."""
-    if hasattr(kernel, "kernels"):
-        for part in kernel.kernels:
-            yield from leaves(part)
-    else:
-        yield kernel
+        return self._bridge.run([part.launch() for part in self.parts], *arguments)

@@ -1,58 +1,86 @@
 """A stand-in for PyFR's graph, which can be read and changed before the real one is built."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, NamedTuple
+
+from kiln.pyfr._memory import leaves, whole
 
 
-@dataclass(eq=False)
-class Node:
-    kernel: Any
-    after: list["Node"]
-    rather_after: list["Node"]  # PyFR's priorities, which only some backends keep to.
-
-    def follows(self, other: "Node") -> bool:
-        """Whether this waits, directly or not, for a node of its own graph."""
-        return any(node is other or node.follows(other) for node in self.after)
-
-
-@dataclass(eq=False)
-class Transfer:
-    """An MPI request. The host starts it after its nodes, and awaits it at the end of the graph."""
+class Transfer(NamedTuple):
+    """An MPI request. The host starts it after its kernels, and awaits it at the graph's end."""
 
     request: Any
-    after: list[Node]
+    after: list[Any]
+
+
+def _once(kernels: Iterable[Any]) -> list[Any]:
+    """CUDA refuses a node that has an edge twice."""
+    return list(dict.fromkeys(kernels))
 
 
 class Recording:
     def __init__(self) -> None:
-        self._steps: list[Node | Transfer] = []
-        self._nodes: dict[Any, Node] = {}
+        self.after: dict[Any, list[Any]] = {}  # What each kernel waits for, all of it earlier here.
+        self.transfers: list[Transfer] = []
+        self.temporaries: set[Any] = set()  # Matrices whose contents PyFR does not need afterwards.
+        self._rather_after: dict[Any, list[Any]] = {}  # Priorities, which only some backends keep.
 
     @property
-    def nodes(self) -> list[Node]:
-        return list(self._nodes.values())
+    def kernels(self) -> list[Any]:
+        return list(self.after)
 
-    @property
-    def has_transfers(self) -> bool:
-        return any(isinstance(step, Transfer) for step in self._steps)
+    def is_awaited(self, kernels: Collection[Any]) -> bool:
+        """Whether another kernel waits for one of these, or they may overlap an exchange."""
+        others = (after for kernel, after in self.after.items() if kernel not in kernels)
+        return bool(self.transfers) or any(
+            kernel in after for after in others for kernel in kernels
+        )
+
+    def replace(self, kernels: Collection[Any], stand_in: Any) -> None:
+        """The stand-in waits for all that these did, and is awaited as they were.
+
+        No path may lead from one of these to another through a kernel that stays.
+        """
+        stand_ins = dict.fromkeys(kernels, stand_in)
+
+        def renamed(olds: Iterable[Any]) -> list[Any]:
+            return _once(stand_ins.get(old, old) for old in olds)
+
+        def joined(edges: dict[Any, list[Any]]) -> dict[Any, list[Any]]:
+            new: dict[Any, list[Any]] = {kernel: [] for kernel in renamed(edges)}
+            for old, earlier in edges.items():
+                kernel = stand_ins.get(old, old)
+                new[kernel] = [k for k in renamed(new[kernel] + earlier) if k is not kernel]
+            return new
+
+        waiting, self.after = joined(self.after), {}
+        while waiting:
+            ready = next(k for k, after in waiting.items() if self.after.keys() >= set(after))
+            self.after[ready] = waiting.pop(ready)
+        self._rather_after = joined(self._rather_after)
+        self.transfers = [Transfer(request, renamed(after)) for request, after in self.transfers]
+
+    def remove(self, kernel: Any) -> None:
+        """Nothing may wait for it."""
+        del self.after[kernel]
 
     def replay(self, graph: Any) -> Any:
-        for step in self._steps:
-            after = [node.kernel for node in step.after]
-            if isinstance(step, Transfer):
-                graph.add_mpi_req(step.request, after)
-            else:
-                graph.add(step.kernel, after, [node.kernel for node in step.rather_after])
+        added = set()
+        for kernel, after in self.after.items():
+            # A priority that would now lead backwards is dropped.
+            rather = [k for k in self._rather_after[kernel] if k in added and k not in after]
+            graph.add(kernel, after, rather)
+            added.add(kernel)
+        for request, after in self.transfers:
+            graph.add_mpi_req(request, after)
         graph.commit()
         return graph
 
     # The rest is the interface of pyfr.backends.base.Graph, with its names.
 
     def add(self, kern: Any, deps: Sequence[Any] = (), pdeps: Sequence[Any] = ()) -> None:
-        node = Node(kern, [self._nodes[k] for k in deps], [self._nodes[k] for k in pdeps])
-        self._nodes[kern] = node
-        self._steps.append(node)
+        self.after[kern] = _once(deps)
+        self._rather_after[kern] = _once(pdeps)
 
     def add_all(
         self, kerns: Iterable[Any], deps: Sequence[Any] = (), pdeps: Sequence[Any] = ()
@@ -61,14 +89,18 @@ class Recording:
             self.add(kern, deps, pdeps)
 
     def add_mpi_req(self, req: Any, deps: Sequence[Any] = ()) -> None:
-        self._steps.append(Transfer(req, [self._nodes[k] for k in deps]))
+        self.transfers.append(Transfer(req, _once(deps)))
 
     def add_mpi_reqs(self, reqs: Iterable[Any], deps: Sequence[Any] = ()) -> None:
         for req in reqs:
             self.add_mpi_req(req, deps)
 
     def group(self, kerns: Iterable[Any], subs: Sequence[Any] = ()) -> None:
-        """Groups mean nothing to the CUDA and OpenCL backends."""
+        """`subs` names the arguments that PyFR's CPU backend never writes to memory."""
+        for kernel, name in (argument for sub in subs for argument in sub):
+            for leaf in leaves(kernel):
+                if isinstance(leaf.mats, dict) and name in leaf.mats:
+                    self.temporaries.add(whole(leaf.mats[name][1]))
 
     def commit(self) -> None:
         """`replay` commits."""

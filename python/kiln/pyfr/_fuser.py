@@ -1,0 +1,198 @@
+"""Replaces chains by fused kernels, where those can be made and are the faster.
+
+Among all ranks, each distinct function is tuned once and each distinct chain is timed once. A
+chain's verdict goes to the tuning store, beside the variants.
+"""
+
+import hashlib
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Any, NamedTuple
+
+import kiln
+from kiln import _core
+from kiln._operation import Tune, size_class
+from kiln.pyfr._bridges import Bridge
+from kiln.pyfr._chains import Chain, Pool, find_chains
+from kiln.pyfr._kernels import FusedKernel, Part, ProductKernel
+from kiln.pyfr._log import Log
+from kiln.pyfr._memory import leaves
+from kiln.pyfr._products import ProductPlanner
+from kiln.pyfr._program import UntraceableError
+from kiln.pyfr._ranks import decide_together
+from kiln.pyfr._recording import Recording
+from kiln.pyfr._timing import preserving, seconds_for
+
+FUSED, APART = "fused", "apart"
+
+
+class Key(NamedTuple):
+    """Parts with equal keys share a variant, on any rank."""
+
+    device: str
+    function: str
+    block: int
+    in_place: tuple[tuple[int, int], ...]
+
+
+class Choice(NamedTuple):
+    variant: str = ""
+    origin: str = ""
+    failure: str = ""
+
+
+def elements_of(parts: Iterable[Part]) -> int:
+    return sum(len(part.region.elements) for part in parts)
+
+
+class Fuser:
+    def __init__(
+        self,
+        backend: Any,
+        bridge: Bridge,
+        log: Log,
+        products: ProductPlanner,
+        tune: Tune,
+        compare: bool,
+    ) -> None:
+        self._backend = backend
+        self._bridge = bridge
+        self._log = log
+        self._products = products
+        self._tune = tune
+        self._compare = compare
+        self._choices: dict[Key, Choice] = {}
+        self._plans: dict[Key, kiln.PerElementPlan] = {}
+        self._verdicts: dict[tuple[Key, ...], bool] = {}
+
+    def fuse_together(
+        self,
+        schedule: Sequence[Recording],
+        pools: Sequence[Pool],
+        comm: Any,
+        is_launched_alone: Callable[[Collection[Any]], bool],
+    ) -> list[Chain]:
+        """Every rank of `comm` calls this. It changes the graphs, and returns the refused chains.
+
+        Only a chain that is launched outside its graph can take numbers that change.
+        """
+        homes = {
+            chain: graph
+            for graph in schedule
+            for chain in find_chains(graph, pools, schedule, self._log.add)
+        }
+        candidates = []
+        for chain in homes:
+            try:
+                kernel = FusedKernel(chain, self._bridge)
+                if kernel.has_scalars and not is_launched_alone(chain.kernels):
+                    raise UntraceableError("it takes the time, but is not the last to run")
+                candidates.append(kernel)
+            except UntraceableError as reason:
+                self._refuse(chain, reason)
+        for kernel in self._choose_together(candidates, comm):
+            homes.pop(kernel.chain).replace(kernel.chain.kernels, kernel)
+        return list(homes)
+
+    def _refuse(self, chain: Chain, reason: object) -> None:
+        first_line = str(reason).partition("\n")[0]
+        self._log.add(f"did not fuse {chain}: {first_line}")
+
+    def _choose_together(self, kernels: Sequence[FusedKernel], comm: Any) -> list[FusedKernel]:
+        """Those that are ready, and worth running."""
+        self._backend.wait()  # Work in flight would disturb the timings.
+        parts = {self._key(part): (kernel, part) for kernel in kernels for part in kernel.parts}
+        sizes = {key: elements_of([parts[key][1]]) for key in parts if key not in self._choices}
+        self._choices |= decide_together(comm, sizes, lambda key: self._choose(*parts[key]))
+
+        keys = {k: tuple(map(self._key, k.parts)) for k in kernels if self._bind(k)}
+        new = {key: kernel for kernel, key in keys.items() if key not in self._verdicts}
+        widths = {key: elements_of(kernel.parts) for key, kernel in new.items()}
+        self._verdicts |= decide_together(comm, widths, lambda key: self._judge(new[key]))
+        return [kernel for kernel, key in keys.items() if self._verdicts[key]]
+
+    def _choose(self, kernel: FusedKernel, part: Part) -> Choice:
+        # A chain that only adds updates to a fused kernel keeps its variant, to start sooner.
+        bases = [p for k in kernel.chain.kernels if isinstance(k, FusedKernel) for p in k.parts]
+        inherited = [p.variant for p in bases if part.region.elements.start in p.region.elements]
+        try:
+            explanation = self._plan(part, *inherited[:1]).explain()
+        except kiln.Error as error:
+            return Choice(failure=str(error))
+        return Choice(explanation.variant, explanation.origin + self._log.where)
+
+    def _plan(self, part: Part, variant: str = "") -> kiln.PerElementPlan:
+        if (key := self._key(part)) not in self._plans:
+            options = _core.PlanOptions("model" if variant else self._tune, variant)
+            self._plans[key] = _core.plan_per_element(
+                self._bridge.device, part.region.function, part.views, key.in_place, [], options
+            )
+        return self._plans[key]
+
+    def _bind(self, kernel: FusedKernel) -> bool:
+        for part in kernel.parts:
+            variant, _, failure = self._choices[self._key(part)]
+            if not failure:
+                try:
+                    part.use(self._plan(part, variant))
+                except kiln.Error as error:
+                    failure = str(error)
+            if failure:
+                self._refuse(kernel.chain, failure)
+                return False
+        return True
+
+    def _judge(self, kernel: FusedKernel) -> bool:
+        record = self._record_of(kernel)
+        stored = _core.recall_choices(record) if self._tune in ("stored", "cached") else []
+        verdict = next((choice for choice in stored if choice in (FUSED, APART)), None)
+        is_wanted = verdict is None and self._tune in ("cached", "fresh")
+        if is_wanted or self._compare:
+            try:
+                fused, apart = self._time(kernel)
+            except kiln.Error as error:
+                self._refuse(kernel.chain, error)
+                return False
+            self._log.add(f"timed {kernel}: fused {1e6 * fused:.1f} us, apart {1e6 * apart:.1f} us")
+            if is_wanted:
+                verdict = FUSED if fused <= apart else APART
+                _core.remember_choice(record, verdict)
+
+        if verdict == APART:
+            self._refuse(kernel.chain, "its kernels are faster apart")
+            return False
+        for part in kernel.parts:
+            variant, origin, _ = self._choices[self._key(part)]
+            self._log.add(
+                f"fused {kernel}, {elements_of([part])} elements, {part.region.on_chip} on chip: "
+                f"{variant} ({origin})"
+            )
+        return True
+
+    def _time(self, kernel: FusedKernel) -> tuple[float, float]:
+        apart = [
+            self._products.for_timing(leaf) if isinstance(leaf, ProductKernel) else leaf
+            for each in kernel.chain.kernels
+            for leaf in leaves(each)
+        ]
+        stored = {port.matrix for part in kernel.parts for port in part.region.ports}
+        with preserving(self._backend, self._bridge, kernel.chain.written & stored):
+            return seconds_for(self._backend, [kernel]), seconds_for(self._backend, apart)
+
+    def _key(self, part: Part) -> Key:
+        info, region = self._bridge.device.info, part.region
+        device = f"{info.backend} {info.name}"
+        return Key(device, region.digest, self._backend.soasz, region.in_place)
+
+    def _record_of(self, kernel: FusedKernel) -> dict[str, str]:
+        """The key of its verdict in the tuning store."""
+        info = self._bridge.device.info
+        parts = [(*self._key(part), part.variant) for part in kernel.parts]
+        return {
+            "operation": "pyfr-chain",
+            "backend": info.backend,
+            "architecture": info.architecture,
+            "device": info.name,
+            "dtype": kernel.parts[0].views[0].dtype,
+            "elements": str(1 << size_class(elements_of(kernel.parts))),
+            "parts": hashlib.sha256(repr(parts).encode()).hexdigest(),
+        }
