@@ -53,6 +53,7 @@ add_library(kiln_sdk STATIC
   src/ops/element/structure/kronecker.cpp
   src/ops/element/structure/lines.cpp
   src/ops/element/structure/search.cpp
+  src/ops/element/structure/unstack.cpp
   src/ops/grid.cpp
   src/ops/matmul/cluster.cpp
   src/ops/matmul/frame.cpp

@@ -56,6 +56,22 @@ TEST_F(ElementPlans, SumOverARestrictionAndRebind) {
   EXPECT_THAT(stream.download<double>(other), ElementsAre(10, -30, 0, 30));
 }
 
+TEST_F(ElementPlans, NeverFollowAnIndexOutOfItsVector) {
+  const Matrix index = device().allocate(DType::i32, 2, 2);
+  const Stream stream = device().create_stream();
+  stream.upload<std::int32_t>(index, std::vector{0, 2, 1 << 30, 1});
+  const auto through_index = [&](const Matrix& vector) {
+    return View::indexed(vector.buffer(), DType::f64, {2, 2}, {0, 1}, index, 2);
+  };
+  const Matrix v = row_of({7, 7, 7});
+  const std::vector<View> arrays{through_index(row_of({1, 2, 3})), packed(row_of({1, 1}), 1),
+                                 through_index(v)};
+  const Layout atomic{Layout::Kind::atomic};
+  stream.launch(
+      device().plan(PerElement{springs(), DType::f64, {atomic, {}, atomic}}).bind(arrays, scale_));
+  EXPECT_THAT(stream.download<double>(v), ElementsAre(10, 20, 7));
+}
+
 TEST_F(ElementPlans, AreTunedOnASampleAndRemembered) {
   const ScopedFolder cache("KILN_CACHE_DIR");
   const ScopedFolder configs("KILN_CONFIG_PATH");

@@ -81,11 +81,19 @@ class RandomFunction {
     return {gather(both, index), x.shape};
   }
 
+  /// A matrix times a stack, whose result is taken apart again.
+  Entry through_stacks(const Entry& x, const element::Field& y) {
+    const int points = x.field.points();
+    const element::Field stack = element::concatenate({x.field, x.field * y});
+    const element::Field all = Kron(random_operator(2 * points, 2 * points, 1)) * stack - 2 * stack;
+    return {slice(all, 0, points) * slice(all, points, 2 * points), x.shape};
+  }
+
   Entry next() {
     const Entry x = any();
     const element::Field y = like(x);
     const element::Field z = like(x);
-    switch (below(12)) {
+    switch (below(13)) {
       case 0:
         return {x.field * y + z, x.shape};
       case 1:
@@ -98,6 +106,8 @@ class RandomFunction {
         return {x.field - (below(2) == 0 ? sum(y) : max(y)), x.shape};
       case 5:
         return shuffled(x);
+      case 7:
+        return x.field.points() > 30 ? x : through_stacks(x, y);
       case 6: {
         const Operator a = random_operator(x.field.points(), x.field.points(), 0.5);
         return x.field.points() > 50 ? x

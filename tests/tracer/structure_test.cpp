@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "ops/element/arithmetic.hpp"
+#include "ops/element/structure/block.hpp"
 #include "tracer/graphs.hpp"
 
 namespace kiln::element {
@@ -177,6 +178,23 @@ TEST_F(Structure, FindsInterleavedStacks) {
   const Graph graph = found(slice(g, 0, 375, 3) * slice(g, 1, 375, 3) * slice(g, 2, 375, 3));
   EXPECT_EQ(count_of(graph, Op::gather), 0);
   EXPECT_EQ(count_of(graph, Op::pass), 8);
+}
+
+TEST_F(Structure, TakesDenseStacksApart) {
+  const Field gradient = from_rows(dense(21, 5)) * new_field(5) + 1;
+  const Field flux =
+      concatenate({exp(slice(gradient, 0, 7)), slice(gradient, 7, 14) * slice(gradient, 14, 21)});
+  const Graph graph = found(from_rows(dense(5, 14)) * flux);
+  EXPECT_EQ(count_of(graph, Op::gather), 0);
+  EXPECT_EQ(count_of(graph, Op::pass), 5);
+  EXPECT_EQ(work_of(graph), 35 * 5);
+}
+
+TEST_F(Structure, SharpensParities) {
+  const Rows a = dense(6, 5);
+  const Rows odd = tabulate(6, 5, [&](auto i, auto j) { return a[i][j] - a[5 - i][4 - j]; });
+  EXPECT_EQ(structure::parity_of(found(noisy(odd, 20)).matrices.at(0)), -1);
+  EXPECT_EQ(structure::parity_of(found(noisy(odd, 2000)).matrices.at(0)), 0);
 }
 
 TEST_F(Structure, ProductsShareTheirFirstOrLastPasses) {

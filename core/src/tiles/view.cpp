@@ -1,6 +1,9 @@
 #include "tiles/view.hpp"
 
+#include <algorithm>
+
 #include "codegen/recording.hpp"
+#include "kiln/restriction.hpp"
 
 namespace kiln::tiles {
 namespace {
@@ -23,7 +26,10 @@ View::View(Builder& builder, const std::string& name, Scalar scalar, Layout layo
       layout_(layout),
       shape_(std::move(shape)),
       first_(builder.pointer_parameter(name, scalar)) {
-  if (layout.is_indexed()) index_ = builder.pointer_parameter(name + "_index", Scalar::i32);
+  if (layout.is_indexed()) {
+    index_ = builder.pointer_parameter(name + "_index", Scalar::u32);
+    size_ = builder.parameter(name + "_size", Scalar::u32);
+  }
   if (layout.kind != Kind::interleaved)
     outer_stride_ = builder.parameter(name + "_step", Scalar::i64);
   for (std::size_t axis = 0; axis < shape_.size() && layout.kind != Kind::packed; ++axis)
@@ -58,8 +64,9 @@ Place View::at(const Index& component, const Index& point) const {
     row = stepped(row, {rest % shape_[axis]}, strides_[axis]);
   if (!index_) return {stepped(row, point, strides_.back())};
 
+  // Without its sign, a negative index is beyond any vector.
   const Value entry = (*index_ + point.varying + point.fixed).load(1, Cache::read_only);
-  return {stepped(row, {entry.to(Scalar::u32)}, strides_.back()), entry >= 0};
+  return {stepped(row, {entry}, strides_.back()), entry < size_};
 }
 
 View select(const Value& condition, const View& if_true, const View& if_false) {
@@ -73,6 +80,8 @@ void append_arguments(std::vector<Argument>& arguments, const Layout& layout, co
   arguments.push_back(Argument::of(array.memory));
   if (layout.is_indexed()) {
     arguments.push_back(Argument::of(array.index));
+    arguments.push_back(Argument::of(
+        static_cast<std::uint32_t>(std::min<std::int64_t>(array.size, Restriction::max_entries))));
     arguments.push_back(Argument::of(array.index_ld));
   } else if (layout.kind != Kind::interleaved) {
     arguments.push_back(Argument::of(layout.block > 0 ? array.block_stride : array.strides[0]));

@@ -56,6 +56,7 @@ class View {
   std::vector<std::int64_t> shape_;
   Pointer first_;
   std::optional<Pointer> index_;
+  Value size_ = 0;                     // Of the vector that the index points into.
   std::optional<Value> outer_stride_;  // Of an element, a block or a row of the index.
   std::vector<Value> strides_;         // Of `shape_`'s axes, unless they are packed.
 };

@@ -7,6 +7,7 @@
 #include "ops/element/reference.hpp"
 #include "ops/element/simplify.hpp"
 #include "ops/element/structure/search.hpp"
+#include "ops/element/structure/unstack.hpp"
 
 namespace kiln::element {
 namespace structure {
@@ -109,6 +110,11 @@ class FormRecorder {
     const Indices cheapest = cheapest_order(product);
     if (growth_of(product, order) > tolerable_growth * growth_of(product, cheapest))
       order = cheapest;
+    // A selection that makes more lines comes after the passes along them.
+    std::ranges::stable_partition(order, [&](int k) {
+      const Form& factor = product.factors[k];
+      return factor.kind != Form::Kind::selection || factor.rows <= factor.columns;
+    });
 
     Indices shape;
     for (const Form& factor : product.factors) shape.push_back(factor.columns);
@@ -225,7 +231,7 @@ Graph with_sums_before_passes(const Graph& graph) {
 
 Graph find_structure(const Graph& graph, DType dtype) {
   return structure::with_sums_before_passes(
-      structure::with_passes(graph, matrix_slack * epsilon_of(dtype)));
+      structure::unstacked(structure::with_passes(graph, matrix_slack * epsilon_of(dtype))));
 }
 
 }  // namespace kiln::element

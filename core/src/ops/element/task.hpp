@@ -26,13 +26,10 @@ struct ArrayPort {
 };
 
 struct Task {
-  static constexpr std::int32_t current_version = 1;
-
   Graph graph;  ///< As `find_structure` gives it.
   DType dtype = DType::f64;
   std::vector<Layout> layouts;  ///< Of the arrays.
   std::vector<PerElement::InPlace> in_place;
-  std::int32_t version = current_version;
 
   int value_bytes() const { return static_cast<int>(size_of(dtype)); }
 
@@ -50,7 +47,7 @@ struct Task {
   /// Whether most of that traffic is in arrays where neighbouring elements lie side by side.
   bool is_interleaved() const;
 };
-void fields(auto& io, Task& t) { io(t.version, t.graph, t.dtype, t.layouts, t.in_place); }
+void fields(auto& io, Task& t) { io(t.graph, t.dtype, t.layouts, t.in_place); }
 
 std::int64_t flops_in(const Graph& graph);
 

@@ -71,7 +71,7 @@ double Costs::of_stage(const Stage& stage, const Demands& demands) {
 }
 
 double Costs::least(const Step& step) const {
-  if (step.kind == Step::Kind::map) return 0;
+  if (step.kind == Step::Kind::map) return step.points * static_cast<double>(step.reads.size());
   if (step.kind == Step::Kind::product)
     return step.points * (2 + core_cost * steps_.pass(step.nodes[0]).matrix.columns);
   return step.points * weight_of(step, arrays_[steps_.array_of(step)].layout);

@@ -92,8 +92,18 @@ void write_stage(Frame& frame, int number) {
   for (int team = 0; team < crew.teams; ++team) {
     const auto work = [&](const Value& thread) {
       const Seating seating(frame, number, thread);
-      for (std::size_t strand = team; strand < crew.strands.size(); strand += crew.teams)
-        write_strand(frame, number, seating, crew.strands[strand]);
+      const auto strands = ceil_div<std::size_t>(crew.strands.size() - team, crew.teams);
+      const auto write = [&](std::size_t i) {
+        write_strand(frame, number, seating, crew.strands[team + i * crew.teams]);
+      };
+      if (strands == 1 || !seating.arrangement().uses_cores()) {
+        for (std::size_t i = 0; i < strands; ++i) write(i);
+        return;
+      }
+      // As turns of a loop they stay apart. Else a compiler holds all the weights that they share.
+      k.repeat(0, strands, 1, [&](const Value& turn) {
+        for (std::size_t i = 0; i < strands; ++i) k.when(equal(turn, i), [&] { write(i); });
+      });
     };
     const Value thread = k.thread_index() - team * crew.team_threads;  // It wraps in earlier teams.
     if (crew.rounds > 1) {
@@ -110,6 +120,7 @@ void write_stage(Frame& frame, int number) {
 
 Bytes write_kernel(Builder& k, const Blueprint& plan) {
   const Scalar real = codegen::scalar_of(plan.task.dtype);
+  k.keep_loops_rolled();
   if (plan.options.resident > 0)
     k.fit_blocks_on_processor(std::max(plan.options.resident / plan.threads, 1));
   if (!plan.task.in_place.empty()) k.let_pointers_alias();

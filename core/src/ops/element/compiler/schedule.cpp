@@ -23,10 +23,10 @@ struct Draft {
   Indices stage_of_step;
   std::vector<bool> is_stored;  ///< By node.
   double cost = 0;
-  double least_to_come = 0;
+  double least_cost = 0;  ///< Of the steps that it has placed.
   int steps_left = 0;
 
-  double outlook() const { return cost + least_to_come; }
+  double waste() const { return cost / (1 + least_cost); }
 };
 
 class Scheduler {
@@ -40,7 +40,7 @@ class Scheduler {
   /// The stages and their cost.
   std::pair<std::vector<Stage>, double> run() {
     // The search's time grows with the square of the steps, so a large graph has a narrow beam.
-    const auto beam_width = static_cast<std::size_t>(std::clamp(400 / steps_.size(), 1, 16));
+    const auto beam_width = static_cast<std::size_t>(std::clamp(1000 / steps_.size(), 1, 16));
     std::optional<Draft> best;
     for (std::vector<Draft> beam{first_draft()}; !beam.empty();) {
       std::map<std::vector<bool>, Draft> cheapest;  // By the steps that are placed.
@@ -54,7 +54,7 @@ class Scheduler {
           beam.push_back(std::move(draft));
         }
       }
-      std::ranges::stable_sort(beam, {}, &Draft::outlook);
+      std::ranges::stable_sort(beam, {}, &Draft::waste);
       if (beam.size() > beam_width) beam.resize(beam_width);
     }
     return {with_loads_ahead(best.value()), best.value().cost};
@@ -141,7 +141,6 @@ class Scheduler {
         draft.stage_of_step[number] = staged_ahead;
         continue;
       }
-      draft.least_to_come += costs_.least(step);
       ++draft.steps_left;
     }
     return draft;
@@ -162,7 +161,7 @@ class Scheduler {
       const bool is_global = step.kind == Step::Kind::load || step.kind == Step::Kind::store;
       return fits(step, arrangement) &&
              (appetite == Appetite::all || step.kind == Step::Kind::product ||
-              (appetite == Appetite::no_global_memory && !is_global));
+              step.is_sum_of_products || (appetite == Appetite::no_global_memory && !is_global));
     };
     for (int number = 0; number < steps_.size(); ++number) {
       const Step& step = steps_[number];
@@ -186,6 +185,8 @@ class Scheduler {
       };
       for (const int field : step.reads) need(field, reads_whole_lines(step, arrangement));
       for (const int field : step.picks) need(field, true);
+      for (const int field : step.overwrites)
+        need(field, steps_.node(field).index != steps_.task().graph.stores[step.store].index);
 
       can_run &= deep < deepest;
       if (can_run) depth[number] = deep + 1;
@@ -245,7 +246,7 @@ class Scheduler {
       const Step& step = steps_[number];
       for (const int field : step.reads) fetch(field, reads_whole_lines(step, stage.arrangement));
       for (const int field : step.picks) fetch(field, true);
-      draft.least_to_come -= costs_.least(step);
+      draft.least_cost += costs_.least(step);
     }
     for (const int number : stage.steps)
       draft.stage_of_step[number] = static_cast<int>(draft.stages.size());

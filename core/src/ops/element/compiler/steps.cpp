@@ -17,49 +17,87 @@ using Sets = boost::disjoint_sets_with_storage<>;
 bool moves_points(const Node& node) { return node.op == Op::pass || node.op == Op::gather; }
 bool is_mapped(const Node& node) { return is_pointwise(node.op) && node.points > 1; }
 
-/// A node's level counts the passes and gathers ahead of it. Point-wise code waits until it is
-/// needed, so that it gathers into few maps, each of which reads its operands once.
-Indices levels_of(const Graph& graph) {
-  const int count = static_cast<int>(graph.nodes.size());
-  Indices levels(count);
-  for (int i = 0; i < count; ++i) {
-    const Node& node = graph.nodes[i];
-    for (const int operand : node.operands)
-      levels[i] = std::max(levels[i], levels[operand] + (moves_points(node) ? 1 : 0));
-  }
-  Indices latest(count, std::numeric_limits<int>::max());
-  for (const Store& store : graph.stores) latest[store.node] = levels[store.node];
-  for (int i = count - 1; i >= 0; --i) {
-    const Node& node = graph.nodes[i];
-    if (is_mapped(node)) levels[i] = latest[i];
-    for (const int operand : node.operands)
-      latest[operand] = std::min(latest[operand], levels[i] - (moves_points(node) ? 1 : 0));
-  }
-  return levels;
-}
-
-/// Point-wise nodes of one level belong together if one uses the other, or both use a third.
-Sets maps_of(const Graph& graph, const Indices& levels) {
-  Sets maps(graph.nodes.size());
-  std::map<std::pair<int, int>, int> first_users;
-  for (int i = 0; i < std::ssize(graph.nodes); ++i) {
-    if (!is_mapped(graph.nodes[i])) continue;
-    first_users.emplace(std::pair(i, levels[i]), i);
-    for (const int operand : graph.nodes[i].operands) {
-      if (graph.nodes[operand].points == 1 || graph.nodes[operand].op == Op::constant) continue;
-      maps.union_set(i, first_users.emplace(std::pair(operand, levels[i]), i).first->second);
-    }
-  }
-  return maps;
-}
-
-Indices sums_of(const Graph& graph) {
+Indices uses_in(const Graph& graph) {
   Indices uses(graph.nodes.size());
   for (const Node& node : graph.nodes) {
     for (const int operand : node.operands) ++uses[operand];
   }
   for (const Store& store : graph.stores) ++uses[store.node];
+  return uses;
+}
 
+/// A node's level counts the passes and gathers ahead of it, if all work waits until its result
+/// needs it. Point-wise code then gathers into few maps, each of which reads its operands once.
+Indices levels_of(const Graph& graph) {
+  const int count = static_cast<int>(graph.nodes.size());
+  const auto step_of = [&](int i) { return moves_points(graph.nodes[i]) ? 1 : 0; };
+  Indices earliest(count);
+  for (int i = 0; i < count; ++i) {
+    for (const int operand : graph.nodes[i].operands)
+      earliest[i] = std::max(earliest[i], earliest[operand] + step_of(i));
+  }
+  Indices ends(graph.results.size());
+  for (const Store& store : graph.stores)
+    ends[store.result] = std::max(ends[store.result], earliest[store.node]);
+
+  Indices levels(count, std::numeric_limits<int>::max());
+  for (const Store& store : graph.stores)
+    levels[store.node] = std::min(levels[store.node], ends[store.result]);
+  for (int i = count - 1; i >= 0; --i) {
+    for (const int operand : graph.nodes[i].operands)
+      levels[operand] = std::min(levels[operand], levels[i] - step_of(i));
+  }
+  return levels;
+}
+
+/// By node, whether it only adds up passes along the same lines, which nothing else uses.
+std::vector<bool> sums_of_products_in(const Graph& graph) {
+  const Indices uses = uses_in(graph);
+  std::vector<std::pair<int, int>> lines(uses.size());  // The rows and the inner size, or zeros.
+  std::vector<bool> sums(uses.size());
+  for (std::size_t i = 0; i < uses.size(); ++i) {
+    const Node& node = graph.nodes[i];
+    if (node.op == Op::pass) lines[i] = {graph.matrices[node.source].rows(), node.inner};
+    if (!is_mapped(node) || (node.op != Op::add && node.op != Op::subtract)) continue;
+    std::set<std::pair<int, int>> terms;
+    for (const int term : node.operands) {
+      if (graph.nodes[term].op != Op::constant)
+        terms.insert(uses[term] == 1 && graph.nodes[term].points > 1 ? lines[term]
+                                                                     : std::pair(0, 0));
+    }
+    if (terms.size() == 1) lines[i] = *terms.begin();
+    sums[i] = lines[i].first > 0;
+  }
+  return sums;
+}
+
+/// By node, the last of its map. Point-wise nodes of one level belong together if one uses the
+/// other, or both use a third. A sum of products is a map of its own.
+Indices maps_of(const Graph& graph, const Indices& levels, const std::vector<bool>& sums) {
+  const int count = static_cast<int>(graph.nodes.size());
+  Sets maps(count);
+  std::map<std::tuple<int, int, bool>, int> first_users;
+  const auto join = [&](int user, int field) {
+    const std::tuple key(field, levels[user], sums[user]);
+    maps.union_set(user, first_users.emplace(key, user).first->second);
+  };
+  for (int i = 0; i < count; ++i) {
+    if (!is_mapped(graph.nodes[i])) continue;
+    join(i, i);
+    for (const int operand : graph.nodes[i].operands) {
+      if (graph.nodes[operand].points > 1 && graph.nodes[operand].op != Op::constant)
+        join(i, operand);
+    }
+  }
+  Indices lasts(count);
+  for (int i = 0; i < count; ++i) lasts[maps.find_set(i)] = i;
+  Indices by_node(count);
+  for (int i = 0; i < count; ++i) by_node[i] = lasts[maps.find_set(i)];
+  return by_node;
+}
+
+Indices sums_of(const Graph& graph) {
+  const Indices uses = uses_in(graph);
   Indices sums = index_run(0, static_cast<int>(uses.size()));
   for (std::size_t i = uses.size(); i-- > 0;) {
     const Node& node = graph.nodes[i];
@@ -104,7 +142,8 @@ Steps::Steps(const Task& task, const Options& options, bool has_cores)
 
   // Within a level, the maps come last: they can use all the rest.
   const Indices levels = levels_of(graph);
-  Sets maps = maps_of(graph, levels);
+  const std::vector<bool> sums = sums_of_products_in(graph);
+  const Indices maps = maps_of(graph, levels, sums);
   std::map<std::tuple<int, bool, int>, Step> ordered;
   for (int i = 0; i < std::ssize(graph.nodes); ++i) {
     Step step{Step::Kind::map, node(i).points};
@@ -117,7 +156,8 @@ Steps::Steps(const Task& task, const Options& options, bool has_cores)
     } else if (!is_mapped(node(i)) && !picked.contains(i)) {
       continue;
     }
-    const std::tuple key(levels[i], is_mapped(node(i)), static_cast<int>(maps.find_set(i)));
+    step.is_sum_of_products = sums[i];
+    const std::tuple key(levels[i], is_mapped(node(i)) && !sums[i], maps[i]);
     ordered.emplace(key, std::move(step)).first->second.nodes.push_back(i);
   }
   for (auto& [key, step] : ordered) {
@@ -128,7 +168,7 @@ Steps::Steps(const Task& task, const Options& options, bool has_cores)
     steps_.push_back({Step::Kind::store, static_cast<int>(graph.stores[i].index.size()), {}, i});
   for (Step& step : steps_) {
     find_needs(step);
-    if (step.kind == Step::Kind::store) keep_behind_loads(step);
+    if (step.kind == Step::Kind::store) find_overwritten(step);
   }
 }
 
@@ -162,8 +202,7 @@ void Steps::find_needs(Step& step) const {
   step.picks.assign(picks.begin(), picks.end());
 }
 
-/// A store in place needs each load of the entries that it overwrites, as if it used their values.
-void Steps::keep_behind_loads(Step& store) const {
+void Steps::find_overwritten(Step& store) const {
   const Indices& written = task_->graph.stores[store.store].index;
   for (const auto [argument, result] : task_->in_place) {
     if (result != array_of(store)) continue;
@@ -172,7 +211,7 @@ void Steps::keep_behind_loads(Step& store) const {
       if (load.kind != Step::Kind::load || array_of(load) != argument) continue;
       const Indices& read = node(load.nodes[0]).index;
       if (std::ranges::any_of(read, [&](int entry) { return entries.contains(entry); }))
-        (read == written ? store.reads : store.picks).push_back(load.nodes[0]);
+        store.overwrites.push_back(load.nodes[0]);
     }
   }
 }
@@ -200,9 +239,14 @@ std::vector<Indices> Steps::strands_of(const Indices& steps) const {
   Sets strands(steps.size());
   std::map<int, int> first_users;
   for (int i = 0; i < std::ssize(steps); ++i) {
-    for (const Indices* fields : {&steps_[steps[i]].nodes, &steps_[steps[i]].reads}) {
+    const Step& step = steps_[steps[i]];
+    for (const Indices* fields : {&step.nodes, &step.reads}) {
       for (const int field : *fields)
         strands.union_set(i, first_users.emplace(field, i).first->second);
+    }
+    for (const int field : step.overwrites) {
+      if (std::ranges::binary_search(steps, owner(field)))
+        strands.union_set(i, first_users.at(field));
     }
   }
   std::vector<Indices> all;

@@ -33,9 +33,14 @@ struct Step {
   /// thread has a row, and loops over a table of its entries.
   bool fits_code = false;
   bool suits_cores = false;
+  /// A map that only adds up products is best done with them, since it leaves fewer fields.
+  bool is_sum_of_products = false;
 
-  Indices reads{};   ///< Other steps' nodes that it takes point by point or line by line.
-  Indices picks{};   ///< Those that it takes at any point, so that they must be in memory.
+  Indices reads{};  ///< Other steps' nodes that it takes point by point or line by line.
+  Indices picks{};  ///< Those that it takes at any point, so that they must be in memory.
+  /// For a store in place, the inputs whose entries it overwrites. Each is loaded in an earlier
+  /// stage, or by the same thread.
+  Indices overwrites{};
   int uniforms = 0;  ///< How many floating values of one point it needs.
 
   /// If so, as with a matrix for each element, it finishes one result before it starts the next.
@@ -65,12 +70,12 @@ class Steps {
   /// operand piece by piece, and not the other way round.
   bool holds_result(int node) const;
 
-  /// Splits steps into strands that share no field.
+  /// Splits steps, which ascend, into strands that share no field.
   std::vector<Indices> strands_of(const Indices& steps) const;
 
  private:
   void find_needs(Step& step) const;
-  void keep_behind_loads(Step& store) const;
+  void find_overwritten(Step& store) const;
 
   const Task* task_;
   std::vector<Step> steps_;

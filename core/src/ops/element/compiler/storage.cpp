@@ -227,7 +227,8 @@ class StoragePlanner {
     return size;
   }
 
-  /// A stage waits if it reads what was written, or writes what was used, since the last barrier.
+  /// A stage waits if it reads what was written, or writes what was used or loaded, since the last
+  /// barrier.
   void place_barriers() {
     std::vector<Indices> reads(stages_.size());
     std::vector<Indices> writes(stages_.size());
@@ -249,6 +250,10 @@ class StoragePlanner {
           crew.copies_left = copies - arrived;
         }
         crew.starts_with_barrier |= crew.copies_left || stage_of(field) >= std::max(since, copies);
+      }
+      for (const int step : stages_[stage].steps) {
+        for (const int field : steps_[step].overwrites)
+          crew.starts_with_barrier |= stage_of(field) >= since && stage_of(field) < stage;
       }
       for (const int field : writes[stage]) {
         crew.starts_with_barrier |= std::ranges::any_of(

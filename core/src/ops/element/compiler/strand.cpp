@@ -144,7 +144,9 @@ class StrandWriter {
       for (int lane = 0; lane < frame_.lanes(); ++lane)
         values.push_back(value.lanes() > 1 ? value.lane(lane) : value);
     }
-    for (const int field : steps_[step].reads) across_seats(field, slot);  // It may overwrite them.
+    for (const int field : steps_[step].overwrites) {
+      if (!is_from_earlier(field)) across_seats(field, slot);
+    }
     tiles::store(frame_.k, destinations(step, slot), values, places_.write_for(store_of(step)));
   }
 

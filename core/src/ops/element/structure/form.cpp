@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <numeric>
+#include <ranges>
 #include <utility>
 
 namespace kiln::element::structure {
@@ -128,8 +129,8 @@ Constant expanded(const Form& form) {
   if (form.kind == Form::Kind::sum) return expanded_sum(form);
   if (form.kind != Form::Kind::product) return form.matrix;
   Constant whole = identity(1);
-  for (auto factor = form.factors.rbegin(); factor != form.factors.rend(); ++factor)
-    whole = kronecker(expanded(*factor), whole);
+  for (const Form& factor : std::views::reverse(form.factors))
+    whole = kronecker(expanded(factor), whole);
   return whole;
 }
 
