@@ -66,6 +66,30 @@ TEST_F(Listing, Cholesky) {
   EXPECT_THAT(stream.download<float>(sides), Each(FloatNear(1, 1e-4)));
 }
 
+TEST_F(Listing, Elements) {
+  const Device& device = this->device();
+  const Stream stream = device.create_stream();
+  const Matrix displacements = dense<double>(1, 4, {9, 1, 3, 7});
+  const Matrix stiffnesses = dense<double>(1, 3, {1, 2, 3});
+  const Matrix forces = device.allocate(DType::f64, 1, 4);
+
+  kiln::element::Tracer tracer("springs");
+  const kiln::element::Field u = tracer.array("u", {2});
+  const kiln::element::Field stiffness = tracer.array("stiffness", {1});
+  const double k[] = {1, -1, -1, 1};
+  tracer.result("force", stiffness * (kiln::Operator(2, 2, k, 2) * u));
+
+  using enum kiln::Layout::Kind;
+  const kiln::PerElementPlan plan = device.plan(kiln::PerElement{
+      .function = tracer.finish(), .layouts = {{restricted}, {packed}, {restricted}}});
+
+  const kiln::Restriction mesh(std::vector{-1, 1, 1, 2, 2, 3}, /*points=*/2, /*size=*/4);
+  const std::vector<kiln::View> arrays{mesh(displacements), stiffnesses, mesh(forces)};
+  stream.launch(plan.bind(arrays));
+
+  EXPECT_THAT(stream.download<double>(forces), ElementsAre(0, -3, -8, 12));
+}
+
 using OpenclListing = OpenclTest;
 
 TEST_F(OpenclListing, Launching) {
