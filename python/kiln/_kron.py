@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from kiln._checks import check_unmasked
 from kiln._errors import InvalidArgumentError
 from kiln._tracing.array import Traced, is_sparse
-from kiln._tracing.products import operator_product
+from kiln._tracing.products import Scaled, operator_product
 
 
 def _dense(matrix: Any) -> NDArray[Any]:
@@ -49,20 +49,21 @@ class Kron:
     def __repr__(self) -> str:
         return f"<kiln.kron of {', '.join('{} x {}'.format(*f.shape) for f in self._factors)}>"
 
-    def __mul__(self, scale: float) -> "Kron":
+    def __mul__(self, scale: Any) -> Any:
+        if isinstance(scale, Traced) and scale.ndim == 0:
+            return Scaled(scale, self)
         if not isinstance(scale, numbers.Real):
             raise TypeError(
-                f"a kron is scaled only by a constant number, but is given {type(scale).__name__}; "
-                "write c * (A @ u)"
+                f"a kron is scaled only by a number, but is given {scale!r}; write w * (A @ u)"
             )
         return Kron((self._factors[0] * scale, *self._factors[1:]))
 
     __rmul__ = __mul__
 
-    def __truediv__(self, divisor: float) -> "Kron":
+    def __truediv__(self, divisor: Any) -> Any:
         return self * (1 / divisor)
 
-    def __neg__(self) -> "Kron":
+    def __neg__(self) -> Any:
         return self * -1
 
     def __matmul__(self, other: Any) -> Any:

@@ -49,6 +49,8 @@ WIDE @ u, WIDE @ v.T, v @ WIDE.T, WIDE.tocoo() @ u, scipy.sparse.csc_matrix(WIDE
 scipy.sparse.eye(7) @ u, scipy.sparse.csr_array(C) @ v, WIDE.T @ np.sin(WIDE @ u)
 KRON @ v.ravel(), KRON.T @ (KRON @ v.ravel()), v.reshape(1, -1) @ KRON.T, (2 * KRON) @ v.ravel()
 KRON.dot(v.ravel()), (KRON.T @ KRON) @ v.ravel(), (KRON / 2) @ v.ravel(), np.dot(KRON, v.ravel())
+t * A @ u, A * s @ v.T, u @ (t * S), -t * WIDE @ u, t * KRON @ v.ravel(), KRON / t @ v.ravel()
+t * A, (t * A).T @ A, t * A @ S, (t * S) @ (s * S) @ u, t * C + m[..., 0], np.sin(s * A).sum(0)
 np.einsum("ij,j", A, u), np.einsum("ij,cj->ic", A, v), np.einsum("cp,cp->p", v, v)
 np.einsum("abp,bp->ap", m, v), np.einsum("ab...,b...->a...", m, v), np.einsum("iij->j", m)
 np.einsum("ab,ij,bj->ai", C, A, v, optimize=True), np.einsum("p,p,cp", A[0], u, v)
@@ -104,6 +106,23 @@ def test_threads_exchange_values_only_in_products(name, products):
     f, shapes = SOLVERS[name]
     text = kiln.per_element(f).save(*arguments_for(shapes, 1))
     assert (count("apply", text), count("gather", text)) == (products, 0)
+
+
+def test_a_number_before_an_operator_leaves_it_constant():
+    text = kiln.per_element(lambda u, t: t * WIDE @ (t * S @ u)).save(reals(1, 7), 0.3)
+    assert (count("apply", text), count("multiply", text)) == (2, 2)
+
+
+def test_a_scaled_matrix_is_an_array_like_any_other():
+    def f(u, t):
+        a = S.copy()
+        scaled = t * a
+        a[0] = 0
+        before = scaled @ u
+        scaled[1] = u
+        return before, scaled @ u
+
+    check_trace(f, reals(2, 7), 0.3)
 
 
 def test_assignment_follows_numpys_views():

@@ -183,7 +183,7 @@ class Traced(NDArrayOperatorsMixin):
     repeat, take, round = _method(np.repeat), _method(np.take), _method(np.round)
     conj = conjugate = _method(np.conjugate)
 
-    def __getattr__(self, name: str) -> NoReturn:
+    def __getattr__(self, name: str) -> Any:
         raise AttributeError(f"a traced array has no .{name}; {WHAT_TRACES}")
 
     __bool__ = _refusal(

@@ -7,9 +7,12 @@ import types
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import numpy as np
+
 from kiln._tracing.errors import is_library
 
 _ABSENT = object()
+_PLAIN = {bool, int, float, str, np.float64, np.int64, np.ndarray}  # They lead to no other names.
 
 
 def _instructions(code: types.CodeType) -> Iterator[dis.Instruction]:
@@ -52,7 +55,7 @@ class Closure:
         while self._found:
             while self._found:
                 value = self._found.pop()
-                if id(value) not in owners:
+                if type(value) not in _PLAIN and id(value) not in owners:
                     owners[id(value)] = value, set()
                     self._open(value)
             # Any function's code may name an attribute of any object, which it may be passed.

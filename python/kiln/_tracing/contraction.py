@@ -27,7 +27,7 @@ from kiln._tracing.array import (
     traced,
     type_of,
 )
-from kiln._tracing.products import apply_along, operator_product
+from kiln._tracing.products import Scaled, apply_along, operator_product
 from kiln._tracing.recorder import check_entries
 
 # Past these, a sum across fields is gathered into one field, and becomes an `apply`.
@@ -231,7 +231,11 @@ def _dense_if_small(x: Any) -> Any:
     return x
 
 
-def matmul(x: Any, y: Any) -> Traced:
+def matmul(x: Any, y: Any) -> Any:
+    if isinstance(x, Scaled) and x.parts:
+        return x.parts[0] * (x.parts[1] @ y)
+    if isinstance(y, Scaled) and y.parts:
+        return y.parts[0] * (x @ y.parts[1])
     x, y = _dense_if_small(x), _dense_if_small(y)
     if is_sparse(x) or is_sparse(y):
         matrix, other = (x, y) if is_sparse(x) else (y, x)

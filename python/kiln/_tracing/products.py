@@ -9,8 +9,27 @@ import numpy as np
 from kiln._core import MOST_POINTS
 from kiln._errors import InvalidArgumentError
 from kiln._tracing import layout
-from kiln._tracing.array import Traced, recorder_of
+from kiln._tracing.array import REAL, Traced, record, recorder_of
 from kiln._tracing.recorder import check_entries
+
+
+class Scaled(Traced):
+    """One traced value times a constant matrix, which is what Python makes first of `c * A @ u`.
+
+    A product with it is `c * (A @ u)`. Only another use makes it an array of traced entries.
+    """
+
+    __slots__ = ("parts",)
+
+    def __init__(self, scale: Traced, matrix: Any) -> None:
+        self.recorder, self.dtype = scale.recorder, REAL
+        self.parts: tuple[Traced, Any] | None = scale.copy(), matrix
+
+    def __getattr__(self, name: str) -> Any:
+        if name != "ids" or self.parts is None:
+            return super().__getattr__(name)
+        self.ids, self.parts = record("multiply", *self.parts).ids, None
+        return self.ids
 
 
 def apply_along(factors: Sequence[Any], x: Traced, axis: int) -> Traced:

@@ -17,11 +17,13 @@ from kiln._tracing.array import (
     WHAT_TRACES,
     Traced,
     as_value,
+    is_sparse,
     record,
     recorder_of,
     traced,
     type_of,
 )
+from kiln._tracing.products import Scaled
 
 _IN_THE_GRAPH = """
     add subtract multiply divide negative absolute sign copysign minimum maximum fmin fmax less
@@ -128,10 +130,22 @@ def _result_types(ufunc: np.ufunc, *types: np.dtype[Any]) -> list[np.dtype[Any]]
     return [type_of(t) for t in ufunc.resolve_dtypes((*types, *[None] * ufunc.nout))[ufunc.nin :]]
 
 
+def _scaled(scale: Any, matrix: Any) -> Scaled | None:
+    is_matrix = is_sparse(matrix) or (type(matrix) is np.ndarray and matrix.ndim == 2)
+    if not is_matrix or not isinstance(scale, Traced) or scale.dtype != REAL or scale.ndim > 0:
+        return None
+    type_of(matrix.dtype)
+    return Scaled(scale, matrix.copy() if is_sparse(matrix) else as_value(matrix).copy())
+
+
 def _results(ufunc: np.ufunc, inputs: tuple[Any, ...]) -> list[Traced]:
     name = ufunc.__name__
     if name in _CONTRACTIONS:
         return [_CONTRACTIONS[name](*inputs)]
+    if ufunc is np.multiply:
+        for operands in inputs, inputs[::-1]:
+            if (scaled := _scaled(*operands)) is not None:
+                return [scaled]
     values = [as_value(value) for value in inputs]
     recorder = recorder_of(values)
     types = _result_types(ufunc, *(type_of(value.dtype) for value in values))
