@@ -26,3 +26,8 @@ reduce:
 
 cholesky:
   - {family: cholesky-serial, parameters: {threads: 1}}
+
+# A block of one thread has no barriers, which a CPU's compiler would have to emulate.
+element:
+  - {family: element, parameters: {threads: 1, coalescing: 0, held: 28, unrolled: 200}}
+  - {family: element, parameters: {threads: 1, coalescing: 0, held: 28, unrolled: 200, lanes: 4}}

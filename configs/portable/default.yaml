@@ -62,4 +62,21 @@ cholesky:
   - {family: cholesky-tiled, parameters: {rows: 2, width: 4}, when: {order: {min: 257}}}
 
 element:
+  # Large weights leave room for one block on a multiprocessor, so it has more threads.
+  - {family: element, parameters: {threads: 256, coalescing: 0}, when: &heavy {nonzeros: {min: 1500}}}
+  - {family: element, when: &dense {nonzeros: {min: 101}}}
+  - {family: element, parameters: {held: 40, resident: 512, prefetch: 64}}
+
   - {family: element}
+  - {family: element, parameters: {resident: 384, prefetch: 64}}
+  - {family: element, parameters: {resident: [512, 768]}}
+  - {family: element, parameters: {threads: 256, resident: [512, 768], prefetch: 64}}
+  - {family: element, parameters: {staged: 1}}
+  - {family: element, parameters: {early: 3}, when: {nonzeros: {max: 100}}}
+  - {family: element, parameters: {coalescing: [0, 400], resident: 512, prefetch: 64}}
+  - {family: element, parameters: {held: 16, resident: 768, prefetch: 64}}
+  - {family: element, parameters: {streaming: 1, resident: 512}, when: {restricted: 1}}
+  - {family: element, parameters: {span: 16, staged: 1}, when: {length: {min: 2, max: 4}}}
+  - {family: element, parameters: {tiles: 1, weights_on_chip: [0, 1]}, when: *dense}
+  - {family: element, parameters: {core: 2, threads: 256, resident: 512}, when: *dense}
+  - {family: element, parameters: {threads: 384, coalescing: 0, prefetch: 64}, when: *heavy}

@@ -1,4 +1,4 @@
-# For a GPU with fast f64 matrix cores, whose plugin has no config for it. Tuned on an H100.
+# For a GPU with fast f64 matrix cores, whose plugin has no config for it.
 matmul:
   - family: stream-c
     parameters: {columns: 2, rows: 32, early_c: 16}
@@ -12,6 +12,11 @@ matmul:
     parameters: {aligned: 0}
     when: {nonzeros: {min: 600}, alignment: {max: 8}}
   - {family: panel-async, parameters: {panels: [1, 2, 4]}, when: *large}
+  - {family: panel-async, parameters: {warps: [8, 12, 16]}, when: &heavy {nonzeros: {min: 2000}, alignment: {min: 16}}}
+  - {family: panel-async, parameters: {residents: 2, producers: 2, warps: [4, 8]}, when: *heavy}
+  - {family: panel-async, parameters: {residents: [2, 3], producers: 2}, when: *heavy}
+  - {family: panel-async, parameters: {value_bytes: 8}, when: *heavy}
+  - {family: panel-async, parameters: {streamed: 1}, when: *heavy}
   - {family: stream-c, parameters: {lanes: 256}, when: &medium {nonzeros: {max: 4600}}}
   - {family: stream-c, parameters: {columns: 2, rows: 16, early_c: 16}, when: *medium}
   - {family: stream-b, parameters: {rows: 40, lanes: 256}, when: *medium}

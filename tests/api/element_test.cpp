@@ -103,6 +103,11 @@ TEST_F(ElementPlans, RefuseOperandsThatDoNotFit) {
   refuses(R"("u" is strided)", {packed(row_of({1, 2, 3, 4, 5, 6}), 2), weights, mesh_(v)});
   refuses(R"(sums "force" in order)",
           {mesh_(u), weights, Restriction(chain_, 2, 4, Restriction::Sums::atomic)(v)});
+  PerElement atomic = restricted_;
+  atomic.layouts[2] = {Layout::Kind::atomic};
+  expect_rejected(R"(sums "force" atomically)", [&] {
+    device().plan(atomic).bind(std::vector{mesh_(u), weights, mesh_(v)}, scale_);
+  });
   refuses("was given 2 operands", {mesh_(u), mesh_(v)});
   expect_rejected("takes 1 scalar", [&] { plan.bind(std::vector{mesh_(u), weights, mesh_(v)}); });
   expect_rejected("has 3 entries, but the restriction was made for 4",

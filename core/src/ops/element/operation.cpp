@@ -113,9 +113,11 @@ class ElementOperation final : public Operation {
 
   void check(std::span<const View> operands, std::span<const double> /*scalars*/) const override {
     for (std::size_t i = task_.place_of_result(0); i < operands.size(); ++i) {
-      if (task_.layouts[i].kind != Layout::Kind::restricted || operands[i].inverse()) continue;
-      reject("the plan sums {} in order, so its view must come from a restriction that does",
-             element::quote(task_.arrays()[i].port->name));
+      const Layout::Kind kind = task_.layouts[i].kind;
+      if (!operands[i].index() || Layout::of(operands[i]).kind == kind) continue;
+      reject("the plan sums {} {}, so its view must come from a restriction that does",
+             element::quote(task_.arrays()[i].port->name),
+             kind == Layout::Kind::atomic ? "atomically" : "in order");
     }
   }
 
