@@ -100,6 +100,7 @@ DUAL_TIME = {
 }
 
 # These run on PoCL too, where a kernel takes seconds to compile, so each is of several kinds.
+# Below order 2, PyFR takes every element for curved.
 PACKED_CASES = {
     "curved and straight tetrahedra, walls, artificial viscosity, a source and a filter": Case(
         "tet",
@@ -118,8 +119,7 @@ PACKED_CASES = {
         curved=5,
         walls=True,
     ),
-    "flux points among solution points, and gradients for a plugin": Case(
-        order=1,
+    "straight hexahedra, flux points among solution points, and gradients for a plugin": Case(
         settings=LOBATTO | FORWARD_EULER,
         chains={FACES: 0, COLLOCATED: 1, CORRECTION: 0, f"{CORRECTION}, axnpby": 0, GRADIENTS: 0},
         gradients=True,

@@ -10,7 +10,6 @@ import pytest
 from kiln.pyfr import _fuser, _halos, attach
 from kiln.pyfr._chains import find_chains
 from kiln.pyfr._functions import trace_chain
-from kiln.pyfr._kernels import FusedKernel
 from kiln.pyfr._program import UntraceableError
 from kiln.pyfr._provider import provider_of
 from kiln.pyfr._recording import Recording
@@ -136,9 +135,9 @@ def test_a_chain_that_cannot_be_planned_stays_apart(mock, tmp_path, capsys, monk
 
 
 def test_a_slower_chain_is_halved_and_never_timed_again(mock, tmp_path, capsys, monkeypatch):
-    def seconds_for(_, kernels):
-        is_slow = isinstance(kernels[0], FusedKernel) and len(kernels[0].chain.kernels) == 5
-        return 100 if is_slow else len(kernels)
+    def seconds_for(_, contenders):
+        (fused,), apart = contenders
+        return 100 if len(fused.chain.kernels) == 5 else 1, len(apart)
 
     monkeypatch.setenv("KILN_CACHE_DIR", str(tmp_path / "cache"))
     monkeypatch.setattr(_fuser, "seconds_for", seconds_for)

@@ -168,7 +168,7 @@ class Fuser:
             )
         return True
 
-    def _time(self, kernel: FusedKernel) -> tuple[float, float]:
+    def _time(self, kernel: FusedKernel) -> list[float]:
         apart = [
             self._products.for_timing(leaf) if isinstance(leaf, ProductKernel) else leaf
             for each in kernel.chain.kernels
@@ -176,7 +176,7 @@ class Fuser:
         ]
         stored = {port.matrix for part in kernel.parts for port in part.region.ports}
         with preserving(self._backend, self._bridge, kernel.chain.written & stored):
-            return seconds_for(self._backend, [kernel]), seconds_for(self._backend, apart)
+            return seconds_for(self._backend, [[kernel], apart])
 
     def _key(self, part: Part) -> Key:
         info, region = self._bridge.device.info, part.region

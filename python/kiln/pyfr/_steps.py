@@ -122,7 +122,7 @@ def ignores_old_value(numbers: Numbers) -> bool:
 def combination_step(matrices: Sequence[Any], subset: Any, numbers: Numbers) -> Step:
     """PyFR's axnpby, `x0 = a0*x0 + a1*x1 + ...`, for as long as `ignores_old_value` is the same."""
     used = range(int(ignores_old_value(numbers)), len(matrices))
-    stores = {}
+    stores: dict[Cell, Value] = {}
     for variable in subset or range(variables_in(matrices[0])):
         terms = [apply("multiply", load((f"a{k}", ())), load((f"x{k}", (variable,)))) for k in used]
         stores["x0", (variable,)] = functools.reduce(functools.partial(apply, "add"), terms)

@@ -4,7 +4,7 @@ import math
 import re
 import statistics
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -18,17 +18,22 @@ BATCH_SECONDS = 0.005
 BATCHES = 5
 
 
-def seconds_for(backend: Any, kernels: list[Any]) -> float:
-    """The median time of one run of the kernels in turn."""
+def seconds_for(backend: Any, contenders: Sequence[list[Any]]) -> list[float]:
+    """The median time of one run of each list of kernels.
 
-    def batch(runs: int) -> float:
+    Their batches take turns, so that a change of the device's clock or load falls on all alike.
+    """
+
+    def batch(kernels: list[Any], runs: int) -> float:
         start = time.perf_counter()
         backend.run_kernels(kernels * runs, wait=True)
         return (time.perf_counter() - start) / runs
 
-    batch(1)  # A driver may load or compile a kernel at its first launch.
-    runs = math.ceil(BATCH_SECONDS / batch(1))
-    return statistics.median(batch(runs) for _ in range(BATCHES))
+    for kernels in contenders:
+        batch(kernels, 1)  # A driver may load or compile a kernel at its first launch.
+    sizes = [(kernels, math.ceil(BATCH_SECONDS / batch(kernels, 1))) for kernels in contenders]
+    rounds = [[batch(*size) for size in sizes] for _ in range(BATCHES)]
+    return [statistics.median(times) for times in zip(*rounds, strict=True)]
 
 
 @contextmanager
@@ -48,17 +53,16 @@ def preserving(backend: Any, bridge: Bridge, matrices: Iterable[Any]) -> Iterato
 
 def compare_providers(backend: Any, bridge: Bridge, kernel: ProductKernel) -> str:
     p = kernel.product
-    contenders: dict[str, Any] = {"kiln": kernel}
+    contenders, declining = {"kiln": [kernel]}, []
     for provider in backend._providers:
         if isinstance(provider, BaseKernelProvider) and hasattr(provider, "mul"):
             name = re.sub("^CUDA|^OpenCL|Kernels$", "", type(provider).__name__)
             try:
-                contenders[name] = provider.mul(p.a, p.b, p.out, p.alpha, p.beta)
+                contenders[name] = [provider.mul(p.a, p.b, p.out, p.alpha, p.beta)]
             except NotSuitableError:
-                contenders[name] = None
+                declining.append(f"{name} declines")
 
     with preserving(backend, bridge, [p.out]):
-        return ", ".join(
-            f"{name} {1e6 * seconds_for(backend, [each]):.1f} us" if each else f"{name} declines"
-            for name, each in contenders.items()
-        )
+        seconds = seconds_for(backend, list(contenders.values()))
+    times = [f"{name} {1e6 * s:.1f} us" for name, s in zip(contenders, seconds, strict=True)]
+    return ", ".join(times + declining)
