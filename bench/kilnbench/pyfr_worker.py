@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 from kiln.pyfr import attach
-from kiln.pyfr._provider import provider_of
 from pyfr import __main__ as pyfr
 
 RUNS_OF_A_KERNEL = 20
@@ -41,6 +40,8 @@ def save(solver: Any, path: str) -> None:
 
 def kernels(solver: Any) -> dict[str, float]:
     """Seconds for each kernel of one right-hand side, run by itself. It spoils the solution."""
+    from kiln.pyfr._provider import provider_of  # It would start MPI, which PyFR must do first.
+
     system, backend = solver.system, solver.backend
     names = {kernel: key[0] for key, kernels in system._kernels.items() for kernel in kernels}
     graphs = system._rhs_graphs(0, 1)
