@@ -113,11 +113,20 @@ def test_an_update_that_is_bound_again_first_runs_as_it_was(mock, tmp_path):
     assert [launch.scalars for launch in mock[0].launched] == [(1, 0.5)]
 
 
-def test_a_source_that_cannot_be_traced_leaves_the_rest_fused(mock, tmp_path, capsys):
-    settings = {"solver-plugin-source": SOURCE | {"E": "erf(x)"}}
+TURBULENCE = {"avg-rho": 1, "avg-u": 1, "avg-mach": 0.1, "sigma": 0.7, "centre": (0, 0, 0)}
+TURBULENCE |= {"turbulence-intensity": 1, "turbulence-length-scale": 1, "y-dim": 4, "z-dim": 4}
+TURBULENCE |= {"rot-axis": (0, 0, 1), "rot-angle": 0}
+SOURCES = {
+    "it calls erf": {"solver-plugin-source": SOURCE | {"E": "erf(x)"}},
+    "it has a value of type uint32_t": {"solver-plugin-turbulence": TURBULENCE},
+}
+
+
+@pytest.mark.parametrize(("reason", "settings"), SOURCES.items())
+def test_an_untraceable_source_leaves_the_rest_fused(reason, settings, mock, tmp_path, capsys):
     solver_for(Case(order=1, settings=settings | FORWARD_EULER), tmp_path).run()
     log = capsys.readouterr().err
-    assert lines_of(log, "did not trace") == ["negdivconf: it calls erf"]
+    assert lines_of(log, "did not trace") == [f"negdivconf: {reason}"]
     assert chains_in(log).keys() == {FACES, VISCOUS}
     assert [line.partition(",")[0] for line in lines_of(log, "took")] == ["M3"]
 
