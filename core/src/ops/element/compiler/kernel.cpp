@@ -25,10 +25,10 @@ std::vector<tiles::View> declare_arrays(Builder& k, const Task& task) {
 
 std::optional<Pointer> fetch_weights(Builder& k, const Blueprint& plan, Tables& tables) {
   if (plan.weights.bytes() == 0) return std::nullopt;
-  const Pointer table = tables.reals(plan.weights.values(), Scalar::f64);
+  Pointer table = tables.reals(plan.weights.values(), Scalar::f64);
   if (!plan.has_weights_on_chip) return table;
   k.stage("Weights");
-  const Pointer copy = k.shared(Scalar::f64, static_cast<int>(plan.weights.values().size()));
+  Pointer copy = k.shared(Scalar::f64, static_cast<int>(plan.weights.values().size()));
   tiles::load_block(k, copy, table, plan.weights.bytes(), k.thread_index(), plan.threads);
   k.finish_copies();
   return copy;

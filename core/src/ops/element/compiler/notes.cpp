@@ -26,7 +26,7 @@ std::string tally(const std::vector<std::string>& phrases) {
 }
 
 std::string words_for(const Arrangement& arrangement) {
-  const std::string lines =
+  std::string lines =
       fmt::format("{} of stride {}", counted(arrangement.lines(), "line"), arrangement.inner);
   switch (arrangement.kind) {
     case Arrangement::Kind::points:
