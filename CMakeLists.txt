@@ -25,7 +25,7 @@ add_subdirectory(core)
 add_subdirectory(plugins)
 
 set(kiln_plugins "")
-foreach(name IN ITEMS ptx cuda hip opencl)
+foreach(name IN ITEMS ptx cuda hip opencl cpu)
   if(TARGET kiln_${name})
     list(APPEND kiln_plugins ${name})
   endif()

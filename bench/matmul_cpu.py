@@ -1,7 +1,6 @@
-"""Checks and times kiln's opencl backend and OpenBLAS on the CPU, with equal threads."""
+"""Checks and times kiln's cpu backend, OpenBLAS and libxsmm, with equal threads."""
 
 import argparse
-import os
 import re
 import subprocess
 import sys
@@ -9,9 +8,11 @@ from pathlib import Path
 
 from kilnbench import kiln
 from kilnbench.cases import CPU_STANDARD_BYTES, DTYPES, Case, find_cases
-from kilnbench.cpu import openblas, pocl
+from kilnbench.cpu import openblas
+from kilnbench.cpu.libxsmm import Libxsmm
+from kilnbench.cpu.timing import operands
 from kilnbench.options import ROOT, positive
-from kilnbench.results import CPU_PEER, Machine, Report
+from kilnbench.results import Cpu, Report
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -19,8 +20,8 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("folders", nargs="+", type=Path, metavar="OPERATORS_DIR", help="folders of .mtx files")
     add("-o", "--output", type=Path, default="matmul-cpu.json", help="default: %(default)s")
-    cores = len(os.sched_getaffinity(0))
-    add("--threads", type=positive, default=cores, help="of both; default: %(default)s")
+    add("--libxsmm", type=Path, metavar="FILE", help="its shared library; default: skip it")
+    add("--threads", type=positive, help="of each; default: all that kiln may use")
     add("--dtypes", nargs="+", choices=DTYPES, default=["f64"], help="default: f64")
     add("--filter", default="", metavar="REGEX", help="keep the cases whose names have a match")
     add("--kiln", type=Path, default=ROOT / "build/bin/kiln", help="default: build/bin/kiln")
@@ -29,21 +30,29 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def run(cases: list[Case], options: argparse.Namespace) -> Report:
-    backend = pocl.claim(options.kiln, options.threads)
-    version = openblas.claim(options.threads)
-    print(f"{backend} and OpenBLAS {version}; threads: {options.threads}", flush=True)
-    if forced := os.environ.get("OPENBLAS_CORETYPE"):
-        print(f"warning: OPENBLAS_CORETYPE={forced} may slow OpenBLAS", file=sys.stderr)
+    threads = kiln.claim_cpu(options.kiln, options.threads)
+    peers = {"openblas": openblas.measure}
+    versions = {"openblas": openblas.claim(threads), "threads": str(threads)}
+    if options.libxsmm:
+        libxsmm = Libxsmm(options.libxsmm, threads)
+        peers["libxsmm"], versions["libxsmm"] = libxsmm.measure, libxsmm.version
+    print("; ".join(f"{name}: {version}" for name, version in versions.items()), flush=True)
 
     options.output.unlink(missing_ok=True)  # Should kiln fail, old rows must not pass for new.
-    ours = kiln.bench(options.kiln, backend, cases, options.output, ["--tune", options.tune])
-    report = Report(options.output, Machine(ours.device, ours.copy_gb_s, gemm_tflops={}))
+    ours = kiln.bench(
+        options.kiln, kiln.CPU_BACKEND, cases, options.output, ["--tune", options.tune]
+    )
+    floors = {(row.case, row.dtype): row.floor_us for row in ours.rows if row.floor_us}
+    report = Report(options.output, Cpu(ours.device, ours.copy_gb_s, {}, floors))
     ours.add_to(report, cases)
-    report.versions |= {CPU_PEER: version, "threads": str(options.threads)}
+    report.versions |= versions
     for case in cases:
-        row = report.add(case, CPU_PEER, openblas.measure(case))
+        b, c = operands(case)
+        rows = [report.add(case, name, measure(case, b, c)) for name, measure in peers.items()]
         report.save()
-        print(f"{case.name:14} {case.dtype}  {row.describe()}", flush=True)
+        print(
+            f"{case.name:14} {case.dtype}  {'  '.join(row.describe() for row in rows)}", flush=True
+        )
     return report
 
 
@@ -55,7 +64,7 @@ def main() -> int:
     except (OSError, ValueError, re.error, subprocess.CalledProcessError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
-    return int(any(row.status != "ok" for row in report.rows))
+    return int(any(row.status not in ("ok", "unsupported") for row in report.rows))
 
 
 if __name__ == "__main__":

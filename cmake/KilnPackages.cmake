@@ -15,6 +15,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${PROJECT_BINARY_DIR}/lib)
 set(CPACK_DEBIAN_DEVEL_PACKAGE_DEPENDS "kiln (= ${PROJECT_VERSION})")
 set(CPACK_DEBIAN_DEVEL_PACKAGE_RECOMMENDS libfmt-dev)
 set(CPACK_DEBIAN_OPENCL_PACKAGE_RECOMMENDS libopencl1)
+set(CPACK_DEBIAN_CPU_PACKAGE_RECOMMENDS "gcc | c-compiler")
 
 macro(kiln_describe_package component name description)
   string(TOUPPER ${component} key)

@@ -144,6 +144,7 @@ add_library(kiln SHARED
   src/plans/launch_cost.cpp
   src/plans/operator.cpp
   src/plans/plan.cpp
+  src/plans/rates.cpp
   src/plans/signature.cpp
   src/runtime/arguments.cpp
   src/runtime/buffer.cpp

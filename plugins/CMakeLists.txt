@@ -9,7 +9,7 @@ function(kiln_leave_out name reason)
   file(APPEND ${left_out} "${line}\n")
 endfunction()
 
-foreach(name IN ITEMS ptx cuda hip opencl)
+foreach(name IN ITEMS ptx cuda hip opencl cpu)
   string(TOUPPER KILN_PLUGIN_${name} option)
   option(${option} "Build the ${name} plugin, if its vendor's headers are found" ON)
   if(${option})

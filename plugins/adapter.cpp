@@ -96,6 +96,7 @@ kiln_abi_status describe(Reply reply) {
     for (const auto& [name, generator] : families()) manifest.families.push_back(name);
     manifest.max_rank = backend().max_rank();
     manifest.compiler_variables = backend().compiler_variables();
+    manifest.survives_fork = backend().survives_fork();
     return wire::encode(manifest);
   });
 }

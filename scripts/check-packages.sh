@@ -24,7 +24,7 @@ check_packages() {
   [[ ! -e $prefix/include ]] || die "the core's package has headers"
   run_main_job "$prefix" || status=$?
   ((status == 3)) || die "with no plugin, kiln exited with $status, not 3"
-  for name in ptx cuda hip opencl; do
+  for name in ptx cuda hip opencl cpu; do
     [[ -e $checkout/build/lib/kiln/libkiln_$name.so ]] || continue
     $unpack "kiln-plugin-$name"
     "$prefix/bin/kiln" gen matmul "$prefix/$operator" -b $name --variant looped:default \

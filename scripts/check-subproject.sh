@@ -20,7 +20,7 @@ cp "$checkout/examples/product.c" project
 
 cmake -S project -B build "${options[@]}" "$@"
 cmake --build build --target product
-build/product opencl
+build/product cpu
 
 say "the project's installation"
 cmake --install build --prefix prefix >/dev/null
@@ -28,4 +28,4 @@ if find prefix ! -type d ! -name product ! -name 'libkiln*.so*' | grep .; then
   die "kiln installed more than libkiln and the plugins"
 fi
 rm -rf build
-prefix/bin/product opencl
+prefix/bin/product cpu

@@ -30,7 +30,7 @@ build_plugin() {
 }
 
 say "core with no plugin"
-cmake -S . -B "$work/core" "${options[@]}" -DKILN_PLUGIN_{PTX,CUDA,HIP,OPENCL}=OFF
+cmake -S . -B "$work/core" "${options[@]}" -DKILN_PLUGIN_{PTX,CUDA,HIP,OPENCL,CPU}=OFF
 if grep -q backends/ "$work/core/build.ninja"; then die "core's build uses a backend's files"; fi
 for component in core devel; do
   cmake --install build --component $component --prefix "$prefix" >/dev/null
@@ -39,7 +39,7 @@ status=0
 "$kiln" bench matmul --n 64 || status=$?
 ((status == 3)) || die "with no plugin, kiln exited with $status, not 3"
 
-for name in ptx cuda hip opencl; do
+for name in ptx cuda hip opencl cpu; do
   if [[ -e build/lib/kiln/libkiln_$name.so ]]; then build_plugin "$name" "plugins/$name"; fi
 done
 if [[ -e build/lib/kiln/libkiln_cuda.so && -e build/lib/kiln/libkiln_hip.so ]]; then

@@ -20,7 +20,7 @@ DTYPES: dict[str, np.dtype[np.floating[Any]]] = {
 }
 ALIGNMENT = 128  # Bytes, of every row of every matrix.
 STANDARD_BYTES = 2**29  # Of B and C together.
-CPU_STANDARD_BYTES = 2**26
+CPU_STANDARD_BYTES = 2**27
 
 # PyFR adds each correction to the output of its operator: alone it has beta 1, or the two fuse.
 CORRECTIONS = {"m460": "m6", "m132": "m3"}

@@ -1,6 +1,8 @@
 """Has the kiln command measure itself."""
 
 import json
+import os
+import re
 import subprocess
 import tempfile
 from collections.abc import Sequence
@@ -11,6 +13,7 @@ from kilnbench.cases import Case
 from kilnbench.results import Outcome, Report, Row, read_rows
 
 GPU_BACKEND = "ptx"
+CPU_BACKEND = "cpu"
 TUNE_MODES = ("model", "stored", "cached", "fresh")
 
 
@@ -32,6 +35,19 @@ class Run:
             report.add(case, self.backend, rows.get((case.name, case.dtype), missing))
         report.versions |= self.versions
         report.save()
+
+
+def claim_cpu(program: Path, threads: int | None) -> int:
+    """Fixes the number of kiln's threads, if one is given, and returns it."""
+    if threads:
+        os.environ["OMP_NUM_THREADS"] = str(threads)
+    listing = subprocess.run([program, "backends"], check=True, capture_output=True, text=True)
+    found = re.search(rf"^  {CPU_BACKEND}:0 .* (\d+) threads?\)$", listing.stdout, re.MULTILINE)
+    if not found:
+        raise ValueError(f"the {CPU_BACKEND} backend has no device: see `kiln backends`")
+    if threads and int(found[1]) != threads:
+        raise ValueError(f"kiln may use {found[1]} threads here, not {threads}")
+    return int(found[1])
 
 
 def write_cases(cases: Sequence[Case], path: Path) -> None:

@@ -11,8 +11,8 @@ from kilnbench.cases import Case
 
 SCHEMA = 1
 GPU_PEERS = ("gimmik-ptx", "gimmik-cuda", "cublas", "cublaslt")
-CPU_PEER = "openblas"
-PEERS = (*GPU_PEERS, CPU_PEER)
+CPU_PEERS = ("openblas", "libxsmm")
+PEERS = (*GPU_PEERS, *CPU_PEERS)
 
 
 class Target(NamedTuple):
@@ -41,6 +41,16 @@ class Machine:
 @dataclass(frozen=True)
 class Gpu(Machine):
     target: Target
+
+
+@dataclass(frozen=True)
+class Cpu(Machine):
+    """kiln measures the FMA peak, and so gives the floors."""
+
+    floors_us: dict[tuple[str, str], float]  # By case and type.
+
+    def floor_us(self, case: Case) -> float:
+        return self.floors_us.get((case.name, case.dtype)) or super().floor_us(case)
 
 
 @dataclass(frozen=True)

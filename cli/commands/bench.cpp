@@ -63,16 +63,20 @@ class Benchmark {
     const std::vector<Case>& cases = workload_.on(info);
     const ScoreTable table(cases, workload_.columns);
     std::vector<BenchResult> results(cases.size());
+    const FmaRates peak = FmaRates::of(device);
     const auto work = [&](std::size_t i) {
-      const Rates rates{copy_rate, gemm_flops(cases[i].facts.dtype)};
+      const std::string_view dtype = cases[i].facts.dtype;
+      const Rates rates{copy_rate, gemm_flops(dtype), peak.in(dtype)};
       const auto earlier = journal_.earlier(fingerprint(device, cases[i], command_.plan, rates));
       results[i] = earlier ? *earlier : bench_case(device, cases[i], command_.plan, rates);
       journal_.record(first_row_ + i, results[i]);
     };
     const auto print = [&](std::size_t i) {
       if (i == 0) {
-        text_.write(fmt::format("{} on {}, which copies {:.1f} GB/s\n{}", label_of(info),
-                                printable(info.name), copy_rate / 1e9, table.heading()));
+        const std::string flops =
+            peak.f64 ? fmt::format(" and peaks at {:.0f} GFLOP/s in f64", *peak.f64 / 1e9) : "";
+        text_.write(fmt::format("{} on {}, which copies {:.1f} GB/s{}\n{}", label_of(info),
+                                printable(info.name), copy_rate / 1e9, flops, table.heading()));
       }
       text_.write(table.row(results[i]));
       if (!results[i].warning.empty())

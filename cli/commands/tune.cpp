@@ -48,13 +48,19 @@ Exit execute(const PlanCases& command) {
   const Workload workload = command.cases();
   const Device device = open_device(command.backend, workload.widest_dtype());
   const std::vector<Case>& cases = workload.on(device.info());
-  std::optional<Rates> rates;
-  if (workload.explains_floor) rates = {detail::measure_copy_rate(device)};
+  const double copy_rate = workload.explains_floor ? detail::measure_copy_rate(device) : 0;
+  const FmaRates peak = workload.explains_floor ? FmaRates::of(device) : FmaRates();
+  const auto rates = [&](const Case& item) -> std::optional<Rates> {
+    if (!workload.explains_floor) return std::nullopt;
+    return Rates{.copy_bytes = copy_rate, .fma_flops = peak.in(item.facts.dtype)};
+  };
 
   std::vector<TuneResult> results(cases.size());
   sweep(
       cases, command.jobs.value_or(default_jobs(device.info())),
-      [&](std::size_t i) { results[i] = tune_case(device, cases[i], command.plan, rates); },
+      [&](std::size_t i) {
+        results[i] = tune_case(device, cases[i], command.plan, rates(cases[i]));
+      },
       [&](std::size_t i) {
         const TuneResult& result = results[i];
         text.write((i == 0 ? "" : "\n") + describe(cases[i], result));

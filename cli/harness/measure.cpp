@@ -60,7 +60,8 @@ const Trial* faulty_trial(const Explanation& explanation) {
 double floor_seconds(const Case& item, const Measurement& measured, const Rates& rates) {
   const double traffic = static_cast<double>(measured.bytes) / rates.copy_bytes;
   const double flops = item.flops_per_column * static_cast<double>(measured.size);
-  return rates.gemm_flops ? std::max(traffic, flops / *rates.gemm_flops) : traffic;
+  const std::optional<double> peak = rates.gemm_flops ? rates.gemm_flops : rates.fma_flops;
+  return peak ? std::max(traffic, flops / *peak) : traffic;
 }
 
 /// Notes in `result` the size that was measured, and a wrong answer.
@@ -80,6 +81,11 @@ Timing judge(const Case& item, const Measurement& measured, const std::string& v
 }
 
 }  // namespace
+
+FmaRates FmaRates::of(const Device& device) {
+  return {detail::measure_fma_rate(device, DType::f64),
+          detail::measure_fma_rate(device, DType::f32)};
+}
 
 const char* tune_name(Tune tune) {
   return std::array{"model", "stored", "cached", "fresh"}.at(static_cast<std::size_t>(tune));

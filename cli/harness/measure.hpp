@@ -16,6 +16,19 @@ const char* tune_name(Tune tune);
 struct Rates {
   double copy_bytes = 0;             ///< Read plus written, a second.
   std::optional<double> gemm_flops;  ///< Of a large dense product in the case's type.
+  std::optional<double> fma_flops;   ///< A CPU's measured peak, which stands in for that.
+};
+
+/// A device's `Rates::fma_flops` for each type.
+struct FmaRates {
+  std::optional<double> f64;
+  std::optional<double> f32;
+
+  static FmaRates of(const Device& device);
+  /// The arithmetic of the narrower types is in f32.
+  std::optional<double> in(std::string_view dtype) const {
+    return dtype == name_of(DType::f64) ? f64 : f32;
+  }
 };
 
 // In what follows, a case's own size stands in for that of `options`. What goes wrong with one case

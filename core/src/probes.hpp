@@ -8,8 +8,12 @@
 
 namespace kiln::detail {
 
-/// Times a large device-to-device copy: bytes read plus bytes written, a second.
+/// Times a large device-to-device copy: bytes read plus bytes written, a second. A CPU can move far
+/// more than its copy does, so there it is the best of that and of several mixes of streams.
 KILN_API double measure_copy_rate(const Device& device);
+
+/// A CPU's flops a second, in FMAs on registers. Nothing for a device whose peak they are not.
+KILN_API std::optional<double> measure_fma_rate(const Device& device, DType dtype);
 
 /// The host's time to queue one empty kernel, by each way of launching it.
 struct LaunchCost {

@@ -1,15 +1,16 @@
-"""One call of an operation on arrays: in place on a GPU, or through copies from the host."""
+"""One call of an operation on arrays: in place, or through copies from the host to a device."""
 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kiln import _core
-from kiln._core import Buffer, Device, Launch, Matrix, View
+from kiln._core import Buffer, Device, Launch, Matrix, Stream, View
 from kiln._dlpack import (
     borrow,
     device_at,
@@ -68,8 +69,9 @@ class Call(ABC):
     def zeros(self, shape: Shape, dtype: str) -> Array:
         return self.library.zeros(shape, dtype, self._like)
 
-    def read(self, array: Array, name: str) -> Any:
-        return self._add(*self._input(array, name))
+    def read(self, array: Array, name: str, *, may_be: str = "") -> Any:
+        """`may_be` names the output that the operation allows to be this same array."""
+        return self._add(*self._input(array, name, may_be))
 
     def write(self, array: Array, name: str, *, keep: bool = False) -> Any:
         """With `keep`, the operation needs the old contents, or leaves some of them alone."""
@@ -104,7 +106,7 @@ class Call(ABC):
         return self._views[-1]
 
     @abstractmethod
-    def _input(self, array: Array, name: str) -> tuple[Buffer, Layout, int]: ...
+    def _input(self, array: Array, name: str, may_be: str) -> tuple[Buffer, Layout, int]: ...
 
     @abstractmethod
     def _output(self, array: Array, name: str, keep: bool) -> tuple[Buffer, Layout, int]: ...
@@ -131,7 +133,7 @@ class _GpuCall(Call):
         self._copies.append(self.library.packed_copy(array))
         return how(self._copies[-1], name)
 
-    def _input(self, array: Array, name: str) -> tuple[Buffer, Layout, int]:
+    def _input(self, array: Array, name: str, may_be: str) -> tuple[Buffer, Layout, int]:
         return self._borrow(*self._or_copy(export_matrices, array, name))
 
     def _output(self, array: Array, name: str, keep: bool) -> tuple[Buffer, Layout, int]:
@@ -158,9 +160,13 @@ class _GpuCall(Call):
 class _HostCall(Call):
     def __init__(self, like: Array, library: Library, dtype: str, device: Device) -> None:
         super().__init__(like, library, dtype, device)
-        self._stream = device.create_stream()
+        self._stream = self._open_stream()
+        self._written: list[NDArray[Any]] = []
         self._viewed_inputs: list[tuple[str, NDArray[Any], Matrix]] = []
         self._downloads: list[tuple[NDArray[Any], Matrix]] = []
+
+    def _open_stream(self) -> Stream:
+        return self.device.create_stream()
 
     def _stage(self, host: NDArray[Any], upload: bool) -> Matrix:
         flat = Matrix(self.device.allocate(host.nbytes), host.dtype, 1, host.size, host.size)
@@ -180,11 +186,12 @@ class _HostCall(Call):
         host = self.library.as_numpy(array)
         if not host.flags.writeable:
             raise InvalidArgumentError(f"{name} is read-only")
-        if any(np.shares_memory(host, other) for other, _ in self._downloads):
+        if any(np.shares_memory(host, other) for other in self._written):
             raise InvalidArgumentError(f"{name} overlaps another output")
+        self._written.append(host)
         return host
 
-    def _input(self, array: Array, name: str) -> tuple[Buffer, Layout, int]:
+    def _input(self, array: Array, name: str, may_be: str) -> tuple[Buffer, Layout, int]:
         layout = layout_of(name, dtype_of(array, name), tuple(array.shape))
         return self._stage(self._readable(array), upload=True).buffer, layout, 0
 
@@ -229,6 +236,71 @@ class _HostCall(Call):
         self._stream.launch(launch)
         for host, flat in self._downloads:
             host[...] = self._stream.download(flat).reshape(host.shape)
+
+
+class _CpuCall(_HostCall):
+    """Uses the arrays where they lie. It copies only those that a kernel could not use so."""
+
+    def __init__(
+        self, like: Array, library: Library, dtype: str, device: Device, outputs: Mapping[str, Array]
+    ) -> None:
+        super().__init__(like, library, dtype, device)
+        self._given = {name: self._readable(array) for name, array in outputs.items()}
+        self._has_copies = False
+
+    def _open_stream(self) -> Stream:
+        return self.device.borrow_stream(0)  # Always the same, so that calls share a workspace.
+
+    def _stage(self, host: NDArray[Any], upload: bool) -> Matrix:
+        self._has_copies = True
+        return super()._stage(host, upload)
+
+    def _in_place(self, array: Array) -> NDArray[Any] | None:
+        if not self.library.holds_its_values(array):
+            return None
+        host = self.library.as_numpy(array)
+        return host if host.flags.aligned else None
+
+    def _borrow(self, host: NDArray[Any], name: str, dtype: str) -> tuple[Buffer, Layout, int]:
+        layout = layout_of(name, dtype, host.shape, element_strides(host, name))
+        address = host.ctypes.data
+        return self.device.borrow_buffer(address, 0, layout.bytes), layout, address
+
+    def _is_overwritten(self, host: NDArray[Any], may_be: str) -> bool:
+        return any(
+            np.may_share_memory(host, output)
+            and not (name == may_be and is_same_view(host.squeeze(), output.squeeze()))
+            for name, output in self._given.items()
+        )
+
+    def _input(self, array: Array, name: str, may_be: str) -> tuple[Buffer, Layout, int]:
+        host = self._in_place(array)
+        if host is not None and not self._is_overwritten(host, may_be):
+            with suppress(InvalidArgumentError):  # It is not row-major.
+                return self._borrow(host, name, dtype_of(array, name))
+        return super()._input(array, name, may_be)
+
+    def _output(self, array: Array, name: str, keep: bool) -> tuple[Buffer, Layout, int]:
+        if self._in_place(array) is None:
+            return super()._output(array, name, keep)
+        dtype, host = dtype_of(array, name), self._writable(array, name)
+        _check_output_strides(host, name, dtype)
+        return self._borrow(host, name, dtype)
+
+    def _view(self, array: Array, name: str, is_written: bool) -> View:
+        host = self._in_place(array)
+        if host is None:
+            return super()._view(array, name, is_written)
+        if is_written:
+            self._writable(array, name)
+        strides = element_strides(host, name)
+        return borrow_view(self.device, host.ctypes.data, self.dtype, host.shape, strides)
+
+    def _run(self, rebind: Callable[[], Launch], bind: Callable[[], Launch]) -> None:
+        if self._has_copies:
+            super()._run(rebind, bind)
+        else:
+            self._stream.launch(rebind())
 
 
 class Binding:
@@ -288,7 +360,8 @@ def start_call(
     """Checks that the arrays are of one library and in one place. The first one sets the type."""
     first, like = next(iter(inputs.items()))
     library = library_of(like, first)
-    arrays = {**inputs, **{name: array for name, array in outputs.items() if array is not None}}
+    given = {name: array for name, array in outputs.items() if array is not None}
+    arrays = {**inputs, **given}
     for name, array in arrays.items():
         if library_of(array, name) is not library:
             raise TypeError(
@@ -306,4 +379,7 @@ def start_call(
     check_dtype(dtype, first, *dtypes)
     if place != "cpu":
         return _GpuCall(like, library, dtype, device_at(place, device, first))
-    return _HostCall(like, library, dtype, find_device(device, dtype))
+    found = find_device(device, dtype)
+    if found.info.uses_host_memory:
+        return _CpuCall(like, library, dtype, found, given)
+    return _HostCall(like, library, dtype, found)

@@ -149,7 +149,7 @@ def _batched(matrices: Array) -> Array:
 
 def _factor_views(call: Call, a: Array, factor: Array, name: str) -> list[MatrixBatch]:
     check_shape(factor, name, tuple(a.shape))
-    return [call.read(_batched(a), "A"), call.write(_batched(factor), name, keep=True)]
+    return [call.read(_batched(a), "A", may_be=name), call.write(_batched(factor), name, keep=True)]
 
 
 def _solve_views(
@@ -163,7 +163,7 @@ def _solve_views(
     b_matrices, x_matrices = (
         _batched(m if m.ndim == len(square) else m[..., None]) for m in (b, x)
     )
-    return x, [call.read(b_matrices, "B"), call.write(x_matrices, "out")]
+    return x, [call.read(b_matrices, "B", may_be="out"), call.write(x_matrices, "out")]
 
 
 def _raise_failure(codes: list[int]) -> None:

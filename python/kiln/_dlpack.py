@@ -1,4 +1,4 @@
-"""Other libraries' GPU arrays, as kiln's matrices on kiln's devices."""
+"""Other libraries' arrays, as kiln's matrices on kiln's devices."""
 
 import functools
 from typing import Any
@@ -59,8 +59,12 @@ def device_at(place: str, wanted: Device | str, name: str) -> Device:
     """The device that is `wanted`, provided that it can reach the memory at `place`."""
     check_device(wanted)
     if place == "cpu":
+        device = find_device(wanted, "f32")
+        if device.info.uses_host_memory:
+            return device
         raise InvalidArgumentError(
-            f"{name} is on the host, but must be on a GPU: copy it with Stream.upload"
+            f"{name} is on the host, which {device.info.backend} cannot use in place: copy it "
+            "with Stream.upload, or name the device 'cpu'"
         )
     device = wanted if isinstance(wanted, Device) else _open_at(place, wanted)
     vendor, _, index = place.partition(":")
@@ -86,8 +90,10 @@ def export(array: Array, name: str) -> tuple[_core.Tensor, Shape]:
     if library := find_library(array):
         library.check_plain(array, name)
         library.check_holds_its_values(array, name)
+        # -1 asks for no synchronisation. The host has no streams.
+        options = {} if place_of(array, name) == "cpu" else {"stream": -1}
         with library.on_device_of(array):
-            tensor = _tensor_of(array, stream=-1)  # -1 asks for no synchronisation.
+            tensor = _tensor_of(array, **options)
         strides = library.strides(array, name)  # CuPy gives DLPack a negative one as unsigned.
     else:
         tensor = _tensor_of(array)  # JAX, for one, takes -1 for a stream's handle.
@@ -115,7 +121,7 @@ def keeping_view(device: Device, array: Array, name: str) -> View:
 
 
 def device_of(array: Array, /, backend: str = "auto") -> Device:
-    """The device that holds a GPU array, in the best backend for it or in the one named."""
+    """The device that holds an array, in the best backend for it or in the one named."""
     return device_at(place_of(array, "the array"), backend, "the array")
 
 
@@ -127,7 +133,7 @@ def stream_of(array: Array, /, device: Device | str = "auto") -> Stream:
 
 
 def from_dlpack(array: Array, /, device: Device | str = "auto") -> Any:
-    """A view of a GPU array, which it keeps alive. To order its use is the caller's task.
+    """A view of an array that a device can use in place, which it keeps alive. To order its use is the caller's task.
 
     The view is a `Matrix`, of one row for a vector, or a `MatrixBatch` for three axes. It is
     read-only if the array is.

@@ -78,8 +78,8 @@ class Library:
         raise NotImplementedError
 
     def stream(self, array: Array) -> int:
-        """The native handle of the current stream on the array's GPU."""
-        raise NotImplementedError
+        """The native handle of the current stream on the array's GPU, and 0 on the host."""
+        return 0
 
 
 class _CuPy(Library):
@@ -148,7 +148,9 @@ class _PyTorch(Library):
         return int(array.data_ptr())
 
     def stream(self, array: Array) -> int:
-        return int(self.module.cuda.current_stream(array.device).cuda_stream)
+        return (
+            int(self.module.cuda.current_stream(array.device).cuda_stream) if array.is_cuda else 0
+        )
 
 
 _LIBRARIES = (Library(), _PyTorch(), _CuPy())

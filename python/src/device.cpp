@@ -60,6 +60,7 @@ void bind_infos(nb::module_& module) {
       .def_ro("architecture", &DeviceInfo::architecture)
       .def_ro("driver", &DeviceInfo::driver)
       .def_ro("is_cpu", &DeviceInfo::is_cpu)
+      .def_ro("uses_host_memory", &DeviceInfo::uses_host_memory)
       .def_ro("has_f64", &DeviceInfo::has_f64)
       .def_ro("memory_bytes", &DeviceInfo::memory_bytes)
       .def("__repr__", [](const DeviceInfo& self) { return fmt::format("<{}>", describe(self)); });

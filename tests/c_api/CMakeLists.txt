@@ -23,7 +23,7 @@ kiln_add_c_program(kiln-c-tests
   bad_input_test.c check.c elements_test.c layout_test.c lifetime_test.c main.c operations_test.c)
 target_compile_definitions(kiln-c-tests PRIVATE
   KILN_MIX_FUNCTION="${PROJECT_SOURCE_DIR}/tests/support/mix.kiln")
-foreach(backend IN ITEMS opencl ptx cuda hip)
+foreach(backend IN ITEMS opencl ptx cuda hip cpu)
   kiln_add_c_test(c.${backend} kiln-c-tests ${backend})
 endforeach()
 

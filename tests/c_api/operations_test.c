@@ -217,6 +217,7 @@ static void run_fill(bench on, kiln_module* module) {
 static void users_kernels(bench on) {
   kiln_device_info info = {sizeof info};
   OK(kiln_describe_device(on.device, &info));
+  if (strcmp(info.backend, "cpu") == 0) return; /* Its grids have one dimension. */
   const int is_ptx = strcmp(info.backend, "ptx") == 0;
   const char* source = strcmp(info.backend, "opencl") == 0 ? fill_in_opencl : fill_in_cuda;
   kiln_module* module = NULL;

@@ -26,6 +26,7 @@ class Ranks : public OpenclTest {
     return open(backend).info().index;
   }
 
+  const ScopedVariable not_cpu_{"KILN_CC", "absent-compiler"};  // So that `auto` takes PoCL.
   const ScopedVariable not_open_mpi_{"OMPI_COMM_WORLD_LOCAL_RANK", ""};
   const ScopedVariable not_mpich_{"MPI_LOCALRANKID", ""};
   const ScopedVariable not_slurm_{"SLURM_LOCALID", ""};

@@ -17,7 +17,7 @@ kiln_add_test_program(kiln-conformance
 set(examples --cases=${PROJECT_SOURCE_DIR}/examples/operators/cases.json)
 kiln_discover_tests(kiln-conformance opencl --backend=opencl --also-config=gpu ${examples})
 # A second discovery of one program would overwrite the first's list.
-foreach(backend IN ITEMS ptx cuda hip)
+foreach(backend IN ITEMS ptx cuda hip cpu)
   add_test(NAME ${backend}.conformance COMMAND kiln-conformance --backend=${backend} ${examples})
   set_tests_properties(${backend}.conformance PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1800
     ENVIRONMENT KILN_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache)

@@ -43,7 +43,17 @@ if(TARGET kiln_ptx)
     ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:kiln_mock_driver>)
 endif()
 
-foreach(name IN ITEMS ptx cuda hip opencl example)
+if(TARGET kiln_cpu)
+  find_package(Boost 1.74 REQUIRED CONFIG)
+  kiln_add_test_program(kiln_cpu_tests SOURCES cpu_test.cpp ${PROJECT_SOURCE_DIR}/backends/cpu/host.cpp
+    LIBRARIES kiln::sdk Boost::headers GTest::gtest_main)
+  target_include_directories(kiln_cpu_tests PRIVATE ${PROJECT_SOURCE_DIR}/backends)
+  target_compile_definitions(kiln_cpu_tests PRIVATE KILN_EXAMPLE_FOLDER="$<TARGET_FILE_DIR:kiln_example>")
+  add_dependencies(kiln_cpu_tests kiln_cpu kiln_example)
+  kiln_discover_tests(kiln_cpu_tests cpu)
+endif()
+
+foreach(name IN ITEMS ptx cuda hip opencl cpu example)
   if(TARGET kiln_${name})
     add_test(NAME ${name}.exports
       COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/exports.sh $<TARGET_FILE:kiln_${name}>)
@@ -62,6 +72,17 @@ set_tests_properties(example.conformance PROPERTIES TIMEOUT 900
 add_test(NAME example.bench-launch COMMAND kiln_command bench launch -b example)
 set_tests_properties(example.bench-launch PROPERTIES
   ENVIRONMENT "KILN_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache;KILN_PLUGIN_PATH=$<TARGET_FILE_DIR:kiln_example>")
+
+if(TARGET kiln_cpu)
+  find_program(KILN_CLANG NAMES clang clang-22)
+  add_test(NAME cpu.neon
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/neon.sh $<TARGET_FILE:kiln_command> ${KILN_CLANG})
+  # The other compiler and the narrower registers, on a kernel of each kind.
+  add_test(NAME cpu.clang-avx2 COMMAND kiln-conformance --backend=cpu
+    --gtest_filter=Contract.FusedSum:*.SmallCaseOfEachFamily:*Vector*)
+  set_tests_properties(cpu.neon cpu.clang-avx2 PROPERTIES SKIP_RETURN_CODE 77
+    ENVIRONMENT "KILN_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache;KILN_CC=${KILN_CLANG};KILN_CPU_ARCH=avx2")
+endif()
 
 if(TARGET kiln_opencl)
   find_library(KILN_OCLGRIND_LIBRARY oclgrind-rt PATH_SUFFIXES oclgrind)

@@ -114,7 +114,7 @@ TEST_F(PluginFaults, MissingVendorLibrary) {
 }
 
 TEST_F(PluginFaults, UnknownArchitecture) {
-  for (const std::string backend : {"ptx", "cuda", "hip", "opencl", "example"}) {
+  for (const std::string backend : {"ptx", "cuda", "hip", "opencl", "cpu", "example"}) {
     if (!is_built(backend)) continue;
     EXPECT_TRUE(fails(Status::invalid_argument, "'z80'", [&] {
       generate(product, {backend, "z80"});

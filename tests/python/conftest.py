@@ -29,6 +29,11 @@ def opencl():
     return open_or_skip("opencl")
 
 
+@pytest.fixture(scope="session")
+def cpu():
+    return open_or_skip("cpu")
+
+
 @pytest.fixture(params=[PyTorch, CuPy])
 def gpu(request):
     return request.param()

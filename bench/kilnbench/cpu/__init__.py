@@ -1,1 +1,1 @@
-"""The CPU as an OpenCL device, and OpenBLAS on it."""
+"""The peers on a CPU: OpenBLAS, LAPACK and libxsmm."""

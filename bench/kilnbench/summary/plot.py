@@ -9,7 +9,15 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from kilnbench.cases import DTYPES
-from kilnbench.summary.standings import BEST_PEER, CUBLASLT, KILN, OPENBLAS, Standings, select
+from kilnbench.summary.standings import (
+    BEST_PEER,
+    CUBLASLT,
+    KILN,
+    LIBXSMM,
+    OPENBLAS,
+    Standings,
+    select,
+)
 
 # Okabe and Ito's colours, and a shape each, for readers who cannot tell colours apart.
 STYLES: dict[str, dict[str, Any]] = {
@@ -17,7 +25,8 @@ STYLES: dict[str, dict[str, Any]] = {
     BEST_PEER: {"color": "#0072b2", "marker": "^", "markersize": 3.6, "zorder": 3},
     CUBLASLT: {"color": "#aaaaaa", "marker": "s", "markersize": 2.6, "zorder": 2},
 }
-STYLES[OPENBLAS] = STYLES[BEST_PEER]
+STYLES[OPENBLAS] = STYLES[CUBLASLT]
+STYLES[LIBXSMM] = {"color": "#009e73", "marker": "v", "markersize": 2.6, "zorder": 2}
 
 
 def save(standings: Standings, path: Path) -> None:

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from kilnbench.cases import CPU_STANDARD_BYTES, STANDARD_BYTES, standard_columns
-from kilnbench.results import CPU_PEER, GPU_PEERS, PEERS, Row
+from kilnbench.results import CPU_PEERS, GPU_PEERS, PEERS, Row
 
 KILN, BEST_PEER, CUBLASLT, OPENBLAS = "kiln", "Best peer", "cuBLASLt", "OpenBLAS"
+LIBXSMM = "libxsmm"
 
 SOLVER_OPERATOR = "m(0|132|3|460|6)"
 SETS = {
@@ -77,7 +78,8 @@ def match_of(case: str, rows: Sequence[Row], standard_bytes: int) -> Match:
         KILN: fastest(row for row in rows if row.backend not in PEERS),
         BEST_PEER: fastest_passes([row for row in rows if row.backend in PEERS], passes),
         CUBLASLT: fastest_passes([row for row in rows if row.backend == "cublaslt"], passes),
-        OPENBLAS: fastest_passes([row for row in rows if row.backend == CPU_PEER], passes),
+        OPENBLAS: fastest_passes([row for row in rows if row.backend == "openblas"], passes),
+        LIBXSMM: fastest_passes([row for row in rows if row.backend == "libxsmm"], passes),
     }
     row = rows[0]
     is_standard = row.n == standard_columns(row.m, row.k, row.dtype, standard_bytes)
@@ -91,10 +93,13 @@ class Standings:
         self.rows = list(latest.values())
 
         backends = {row.backend for row in self.rows}
-        on_cpu = CPU_PEER in backends
+        on_cpu = bool(backends.intersection(CPU_PEERS))
         if on_cpu and backends.intersection(GPU_PEERS):
             raise ValueError("summarise the CPU's results and a GPU's apart")
-        self.contenders = (KILN, OPENBLAS) if on_cpu else (KILN, BEST_PEER, CUBLASLT)
+        self.contenders: tuple[str, ...] = (KILN, BEST_PEER, CUBLASLT)
+        if on_cpu:
+            has_both = "libxsmm" in backends
+            self.contenders = (KILN, BEST_PEER, LIBXSMM, OPENBLAS) if has_both else (KILN, OPENBLAS)
         size = CPU_STANDARD_BYTES if on_cpu else STANDARD_BYTES
 
         groups: defaultdict[tuple[str, str, int], list[Row]] = defaultdict(list)

@@ -28,6 +28,7 @@ struct DeviceInfo {
   std::string driver;
   bool is_cpu = false;
   bool has_f64 = false;
+  bool uses_host_memory = false;  ///< Whether `borrow` takes the host's own pointers.
   std::uint64_t memory_bytes = 0;
 };
 

@@ -198,6 +198,12 @@ std::vector<Value> Builder::mma(const MatrixCore& core, std::span<const Value> a
   return d;
 }
 
+Value Builder::permute(const Value& a, const Value& b, std::span<const int> lanes) {
+  std::vector<ir::Operand> operands{recording_->use(a), recording_->use(b, a.type())};
+  for (const int lane : lanes) operands.push_back(recording_->use(lane));
+  return recording_->emit(ir::Op::permute, a.type(), std::move(operands));
+}
+
 void Builder::copy_async(const Pointer& to, const Pointer& from, int lanes) {
   recording_->emit({.op = ir::Op::copy_async,
                     .operands = {recording_->use(to.address()), recording_->use(from.address())},

@@ -58,6 +58,9 @@ class Builder : public builder::Builder {
   std::vector<Value> mma(const MatrixCore& core, std::span<const Value> a, std::span<const Value> b,
                          std::span<const Value> c);
 
+  /// A vector like `a` and `b`, of these of their lanes. Those of `b` count on from those of `a`.
+  Value permute(const Value& a, const Value& b, std::span<const int> lanes);
+
   /// Starts to copy 4, 8 or 16 bytes from global to shared memory. A thread's copies form groups,
   /// for which it waits in order; other threads see the data after a further barrier. A target with
   /// no such copies loads and stores.

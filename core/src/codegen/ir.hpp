@@ -79,6 +79,7 @@ enum class Op : std::uint8_t {
   wait_for_copies,  // Until at most `immediate` groups are on their way.
   prefetch,
   comment,  // `text`, which starts a stage.
+  permute,  // Of two vectors, and then a literal for each lane of the result.
 };
 // clang-format on
 

@@ -7,6 +7,7 @@
 
 #include "codegen/builder.hpp"
 #include "codegen/recording.hpp"
+#include "numeric.hpp"
 
 namespace kiln::codegen {
 namespace {
@@ -27,6 +28,8 @@ bool lacks(const Target& target, const ir::Instruction& i) {
       return !target.has_async_copies;
     case Op::prefetch:
       return target.language == Language::c_family && target.dialect.prefetch.empty();
+    case Op::permute:
+      return target.dialect.permute.empty();
     case Op::divide:
     case Op::remainder:
       // A C compiler turns these into a product, but ptxas divides, in some twenty instructions.
@@ -63,6 +66,7 @@ class Lowering {
   void replace(const ir::Instruction& i) {
     if (i.op == Op::copy_async) return start_copy(i);
     if (i.op == Op::divide || i.op == Op::remainder) return divide_by_constant(i);
+    if (i.op == Op::permute) return pick_lanes(i);
     land_copies();
     if (i.op == Op::team_barrier) k_.barrier();
     if (i.op == Op::shuffle || i.op == Op::shuffle_xor) exchange_in_memory(i);
@@ -85,6 +89,16 @@ class Lowering {
       result =
           std::has_single_bit(divisor) ? dividend & (divisor - 1) : dividend - result * divisor;
     recording_.emit({Op::move, i.results, {recording_.use(result)}});
+  }
+
+  void pick_lanes(const ir::Instruction& permute) {
+    const int count = permute.results[0].type.lanes;
+    std::vector<Value> lanes;
+    for (const ir::Operand& lane : std::span(permute.operands).subspan(2)) {
+      const Value source = recording_.value(permute.operands[lane.integer / count]);
+      lanes.push_back(source.lane(static_cast<int>(lane.integer % count)));
+    }
+    recording_.emit({Op::move, permute.results, {recording_.use(pack(lanes))}});
   }
 
   /// The stores wait, so that several loads are on their way at once.
@@ -132,6 +146,15 @@ void keep_loads_behind_the_wait(ir::Kernel& kernel) {
   }
 }
 
+/// A vector that straddles two cache lines takes twice as long.
+void align_shared_arrays(ir::Kernel& kernel, int alignment) {
+  kernel.shared_bytes = 0;
+  for (ir::SharedArray& array : kernel.shared) {
+    array.byte_offset = round_up(kernel.shared_bytes, alignment);
+    kernel.shared_bytes = array.byte_offset + array.count * ir::size_of(array.pointer.type.scalar);
+  }
+}
+
 }  // namespace
 
 ir::Kernel lower(ir::Kernel kernel, const Target& target) {
@@ -147,6 +170,7 @@ ir::Kernel lower(ir::Kernel kernel, const Target& target) {
   }
   ir::Kernel lowered = lowering.finish();
   keep_loads_behind_the_wait(lowered);
+  if (target.has_unaligned_vectors) align_shared_arrays(lowered, target.max_vector_bytes);
   return lowered;
 }
 

@@ -12,7 +12,7 @@ using ir::Operand;
 bool has_effect(const Instruction& i) {
   if (i.op == Op::load) return i.cache == ir::Cache::coherent;
   return !ir::is_pure(i.op) && i.op != Op::assign && i.op != Op::mma && i.op != Op::shuffle &&
-         i.op != Op::shuffle_xor;
+         i.op != Op::shuffle_xor && i.op != Op::permute;
 }
 
 void for_each_read(const Instruction& i, const auto& action) {

@@ -93,6 +93,7 @@ Sources print(const std::vector<const ir::Kernel*>& kernels, const Target& targe
   if (ptx) sources.text.insert(0, ptx_header(target, any_shared));
   if (any_atomics) sources.text.insert(0, target.dialect.atomic_prelude);
   if (any_f64) sources.text.insert(0, target.dialect.f64_prelude);
+  sources.text.insert(0, target.dialect.prelude);
   return sources;
 }
 

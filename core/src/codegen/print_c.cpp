@@ -1,6 +1,6 @@
-// Prints CUDA, HIP or OpenCL C, as a dialect record directs. Each value is a local variable. In a
-// dialect without vector arithmetic, each lane is one, and vectors appear only at loads and stores.
-// With it, a vector of booleans is one of ints, each 0 or -1.
+// Prints CUDA, HIP, OpenCL C or the host's C, as a dialect directs. Each value is a local variable.
+// In a dialect without vector arithmetic, each lane is one, and vectors appear only at loads and
+// stores. With it, a vector of booleans is one of ints, each 0 or -1.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -28,6 +28,11 @@ std::string real_literal(double value, Scalar scalar) {
   return fmt::format("{:a}{}", value, f);
 }
 
+/// Fills in a dialect's pattern.
+std::string spell(const std::string& pattern, const auto&... names) {
+  return fmt::format(fmt::runtime(pattern), names...);
+}
+
 class CPrinter {
  public:
   CPrinter(const ir::Kernel& kernel, const Dialect& dialect)
@@ -45,7 +50,7 @@ class CPrinter {
       print(instruction);
       for (const Operand& result : instruction.results) is_declared_[result.id] = true;
     }
-    return std::move(out_) + "}\n";
+    return std::move(out_) + "}\n" + launcher();
   }
 
  private:
@@ -121,12 +126,29 @@ class CPrinter {
   }
 
   std::string component(const std::string& vector, int lane) const {
-    if (dialect_.vector_arithmetic) return fmt::format("{}.s{:x}", vector, lane);
+    if (dialect_.vector_arithmetic)
+      return spell(dialect_.lane, fmt::arg("vector", vector), fmt::arg("lane", lane));
     return fmt::format("{}.{}", vector, std::string_view("xyzw").at(lane));
+  }
+
+  std::string converted(const std::string& type, const std::string& vector) const {
+    return spell(dialect_.convert, fmt::arg("type", type), fmt::arg("x", vector));
+  }
+
+  std::string launcher() const {
+    std::string arguments;
+    for (std::size_t i = 0; i < kernel_.parameters.size(); ++i) {
+      const std::string type = type_name(kernel_.parameters[i].value.type);
+      arguments +=
+          ",\n        " + spell(dialect_.argument, fmt::arg("type", type), fmt::arg("index", i));
+    }
+    return spell(dialect_.launcher, fmt::arg("name", kernel_.name),
+                 fmt::arg("arguments", arguments));
   }
 
   void signature() {
     std::vector<std::string> parameters;
+    if (!dialect_.block_parameters.empty()) parameters.push_back(dialect_.block_parameters);
     // A compiler may move an access through a restricted pointer across a barrier or a fence.
     const bool restricted = !kernel_.pointers_alias && !uses(kernel_, Op::global_barrier) &&
                             !uses(kernel_, Op::device_fence);
@@ -175,8 +197,10 @@ class CPrinter {
         const bool is_test = i.op == Op::select && names.empty();
         const bool is_count = !names.empty() && (i.op == Op::shift_left || i.op == Op::shift_right);
         if (is_native_vector(result.type) && operand.type.lanes == 1 && !is_test && !is_count) {
-          names.push_back(fmt::format("({})({}{})", vector_type(scalar, result.type.lanes),
-                                      scalar == Scalar::boolean ? "-" : "", name(operand)));
+          const std::string x = (scalar == Scalar::boolean ? "-" : "") + name(operand);
+          names.push_back(spell(dialect_.splat,
+                                fmt::arg("type", vector_type(scalar, result.type.lanes)),
+                                fmt::arg("x", x)));
         } else {
           names.push_back(name(operand, lane));
         }
@@ -185,24 +209,42 @@ class CPrinter {
     }
   }
 
-  /// OpenCL's masks are as wide as the values that they come from or choose between.
+  /// Masks are as wide as the values that they come from or choose between.
+  std::string mask_type(ir::Type type) const {
+    return vector_type(ir::size_of(type.scalar) == 8 ? Scalar::i64 : Scalar::i32, type.lanes);
+  }
+
   void compare(const Instruction& i, const std::string& pattern) {
     const ir::Type mask = i.results[0].type;
-    compute(i,
-            is_native_vector(mask) ? "convert_" + type_name(mask) + "(" + pattern + ")" : pattern);
+    compute(i, is_native_vector(mask) ? converted(type_name(mask), pattern) : pattern);
   }
 
   void select(const Instruction& i) {
     const ir::Type type = i.results[0].type;
     if (!is_native_vector(i.operands[0].type)) return compute(i, "{} ? {} : {}");
-    const Scalar mask = ir::size_of(type.scalar) == 8 ? Scalar::i64 : Scalar::i32;
-    compute(i, "select({2}, {1}, convert_" + vector_type(mask, type.lanes) + "({0}))");
+    compute(i, "select({2}, {1}, " + converted(mask_type(type), "{0}") + ")");
+  }
+
+  /// The first operand if it is NaN or in `order` with the second, and else that.
+  void choose_nan(const Instruction& i, const std::string& order) {
+    const std::string test = "{0} " + order + " {1}";
+    compute(i, is_native_vector(i.results[0].type)
+                   ? "select({1}, {0}, (" + test + ") | ({0} != {0}))"
+                   : test + " || {0} != {0} ? {0} : {1}");
+  }
+
+  void permute(const Instruction& i) {
+    std::vector<std::int64_t> lanes;
+    for (const Operand& lane : std::span(i.operands).subspan(2)) lanes.push_back(lane.integer);
+    define(i.results[0],
+           spell(dialect_.permute, fmt::arg("a", name(i.operands[0])),
+                 fmt::arg("b", name(i.operands[1])), fmt::arg("mask", mask_type(i.results[0].type)),
+                 fmt::arg("lanes", fmt::to_string(fmt::join(lanes, ", ")))));
   }
 
   void convert(const Instruction& i) {
     const ir::Type to = i.results[0].type;
-    compute(i, is_native_vector(to) ? "convert_" + type_name(to) + "({})"
-                                    : "(" + type_name(to) + "){}");
+    compute(i, is_native_vector(to) ? converted(type_name(to), "{}") : "(" + type_name(to) + "){}");
   }
 
   /// How many variables hold a value.
@@ -225,8 +267,8 @@ class CPrinter {
     const std::string halves = vector_type(Scalar::u16, lanes);
     for (int lane = 0; lane < parts(result.type); ++lane) {
       const std::string bits = name(result, lane) + "_bits";
-      line("{} {} = {}({});", halves, bits, lanes > 1 ? "convert_" + halves : "",
-           name(i.operands[0], lane));
+      const std::string words = name(i.operands[0], lane);
+      line("{} {} = {};", halves, bits, lanes > 1 ? converted(halves, words) : words);
       line("{} {};", type_name(result.type), name(result, lane));
       line("{};", fmt::format(fmt::runtime(dialect_.widen_f16),
                               fmt::arg("result", name(result, lane)), fmt::arg("bits", bits),
@@ -236,7 +278,7 @@ class CPrinter {
 
   /// Computes a dialect's pattern, given each of its names as an operand's place, such as "{0}".
   void compute_as(const Instruction& i, const std::string& pattern, const auto&... names) {
-    compute(i, fmt::format(fmt::runtime(pattern), names...));
+    compute(i, spell(pattern, names...));
   }
 
   void multiply(const Instruction& i) {
@@ -258,9 +300,9 @@ class CPrinter {
     lanes.reserve(i.operands.size());
     for (const Operand& operand : i.operands) lanes.push_back(name(operand));
     if (!is_split(result.type)) {
-      return define(result,
-                    fmt::format("{}({})({})", result.type.scalar == Scalar::boolean ? "-" : "",
-                                type_name(result.type), fmt::join(lanes, ", ")));
+      const std::string vector = spell(dialect_.pack, fmt::arg("type", type_name(result.type)),
+                                       fmt::arg("values", fmt::to_string(fmt::join(lanes, ", "))));
+      return define(result, result.type.scalar == Scalar::boolean ? "-" + vector : vector);
     }
     for (int lane = 0; lane < result.type.lanes; ++lane) define(result, lanes[lane], lane);
   }
@@ -319,7 +361,7 @@ class CPrinter {
         fmt::format(fmt::runtime(load_pattern(i)), fmt::arg("address", address(i, lanes)));
     if (!is_split(result.type)) {
       if (lanes > 1 && stored != result.type.scalar) {
-        loaded = fmt::format("convert_{}({})", type_name(result.type), loaded);
+        loaded = converted(type_name(result.type), loaded);
       }
       return define(result, loaded);
     }
@@ -352,7 +394,7 @@ class CPrinter {
   }
 
   void statement(const std::string& pattern, const auto&... names) {
-    line("{};", fmt::format(fmt::runtime(pattern), names...));
+    line("{};", spell(pattern, names...));
   }
 
   void copy_async(const Instruction& i) {
@@ -399,9 +441,9 @@ class CPrinter {
       case Op::maximum:
         return compute(i, ir::is_float(i.results[0].type.scalar) ? "fmax({}, {})" : "max({}, {})");
       case Op::minimum_nan:
-        return compute(i, "{0} < {1} || {0} != {0} ? {0} : {1}");
+        return choose_nan(i, "<");
       case Op::maximum_nan:
-        return compute(i, "{0} > {1} || {0} != {0} ? {0} : {1}");
+        return choose_nan(i, ">");
       case Op::negate:
         return compute(i, "-{}");
       case Op::absolute:
@@ -442,6 +484,8 @@ class CPrinter {
         return extract(i);
       case Op::pack:
         return pack(i);
+      case Op::permute:
+        return permute(i);
       case Op::advance:
         return advance(i);
       case Op::load:

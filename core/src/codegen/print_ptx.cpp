@@ -442,6 +442,8 @@ class PtxPrinter {
         return line("cp.async.commit_group");
       case Op::wait_for_copies:
         return line("cp.async.wait_group {}", i.immediate);
+      case Op::permute:  // `lower` leaves none.
+        return;
       case Op::prefetch:
         return line("prefetch.global.L2 [{}]", name(i.operands[0]));
       case Op::comment:

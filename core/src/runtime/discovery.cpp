@@ -17,8 +17,8 @@ namespace {
 using backend::DeviceDescription;
 
 DeviceInfo to_info(const Plugin& plugin, const DeviceDescription& d) {
-  return {plugin.name(), d.index,  d.name,    d.architecture,
-          d.driver,      d.is_cpu, d.has_f64, d.memory_bytes};
+  return {plugin.name(),      d.index,       d.name, d.architecture, d.driver, d.is_cpu, d.has_f64,
+          d.uses_host_memory, d.memory_bytes};
 }
 
 std::vector<DeviceDescription> devices_of(const Plugin& plugin) {

@@ -135,7 +135,8 @@ bool Plugin::has_altered_compiler() const {
 void Plugin::forget_driver() {
   // A thread that was in a vendor's library has left its locks held, the compiler's too.
   const bool was_busy = vendor_calls_ > 0;
-  if (!has_driver_ && !was_busy) return;
+  const bool has_lost_driver = has_driver_ && (!manifest_.survives_fork || held_mutexes_ > 0);
+  if (!has_lost_driver && !was_busy) return;
   is_inherited_ = true;
   table_ = {.target = was_busy ? nullptr : table_.target,
             .generate = table_.generate,
@@ -153,6 +154,12 @@ void Plugin::receive(void* reply, kiln_abi_bytes bytes) {
 
 void Plugin::fail_without_function() const {
   if (!is_inherited_) fail(Status::unavailable, "{} lacks a function: rebuild it", path_.string());
+  if (manifest_.survives_fork) {
+    fail(Status::unavailable,
+         "cannot use '{}' after fork, since another thread of the parent process was planning with "
+         "it: fork while none is",
+         name_);
+  }
   fail(Status::unavailable,
        "cannot use '{}' after fork, since the parent process had started its driver: fork before "
        "kiln lists or opens a device, or start a new program, as Python's 'spawn' method does",

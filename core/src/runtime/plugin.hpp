@@ -109,6 +109,7 @@ class Plugin {
 
  private:
   friend ReleaseObject;
+  friend class DriverMutex;
 
   Plugin(std::string name, std::filesystem::path path);
 
@@ -124,6 +125,7 @@ class Plugin {
   backend::Manifest manifest_;
   mutable std::atomic<bool> has_altered_compiler_ = false;
   mutable std::atomic<int> vendor_calls_ = 0;
+  mutable std::atomic<int> held_mutexes_ = 0;
   mutable std::atomic<bool> has_driver_ = false;
   bool is_inherited_ = false;
 };
@@ -136,9 +138,13 @@ class DriverMutex {
 
   void lock() {
     plugin_.check_not_inherited();
+    ++plugin_.held_mutexes_;
     mutex_.lock();
   }
-  void unlock() { mutex_.unlock(); }
+  void unlock() {
+    mutex_.unlock();
+    --plugin_.held_mutexes_;
+  }
 
  private:
   const Plugin& plugin_;

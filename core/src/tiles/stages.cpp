@@ -46,6 +46,26 @@ Tile map(std::size_t size, const std::function<Value(std::size_t)>& function) {
   return tile;
 }
 
+// Each round swaps the two corners of every square of twice `side`.
+Tile transpose(Builder& builder, Tile square) {
+  const auto lanes = static_cast<int>(square.size());
+  for (int side = 1; side < lanes; side *= 2) {
+    std::vector<int> upper;
+    std::vector<int> lower;
+    for (int j = 0; j < lanes; ++j) {
+      upper.push_back((j & side) == 0 ? j : lanes + j - side);
+      lower.push_back(upper.back() + side);
+    }
+    for (int i = 0; i < lanes; ++i) {
+      if ((i & side) != 0) continue;
+      const Value top = square[i];
+      square[i] = builder.permute(top, square[i + side], upper);
+      square[i + side] = builder.permute(top, square[i + side], lower);
+    }
+  }
+  return square;
+}
+
 void store(Builder& builder, std::span<const Place> places, const Tile& values, Write write) {
   for (std::size_t i = 0; i < places.size(); ++i) {
     builder.when(places[i].exists, [&] {

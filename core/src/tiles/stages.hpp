@@ -34,6 +34,9 @@ void contract(Builder& builder, const MatrixCore& core, std::span<const Variable
 /// `function(i)` for each of a tile's values.
 Tile map(std::size_t size, const std::function<Value(std::size_t)>& function);
 
+/// Of as many vectors as each has lanes: lane j of vector i becomes lane i of vector j.
+Tile transpose(Builder& builder, Tile square);
+
 enum class Write { plain, streaming, atomic_add };
 
 /// Writes each value to its place, if there is one.

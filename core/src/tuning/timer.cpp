@@ -5,15 +5,11 @@
 #include <functional>
 
 #include "numeric.hpp"
-#include "probes.hpp"
 #include "runtime/state.hpp"
-#include "tuning/scratch.hpp"
 
 namespace kiln {
-namespace {
 
-/// Queues all the samples before it reads any, so that the device never waits for the host.
-Timing sample(const Stream& stream, int samples, const std::function<void()>& submit) {
+Timing time_samples(const Stream& stream, int samples, const std::function<void()>& submit) {
   submit();  // To warm up.
   std::vector<Event> marks{stream.record()};
   for (int i = 0; i < samples; ++i) {
@@ -30,11 +26,9 @@ Timing sample(const Stream& stream, int samples, const std::function<void()>& su
   return {median, (seconds[samples - 1 - samples / 4] - seconds[samples / 4]) / median};
 }
 
-}  // namespace
-
 Timing time_launches(const Device& device, std::span<const Launch> rotation, Effort effort) {
   const Stream stream = device.create_stream();
-  const double rough = sample(stream, 1, [&] { stream.launch(rotation.front()); }).seconds;
+  const double rough = time_samples(stream, 1, [&] { stream.launch(rotation.front()); }).seconds;
 
   constexpr double max_repeats = 256;
   const auto wanted =
@@ -45,13 +39,15 @@ Timing time_launches(const Device& device, std::span<const Launch> rotation, Eff
   for (std::size_t i = 0; i < repeats; ++i) batch.push_back(rotation[i % rotation.size()]);
 
   const Graph graph = device.create_graph(batch);
-  Timing timing = sample(stream, effort.samples, [&] { stream.launch(graph); });
+  Timing timing = time_samples(stream, effort.samples, [&] { stream.launch(graph); });
   timing.seconds /= static_cast<double>(repeats);
   return timing;
 }
 
 std::uint64_t standard_bytes(const Device& device) {
-  return std::uint64_t{device.info().is_cpu ? 64U : 512U} << 20;
+  constexpr std::int64_t most = 512 << 20;
+  if (!device.info().is_cpu) return most;
+  return std::clamp<std::int64_t>(4 * state_of(device)->target.last_cache_bytes, 64 << 20, most);
 }
 
 bool is_short_of_memory(const Device& device) {
@@ -64,18 +60,6 @@ std::int64_t cold_sets(const Device& device, std::int64_t set_bytes) {
       {4 * state_of(device)->cache_bytes, standard_bytes(device) / 2, free_memory(device) / 4}));
   constexpr std::int64_t max_sets = 128;
   return std::clamp<std::int64_t>(ceil_div(cold_bytes, set_bytes), 1, max_sets);
-}
-
-double detail::measure_copy_rate(const Device& device) {
-  const std::scoped_lock lock(state_of(device)->quiet);
-  // Twice the standard size each way, so that the cost of starting a copy does not flatter scores.
-  const std::uint64_t bytes = std::min(2 * standard_bytes(device), free_memory(device) / 8);
-  const auto words = static_cast<std::int64_t>(bytes / sizeof(float));
-  const Stream stream = device.create_stream();
-  const Matrix from = repeating(device, stream, DType::f32, words);
-  const Matrix to = device.allocate(DType::f32, 1, words);
-  const Timing timing = sample(stream, 9, [&] { stream.copy(to, from); });
-  return 2 * static_cast<double>(bytes) / timing.seconds;
 }
 
 }  // namespace kiln

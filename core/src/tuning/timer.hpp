@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 
 #include "kiln/device.hpp"
@@ -15,6 +16,10 @@ struct Effort {
   int samples;
   double seconds_each;
 };
+
+/// Times what `submit` queues. It queues all the samples before it reads any, so that the device
+/// never waits for the host.
+Timing time_samples(const Stream& stream, int samples, const std::function<void()>& submit);
 
 /// Times launches that do the same work on different buffers. A sample replays a graph of them, in
 /// rotation, between two device events, so that neither the host nor a warm cache shows in it.

@@ -35,7 +35,8 @@ TEST(Auto, GoesOnToAnotherBackend) {
   const ScopedVariable example("KILN_PLUGIN_PATH", KILN_EXAMPLE_FOLDER);
   for (const std::string gpus : {"V", "B"}) {
     const std::string chosen = chosen_among(gpus);
-    EXPECT_TRUE(chosen.starts_with("opencl") || chosen.starts_with("example")) << chosen;
+    EXPECT_TRUE(chosen.starts_with("opencl") || chosen == "cpu:0" || chosen == "example:0")
+        << chosen;
   }
   const ScopedVariable only_old("KILN_TEST_GPUS", "V");
   EXPECT_TRUE(fails(Status::unsupported, "sm_70 is not supported", [] { open("ptx"); }));

@@ -22,8 +22,11 @@ struct Manifest {
   std::vector<std::string> families;           ///< The plugin's own.
   std::int32_t max_rank = std::numeric_limits<std::int32_t>::max();
   std::vector<std::string> compiler_variables;
+  bool survives_fork = false;
 };
-void fields(auto& io, Manifest& m) { io(m.configs, m.families, m.max_rank, m.compiler_variables); }
+void fields(auto& io, Manifest& m) {
+  io(m.configs, m.families, m.max_rank, m.compiler_variables, m.survives_fork);
+}
 
 /// The rank of a device that is listed, but for which the backend cannot compile.
 constexpr std::int32_t unusable_rank = -1;
@@ -34,16 +37,17 @@ struct DeviceDescription {
   std::string architecture;
   std::string driver;
   /// `auto` takes the highest: ptx 60, hip on AMD 50, cuda 40, hip on NVIDIA 30, opencl on a GPU
-  /// 20, opencl on a CPU 10.
+  /// 20, cpu 15, opencl on a CPU 10.
   std::int32_t rank = 0;
   bool is_cpu = false;
   bool has_f64 = false;
   std::uint64_t memory_bytes = 0;
   std::uint64_t cache_bytes = 0;  ///< Of the last level.
+  bool uses_host_memory = false;  ///< Whether it can borrow any of the host's pointers.
 };
 void fields(auto& io, DeviceDescription& d) {
   io(d.index, d.name, d.architecture, d.driver, d.rank, d.is_cpu, d.has_f64, d.memory_bytes,
-     d.cache_bytes);
+     d.cache_bytes, d.uses_host_memory);
 }
 
 struct Binary {
@@ -258,6 +262,8 @@ class Backend : public Object {
   /// The environment variables that change what `compile` makes. Nothing is cached while one is
   /// set.
   virtual std::vector<std::string> compiler_variables() const { return {}; }
+  /// Whether a child of `fork` can go on with the devices that its parent had opened.
+  virtual bool survives_fork() const { return false; }
 };
 
 /// Each plugin defines this. It is called once, and must not open a vendor library.

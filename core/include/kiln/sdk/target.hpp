@@ -60,6 +60,22 @@ struct Dialect {
   std::string commit_copies;
   std::string wait_for_copies;  ///< Until at most {groups} are still on their way.
   std::string prefetch;         ///< Of {address}, into the last level of cache. Empty for a load.
+
+  std::string prelude;  ///< Opens every source.
+  /// With vector arithmetic, these make a vector of {type}: from a scalar {x}, from {values}, and
+  /// from another vector {x}.
+  std::string splat = "({type})({x})";
+  std::string pack = "({type})({values})";
+  std::string convert = "convert_{type}({x})";
+  std::string lane = "{vector}.s{lane:x}";
+  /// The {lanes} of {a} and then {b}, given a {mask} type as wide. Empty to take them one by one.
+  std::string permute;
+  /// Where `entry` is a function that does one block's work: the parameters ahead of the kernel's
+  /// own, and what follows the function to call it: {name}, {arguments}. Each of those arguments is
+  /// a comma and then `argument`: {type}, {index}.
+  std::string block_parameters;
+  std::string launcher;
+  std::string argument;
 };
 
 void fields(auto& io, Dialect& d) {
@@ -69,7 +85,8 @@ void fields(auto& io, Dialect& d) {
      d.await_predecessor, d.dynamic_shared, d.capped_entry, d.global_barrier, d.rsqrt,
      d.fast_divide, d.widen_f16, d.atomic_add, d.device_fence, d.shuffle, d.shuffle_xor,
      d.subgroup_barrier, d.no_contraction, d.rounded_product, d.real_atomic_add, d.atomic_prelude,
-     d.copy_async, d.commit_copies, d.wait_for_copies, d.prefetch);
+     d.copy_async, d.commit_copies, d.wait_for_copies, d.prefetch, d.prelude, d.splat, d.pack,
+     d.convert, d.lane, d.permute, d.block_parameters, d.launcher, d.argument);
 }
 
 /// How a subgroup's threads share a matrix. Each holds a few values.
@@ -131,13 +148,21 @@ struct Target {
   bool has_device_fence = false;
   bool has_async_copies = false;         ///< From global to shared memory, through no register.
   std::vector<MatrixCore> matrix_cores;  ///< Of those with one k, the fastest comes first.
+
+  /// The rest describe a CPU, whose threads each run whole blocks, and are otherwise 0.
+  std::int32_t vector_registers = 0;  ///< Of `max_vector_bytes` each.
+  /// Whether a vector need only be aligned as its lanes are, unless it is stored streaming.
+  bool has_unaligned_vectors = false;
+  std::int64_t core_cache_bytes = 0;  ///< Of the largest cache that a core has to itself.
+  std::int64_t last_cache_bytes = 0;
 };
 
 void fields(auto& io, Target& t) {
   io(t.language, t.dialect, t.ptx_version, t.architecture, t.compiler, t.config_names,
      t.subgroup_width, t.max_threads, t.max_shared_bytes, t.processor_shared_bytes,
      t.max_vector_bytes, t.processors, t.has_f64, t.dependent_launch, t.has_shuffles,
-     t.has_device_fence, t.has_async_copies, t.matrix_cores);
+     t.has_device_fence, t.has_async_copies, t.matrix_cores, t.vector_registers,
+     t.has_unaligned_vectors, t.core_cache_bytes, t.last_cache_bytes);
 }
 
 }  // namespace kiln

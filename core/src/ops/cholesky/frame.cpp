@@ -35,13 +35,14 @@ Frame::Frame(Builder& builder, const Task& task, int matrices, const Value& plac
 }
 
 Pivots::Pivots(Builder& builder, const Task& task)
-    : least_(task.min_pivot),
+    : task_(task),
       sound_(builder.constant(Scalar::boolean, 1)),
       column_(builder.constant(Scalar::u32, 0)) {}
 
-Value Pivots::clamped(const Value& pivot) const {
+Value clamped(const Task& task, const Value& pivot) {
+  const double least = task.min_pivot;
   // Entries can grow without bound after a clamp. One that overflows makes its row's pivot -inf.
-  return least_ > 0 ? select((pivot < least_) & (pivot > -HUGE_VAL), least_, pivot) : pivot;
+  return least > 0 ? select((pivot < least) & (pivot > -HUGE_VAL), least, pivot) : pivot;
 }
 
 Value Pivots::next(const Value& column, const Value& pivot) {

@@ -47,13 +47,15 @@ class Frame {
   std::optional<Pointer> status_;
 };
 
+/// The pivot, or the task's least if that is more. A NaN stays one.
+Value clamped(const Task& task, const Value& pivot);
+
 /// Follows a matrix's pivots, in order, to find the first that fails.
 class Pivots {
  public:
   Pivots(Builder& builder, const Task& task);
 
-  /// A NaN stays one.
-  Value clamped(const Value& pivot) const;
+  Value clamped(const Value& pivot) const { return cholesky::clamped(task_, pivot); }
   /// Whether none has failed. After one that does, no other may be noted.
   Value sound() const { return sound_; }
   /// Notes the pivot of `column`, and returns it clamped.
@@ -62,7 +64,7 @@ class Pivots {
   Value status() const;
 
  private:
-  double least_;
+  Task task_;
   Variable sound_;
   Variable column_;
 };

@@ -4,6 +4,8 @@
 // With `rows`, each cluster of that many goes to a block of its own. A tile's blocks are
 // neighbours, so the rows of B that they have in common come from L2. Threads then need few
 // registers, and blocks can be wide, which gives DRAM long bursts.
+#include <algorithm>
+
 #include "numeric.hpp"
 #include "ops/matmul/families.hpp"
 #include "ops/matmul/unrolled.hpp"
@@ -21,6 +23,7 @@ class Stream final : public TiledGenerator {
                      const Parameters& parameters) const override {
     ParameterReader reader(parameters);
     UnrolledShape shape(reader, UnrolledShape::Teams::apart);
+    if (!parameters.contains("lanes")) shape.lanes = std::min(shape.lanes, target.max_threads);
     const int rows = reader.get("rows", 4096, 1, 4096);
     reader.finish();
 

@@ -31,6 +31,13 @@ void fit_to_rows(Tiling& t, std::int64_t columns, std::optional<int> lanes) {
   t.loads = along;
 }
 
+/// On a CPU, a vector is a register of results, or as much of one as the expected row surely fills.
+void fill_registers(Tiling& t, const Formula& formula, const Target& target) {
+  const int lanes = target.max_vector_bytes / static_cast<int>(size_of(formula.result_dtype()));
+  t.vector = static_cast<int>(std::clamp<std::int64_t>(formula.expected.columns / 2, 1, lanes));
+  t.keeps_lanes = true;
+}
+
 class Direct final : public PassGenerator {
  public:
   explicit Direct(bool splits) : splits_(splits) {}
@@ -45,6 +52,7 @@ class Direct final : public PassGenerator {
                   .lanes = threads,
                   .loads = reader.power_of_two("loads", usual_loads(formula, aligned), 32),
                   .vector = aligned ? 16 / static_cast<int>(size_of(formula.dtype)) : 1};
+    if (aligned && target.vector_registers > 0) fill_registers(tiling, formula, target);
     if (splits_) {
       tiling.turns = reader.get("turns", aligned ? 1 : 2, 1, Tiling::max_turns);
     } else {

@@ -72,6 +72,7 @@ Formula formula_of(const Problem& problem) {
     formula.inputs = description.inputs;
     formula.scalars = description.scalars;
     formula.term = composed(formula.term, codegen::Expression(description.expression));
+    formula.term_takes_vectors = false;
   }
   return formula;
 }

@@ -53,6 +53,7 @@ struct Formula {
   int inputs = 1;
   int scalars = 0;
   Term term{};
+  bool term_takes_vectors = true;  ///< A user's may branch, and so takes one lane at a time.
   Combine combine = Combine::sum;
   double identity = 0;  ///< The result of no terms.
 

@@ -52,7 +52,9 @@ Frame::Frame(std::string name, Formula formula, const Target& target, const Tili
   }
   for (int scalar = 0; scalar < formula_.scalars; ++scalar)
     scalars_.push_back(k_.parameter("s" + std::to_string(scalar), out_.element()));
-  for (int r = 0; r < t_.rows; ++r) running_.emplace_back(identity());
+  for (int r = 0; r < t_.rows; ++r)
+    running_.emplace_back(
+        k_.constant(out_.element(), formula_.identity, t_.keeps_lanes ? t_.vector : 1));
 }
 
 Value Frame::vector_columns() const { return columns_ - modulo(columns_, t_.vector); }
@@ -72,8 +74,16 @@ Value Frame::fold(std::vector<Value> values) const {
   return values.front();
 }
 
-/// The terms of a vector from each input, combined.
+Value Frame::fold_lanes(const Value& vector) const {
+  std::vector<Value> lanes;
+  lanes.reserve(vector.lanes());
+  for (int lane = 0; lane < vector.lanes(); ++lane) lanes.push_back(vector.lane(lane));
+  return fold(std::move(lanes));
+}
+
+/// The terms of a vector from each input, combined unless the tiling keeps lanes.
 Value Frame::term_of(const std::vector<Value>& vectors) const {
+  if (t_.keeps_lanes && formula_.term_takes_vectors) return formula_.term(vectors, scalars_);
   std::vector<Value> terms;
   for (int lane = 0; lane < vectors.front().lanes(); ++lane) {
     std::vector<Value> elements;
@@ -81,7 +91,7 @@ Value Frame::term_of(const std::vector<Value>& vectors) const {
     for (const Value& vector : vectors) elements.push_back(vector.lane(lane));
     terms.push_back(formula_.term(elements, scalars_));
   }
-  return fold(std::move(terms));
+  return t_.keeps_lanes ? pack(terms) : fold(std::move(terms));
 }
 
 void Frame::add(const Sources& sources, const Value& columns, Cache cache) {
@@ -165,6 +175,10 @@ void Frame::write(const Value& row_in_block, const Value& value) {
 }
 
 void Frame::finish() {
+  if (t_.keeps_lanes) {
+    for (const codegen::Variable& vector : std::exchange(running_, {}))
+      running_.emplace_back(fold_lanes(vector));
+  }
   if (t_.vector > 1) add_leftovers();
 
   std::vector<Value> values;

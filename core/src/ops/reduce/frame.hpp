@@ -30,6 +30,8 @@ struct Tiling {
   int vector = 1;         ///< Elements in a load.
   int turns = max_turns;  ///< In a part.
   int helpers = 0;        ///< Whole warps that see the first team's part, and add nothing.
+  /// Whether running values are whole vectors, as suits a CPU, whose lanes are combined at the end.
+  bool keeps_lanes = false;
 
   int block_rows() const { return threads / lanes * rows; }
   int turn_columns() const { return lanes * loads * vector; }
@@ -61,6 +63,7 @@ class Frame {
  private:
   Value combine(const Value& a, const Value& b) const;
   Value fold(std::vector<Value> values) const;
+  Value fold_lanes(const Value& vector) const;
   Value identity();
   Value term_of(const std::vector<Value>& vectors) const;
   void add_turn(const Sources& sources, const Value& first, const std::optional<Value>& end,

@@ -134,8 +134,9 @@ Candidate make_candidate(const Frame& frame, const Target& target) {
   codegen::Sources sources = codegen::print({&frame.kernel(), &partials.kernel()}, target);
 
   const auto element_bytes = static_cast<std::int64_t>(size_of(frame.formula().dtype));
+  const int aligned_lanes = target.has_unaligned_vectors ? 1 : frame.tiling().vector;
   Candidate candidate{.source = std::move(sources.text),
-                      .alignment = frame.tiling().vector * element_bytes,
+                      .alignment = aligned_lanes * element_bytes,
                       .layout = {{"element_bytes", element_bytes}}};
   if (frame.formula().all) candidate.layout["all"] = 1;
   const auto describe = [&](const Frame& kernel, const std::string& prefix) {

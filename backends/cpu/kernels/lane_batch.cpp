@@ -1,0 +1,73 @@
+#include "cpu/kernels/lane_batch.hpp"
+
+#include "cpu/kernels/families.hpp"
+#include "tiles/stages.hpp"
+
+namespace kiln::cpu {
+
+LaneBatch::LaneBatch(codegen::Builder& builder, const std::string& name, codegen::Scalar real,
+                     int lanes, const Value& count)
+    : k_(&builder),
+      lanes_(lanes),
+      batch_(builder.pointer_parameter(name, real)),
+      ld_(builder.parameter("ld" + name, codegen::Scalar::u64)),
+      stride_(builder.parameter("stride_" + name, codegen::Scalar::u64)) {
+  for (int lane = 0; lane < lanes; ++lane) {
+    const Value index = min(builder.block_index() * lanes + lane, count - 1);
+    matrices_.push_back(batch_ + index.to(codegen::Scalar::u64) * stride_);
+  }
+}
+
+void LaneBatch::go_along(const Run& run, const Value& row, const Value& column, const Value& count,
+                         const Step& square, const Step& single) const {
+  const auto take = [&](const Step& step, const Value& j) {
+    const Value offset = row.to(codegen::Scalar::u64) * ld_ + (column + j).to(codegen::Scalar::u64);
+    std::vector<Pointer> entries;
+    entries.reserve(matrices_.size());
+    for (const Pointer& matrix : matrices_) entries.push_back(matrix + offset);
+    step(entries, run.first.advanced(j, run.pitch));
+  };
+  const Value whole = count - count % lanes_;
+  k_->repeat(0, whole, lanes_, [&](const Value& j) { take(square, j); });
+  k_->repeat(whole, count, 1, [&](const Value& j) { take(single, j); });
+}
+
+void LaneBatch::load(const Run& to, const Value& row, const Value& column,
+                     const Value& count) const {
+  const auto read = [&](const std::vector<Pointer>& entries, int width) {
+    return tiles::map(lanes_, [&](std::size_t lane) { return entries[lane].load(width); });
+  };
+  go_along(
+      to, row, column, count,
+      [&](const std::vector<Pointer>& entries, const Pointer& vectors) {
+        const tiles::Tile square = tiles::transpose(*k_, read(entries, lanes_));
+        for (int j = 0; j < lanes_; ++j) (vectors + j * to.pitch).store(square[j]);
+      },
+      [&](const std::vector<Pointer>& entries, const Pointer& vector) {
+        vector.store(pack(read(entries, 1)));
+      });
+}
+
+void LaneBatch::store(const Run& from, const Value& row, const Value& column,
+                      const Value& count) const {
+  go_along(
+      from, row, column, count,
+      [&](const std::vector<Pointer>& entries, const Pointer& vectors) {
+        const auto read = [&](std::size_t j) { return (vectors + j * from.pitch).load(lanes_); };
+        const tiles::Tile square = tiles::transpose(*k_, tiles::map(lanes_, read));
+        for (int lane = 0; lane < lanes_; ++lane) entries[lane].store(square[lane]);
+      },
+      [&](const std::vector<Pointer>& entries, const Pointer& vector) {
+        for (int lane = 0; lane < lanes_; ++lane) entries[lane].store((vector + lane).load());
+      });
+}
+
+void LaneBatch::prefetch_next(const Value& row, const Value& count) const {
+  const int line = cache_line_bytes / ir::size_of(batch_.element());
+  const Value offset = row.to(codegen::Scalar::u64) * ld_ + stride_ * lanes_;
+  k_->repeat(0, count + (line - 1), line, [&](const Value& j) {
+    for (const Pointer& matrix : matrices_) k_->prefetch(matrix + offset + min(j, count - 1));
+  });
+}
+
+}  // namespace kiln::cpu

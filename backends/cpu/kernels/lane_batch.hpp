@@ -1,0 +1,50 @@
+// Moves rows between a batch of matrices and vectors that have a lane for each matrix.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "codegen/builder.hpp"
+
+namespace kiln::cpu {
+
+/// A block's matrices of one operand. Lanes past the end of the batch repeat its last matrix.
+class LaneBatch {
+ public:
+  using Value = codegen::Value;
+  using Pointer = codegen::Pointer;
+
+  /// Vectors in shared memory, `pitch` values apart.
+  struct Run {
+    Pointer first;
+    int pitch;
+  };
+
+  /// Declares the parameters that `cholesky::BatchedGenerator` fills.
+  LaneBatch(codegen::Builder& builder, const std::string& name, codegen::Scalar real, int lanes,
+            const Value& count);
+
+  /// Both take `count` entries of a row, from `column` on, and touch no others.
+  void load(const Run& to, const Value& row, const Value& column, const Value& count) const;
+  void store(const Run& from, const Value& row, const Value& column, const Value& count) const;
+
+  /// The first `count` entries of a row, in the matrices of the next block.
+  void prefetch_next(const Value& row, const Value& count) const;
+
+ private:
+  using Step = std::function<void(const std::vector<Pointer>& entries, const Pointer& vectors)>;
+
+  /// Takes squares of as many entries as there are lanes, and then single entries.
+  void go_along(const Run& run, const Value& row, const Value& column, const Value& count,
+                const Step& square, const Step& single) const;
+
+  codegen::Builder* k_;
+  int lanes_;
+  Pointer batch_;
+  Value ld_;
+  Value stride_;
+  std::vector<Pointer> matrices_;
+};
+
+}  // namespace kiln::cpu
