@@ -6,13 +6,19 @@
 #include "elements/functions.hpp"
 #include "elements/guarded_elements.hpp"
 #include "emulated.hpp"
+#include "support/operators.hpp"
 
 namespace kiln::test {
 namespace {
 
 using enum Layout::Kind;
+using element::Field;
+using element::Tracer;
+using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
+
+Field jumps_of(const Field& u) { return slice(u, 1, u.points()) - slice(u, 0, u.points() - 1); }
 
 class Elements : public Emulated {
  protected:
@@ -57,6 +63,37 @@ TEST_P(Elements, WorkInPlace) {
   expect_right({.function = exchange(70), .in_place = {{0, 1}}}, "elements=1,threads=32", 3);
   expect_right({.function = hexahedral_poisson(4, 4), .in_place = {{0, 2}}}, "staged=1", 9);
   expect_right({.function = volume_term(19, 3), .in_place = {{0, 2}}}, "tiles=1", 17);
+
+  Tracer swap("swap");
+  const element::Array u = swap.array("u", {2, 5});
+  swap.result("u", {u[1], u[0]});
+  expect_right({.function = swap.finish(), .in_place = {{0, 1}}}, "threads=32", 3);
+}
+
+// One array's jumps take the place of another array, which the stage before still reads.
+TEST_P(Elements, WaitBeforeTheyReuseSharedMemory) {
+  Tracer tracer("apart");
+  for (const int points : {40, 50, 60}) {
+    const Field u = tracer.array("u" + std::to_string(points), {points});
+    tracer.result("v" + std::to_string(points), jumps_of(exp(jumps_of(exp(u)))));
+  }
+  expect_right({tracer.finish()}, "threads=64", 3);
+}
+
+// The emulated GPU has one multiprocessor, which gets at most 256 blocks that keep their weights.
+TEST_P(Elements, TakeGroupAfterGroup) {
+  Tracer tracer("jumps");
+  tracer.result("v", jumps_of(random_operator(20, 20, 1) * tracer.array("u", {20})));
+  EXPECT_THAT(expect_right({tracer.finish()}, "elements=1", 258), Not(HasSubstr(" 0 of weights")));
+}
+
+TEST_P(Elements, LeaveOneValueFromMatrixCores) {
+  Tracer tracer("indicator");
+  const Field u = tracer.array("u", {40});
+  const Field w = random_operator(40, 40, 1) * u;
+  tracer.result("v", u * (random_operator(1, 40, 1) * (w * w)));
+  EXPECT_THAT(expect_right({tracer.finish()}, "threads=32", 9),
+              ContainsRegex("matrix cores: [^\n]*pass 1 x 40"));
 }
 
 TEST_P(Elements, RandomFunctions) {
