@@ -96,6 +96,22 @@ TEST_P(Elements, LeaveOneValueFromMatrixCores) {
               ContainsRegex("matrix cores: [^\n]*pass 1 x 40"));
 }
 
+TEST_P(Elements, WorkOutARecurrenceOnce) {
+  const auto source_size = [&](int length) {
+    Tracer tracer("recurrence");
+    const Field u = tracer.array("u", {length});
+    std::vector<Field> values{u[0]};
+    for (int i = 1; i < length; ++i) values.push_back(0.5 * values.back() + u[i]);
+    tracer.result("v", element::concatenate(values));
+    const PerElement work{tracer.finish()};
+    expect_right(work, "threads=32", 2);
+    return generate(work, {.backend = "emulator", .variant = "element:threads=32"})
+        .at(0)
+        .source.size();
+  };
+  EXPECT_LT(source_size(80), 2.5 * source_size(40));
+}
+
 TEST_P(Elements, RandomFunctions) {
   const std::vector<std::string> variants{"dense=16,threads=64",
                                           "dense=24,staged=1,threads=64,tiles=1",

@@ -96,6 +96,22 @@ Indices maps_of(const Graph& graph, const Indices& levels, const std::vector<boo
   return by_node;
 }
 
+/// By node, one that stands for all the point-wise nodes of one point that it is linked with.
+Indices formulas_of(const Graph& graph) {
+  const auto is_term = [&](int i) {
+    return is_pointwise(graph.nodes[i].op) && graph.nodes[i].points == 1;
+  };
+  Indices formulas = index_run(0, static_cast<int>(graph.nodes.size()));
+  Sets linked(formulas.size());
+  for (const int i : formulas) {
+    for (const int operand : graph.nodes[i].operands) {
+      if (is_term(i) && is_term(operand)) linked.union_set(i, operand);
+    }
+  }
+  for (std::int32_t& formula : formulas) formula = static_cast<int>(linked.find_set(formula));
+  return formulas;
+}
+
 Indices sums_of(const Graph& graph) {
   const Indices uses = uses_in(graph);
   Indices sums = index_run(0, static_cast<int>(uses.size()));
@@ -129,7 +145,10 @@ Step product_step(const Node& node, const Constant& matrix, const Options& optio
 }  // namespace
 
 Steps::Steps(const Task& task, const Options& options, bool has_cores)
-    : task_(&task), owners_(task.graph.nodes.size(), -1), sums_(sums_of(task.graph)) {
+    : task_(&task),
+      owners_(task.graph.nodes.size(), -1),
+      sums_(sums_of(task.graph)),
+      formulas_(formulas_of(task.graph)) {
   const Graph& graph = task.graph;
   const auto product_of = [&](int i) {
     return product_step(node(i), pass(i).matrix, options, has_cores);
@@ -238,8 +257,14 @@ bool Steps::holds_result(int number) const {
 std::vector<Indices> Steps::strands_of(const Indices& steps) const {
   Sets strands(steps.size());
   std::map<int, int> first_users;
+  std::map<int, int> first_by_formula;
   for (int i = 0; i < std::ssize(steps); ++i) {
     const Step& step = steps_[steps[i]];
+    // Apart, each value of a recurrence or of a small solve would repeat all the work before it.
+    if (step.points == 1) {
+      const int end = step.nodes.empty() ? task_->graph.stores[step.store].node : step.nodes[0];
+      strands.union_set(i, first_by_formula.emplace(formulas_[end], i).first->second);
+    }
     for (const Indices* fields : {&step.nodes, &step.reads}) {
       for (const int field : *fields)
         strands.union_set(i, first_users.emplace(field, i).first->second);

@@ -70,7 +70,8 @@ class Steps {
   /// operand piece by piece, and not the other way round.
   bool holds_result(int node) const;
 
-  /// Splits steps, which ascend, into strands that share no field.
+  /// Splits steps, which ascend, into strands that share no field, and no formula for single
+  /// values.
   std::vector<Indices> strands_of(const Indices& steps) const;
 
  private:
@@ -81,6 +82,7 @@ class Steps {
   std::vector<Step> steps_;
   Indices owners_;
   Indices sums_;
+  Indices formulas_;
 };
 
 }  // namespace kiln::element::compiler
