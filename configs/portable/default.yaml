@@ -62,21 +62,35 @@ cholesky:
   - {family: cholesky-tiled, parameters: {rows: 2, width: 4}, when: {order: {min: 257}}}
 
 element:
-  # Large weights leave room for one block on a multiprocessor, so it has more threads.
-  - {family: element, parameters: {threads: 256, coalescing: 0}, when: &heavy {nonzeros: {min: 1500}}}
-  - {family: element, when: &dense {nonzeros: {min: 101}}}
+  # Through a restriction there is usually one field, which matrix cores keep in registers from the
+  # gather to the scatter. Large weights leave room for one block, so it has more threads.
+  - family: element
+    parameters: {threads: 256, coalescing: 0}
+    when: {restricted: 1, nonzeros: {min: 1500}}
+  - {family: element, parameters: {staged: 1}, when: {restricted: 1, nonzeros: {min: 101}}}
+  - {family: element, parameters: {resident: 512}, when: {restricted: 1, length: {max: 20}}}
+
+  # Tiles hold least, and so suit any number of components.
+  - {family: element, parameters: {tiles: 1, weights_on_chip: 0}, when: &dense {nonzeros: {min: 101}}}
+  - {family: element, parameters: {tiles: 1, weights_on_chip: 0}, when: {length: {min: 21}}}
   - {family: element, parameters: {held: 40, resident: 512, prefetch: 64}}
 
+  # Each of these wins somewhere.
   - {family: element}
-  - {family: element, parameters: {resident: 384, prefetch: 64}}
-  - {family: element, parameters: {resident: [512, 768]}}
-  - {family: element, parameters: {threads: 256, resident: [512, 768], prefetch: 64}}
   - {family: element, parameters: {staged: 1}}
-  - {family: element, parameters: {early: 3}, when: {nonzeros: {max: 100}}}
-  - {family: element, parameters: {coalescing: [0, 400], resident: 512, prefetch: 64}}
+  - {family: element, parameters: {resident: 384, prefetch: 64}}
   - {family: element, parameters: {held: 16, resident: 768, prefetch: 64}}
-  - {family: element, parameters: {streaming: 1, resident: 512}, when: {restricted: 1}}
-  - {family: element, parameters: {span: 16, staged: 1}, when: {length: {min: 2, max: 4}}}
-  - {family: element, parameters: {tiles: 1, weights_on_chip: [0, 1]}, when: *dense}
-  - {family: element, parameters: {core: 2, threads: 256, resident: 512}, when: *dense}
-  - {family: element, parameters: {threads: 384, coalescing: 0, prefetch: 64}, when: *heavy}
+  - {family: element, parameters: {resident: [512, 768]}, when: &lines {nonzeros: {max: 150}}}
+  - {family: element, parameters: {early: 8}, when: *lines}
+  - {family: element, parameters: {coalescing: 0}, when: *lines}
+  - {family: element, parameters: {streaming: 1, resident: 512}, when: *lines}
+  - {family: element, parameters: {span: 25, staged: 1}, when: {length: {min: 2, max: 4}}}
+  - {family: element, parameters: {coalescing: 400, resident: 512}, when: *dense}
+  - {family: element, parameters: {coalescing: 0, threads: 384}, when: *dense}
+  - {family: element, parameters: {coalescing: 0, core: 2, threads: 256, resident: 512}, when: *dense}
+  - family: element
+    parameters: {coalescing: 0, core: 2, tiles: 1, weights_on_chip: 0, resident: 512}
+    when: *dense
+  - {family: element, parameters: {held: 32}, when: *dense}
+  - {family: element, parameters: {threads: [256, 512], resident: 512}, when: {interleaved: 1}}
+  - {family: element, parameters: {threads: 256, resident: 768, prefetch: 64}, when: {interleaved: 1}}

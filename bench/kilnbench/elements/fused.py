@@ -74,6 +74,8 @@ class Fused:
         operands = Operands(problem, self._mesh)
         before = machine.free_bytes()
         launch = self._operation.bind(*operands.arguments, out=operands.out)
+        machine.stream.launch(launch)  # A stream gets its workspace at its first launch.
+        machine.stream.synchronize()
         after = machine.free_bytes()
         notes = {
             "workspace_bytes": before - after if before and after else None,
