@@ -204,8 +204,32 @@ class Scheduler {
     return taken;
   }
 
+  /// A stage must start with a step that waits only for sources, or with one of those.
+  std::set<int> openers_of(const Draft& draft) const {
+    std::set<int> openers;
+    for (int number = 0; number < steps_.size(); ++number) {
+      const Step& step = steps_[number];
+      if (draft.stage_of_step[number] != not_placed || is_source(step)) continue;
+      Indices awaited;
+      for (const Indices* fields : {&step.reads, &step.picks, &step.overwrites}) {
+        for (const int field : *fields) {
+          if (draft.stage_of_step[steps_.owner(field)] == not_placed)
+            awaited.push_back(steps_.owner(field));
+        }
+      }
+      if (!std::ranges::all_of(awaited, [&](int other) { return is_source(steps_[other]); }))
+        continue;
+      openers.insert(number);
+      openers.insert(awaited.begin(), awaited.end());
+    }
+    return openers;
+  }
+
   void extend(const Draft& draft, std::map<std::vector<bool>, Draft>& cheapest) {
+    const std::set<int> openers = openers_of(draft);
     for (const Arrangement& arrangement : arrangements_) {
+      if (std::ranges::none_of(openers, [&](int step) { return fits(steps_[step], arrangement); }))
+        continue;
       Indices before;
       for (const Appetite appetite :
            {Appetite::all, Appetite::no_global_memory, Appetite::products_only}) {
