@@ -164,7 +164,9 @@ bool try_reduction(const Gpu& gpu) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const Gpu gpu{kiln::open(argc > 1 ? argv[1] : "auto", kiln::DType::f32)};
+  kiln::Device device = kiln::open(argc > 1 ? argv[1] : "auto", kiln::DType::f32);
+  if (device.info().backend == "cpu") device = kiln::open("opencl");  // Its blocks have one thread.
+  const Gpu gpu{device};
   compare_tiles();
   int wrong = 0;
   for (const auto& [name, attempt] : {std::pair{"saxpy", &try_saxpy},

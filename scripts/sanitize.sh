@@ -6,14 +6,14 @@
 source "$(dirname "$0")/setup.sh"
 
 needed+=(libgtest-dev libgmock-dev)
-wanted+=(liblapack3)
+wanted+=(liblapack3 pocl-opencl-icd)
 install_packages
 
 work=build/sanitize
 cmake --preset sanitize "$(launcher_option)" >&2
 was_found() { ! grep -q "the $1 plugin" $work/left-out.txt; }
 targets=(kiln_{api,builder,cli,unit}_tests kiln-{c,launch}-tests kiln-conformance kiln-fuzz)
-for plugin in cuda opencl ptx; do
+for plugin in cpu cuda opencl ptx; do
   if was_found $plugin; then targets+=("kiln_$plugin"); fi
 done
 if was_found opencl; then targets+=(kiln-c-opencl-test); fi

@@ -92,7 +92,7 @@ apt_install() {
 # kiln builds without the `wanted` packages, but slower or with less in it. Scripts add to both.
 needed=(g++ cmake ninja-build libboost-dev libyaml-cpp-dev libfmt-dev libcli11-dev
   nlohmann-json3-dev)
-wanted=(ccache ocl-icd-opencl-dev opencl-headers pocl-opencl-icd)
+wanted=(ccache ocl-icd-opencl-dev opencl-headers)
 
 install_packages() {
   local absent

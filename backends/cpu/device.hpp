@@ -10,7 +10,7 @@ namespace kiln::cpu {
 class Device final : public backend::Device {
  public:
   /// Below any GPU, and above OpenCL on a CPU.
-  static constexpr std::int32_t rank = 5;
+  static constexpr std::int32_t rank = 15;
 
   Device();
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <fstream>
 
 #include "fail.hpp"
 #include "opencl/address_space.hpp"
@@ -9,6 +10,7 @@
 #include "opencl/foreign.hpp"
 #include "opencl/pocl_cache.hpp"
 #include "opencl/target.hpp"
+#include "runtime/environment.hpp"
 #include "runtime/shared_llvm.hpp"
 
 namespace kiln::opencl {
@@ -64,6 +66,26 @@ bool is_usable(cl_device_id device) {
          query<cl_bool>(cl().clGetDeviceInfo, device, CL_DEVICE_COMPILER_AVAILABLE) == CL_TRUE;
 }
 
+/// Whether the loader's list of drivers has PoCL and nothing else. To ask the loader for a GPU
+/// would start PoCL, with its threads and its compiler.
+bool has_only_pocl() {
+  for (const char* variable : {"KILN_OPENCL_LIBRARY", "OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH"}) {
+    if (!environment(variable).empty()) return false;
+  }
+  const std::string folder = environment("OCL_ICD_VENDORS");
+  bool has_pocl = false;
+  std::error_code absent;
+  for (const std::filesystem::path& file : std::filesystem::directory_iterator(
+           folder.empty() ? "/etc/OpenCL/vendors" : folder, absent)) {
+    if (file.extension() != ".icd") continue;
+    std::string library;
+    std::getline(std::ifstream(file), library);
+    if (!std::filesystem::path(library).filename().string().starts_with("libpocl")) return false;
+    has_pocl = true;
+  }
+  return has_pocl;
+}
+
 class Backend final : public backend::Backend {
  public:
   std::vector<backend::DeviceDescription> devices() override {
@@ -112,7 +134,7 @@ class Backend final : public backend::Backend {
     return static_cast<Device*>(device)->compile(source);
   }
 
-  std::int32_t max_rank() const override { return 20; }
+  std::int32_t max_rank() const override { return has_only_pocl() ? 10 : 20; }
 
   std::vector<std::string> compiler_variables() const override {
     return {"AMD_OCL_BUILD_OPTIONS",       "AMD_OCL_BUILD_OPTIONS_APPEND", "AMD_OCL_LINK_OPTIONS",

@@ -78,6 +78,17 @@ def test_a_fork_before_any_use_works(run, device):
     assert output(run(script)) == "3.0 3.0"
 
 
+def test_auto_does_not_start_pocl_beside_the_cpu(run, cpu, pocl, tmp_path):
+    (tmp_path / "pocl.icd").write_text("libpocl.so.2\n")
+    script = """
+        backend = kiln.open().info.backend
+        print(backend == "opencl", "libpocl" in open("/proc/self/maps").read())
+    """
+    assert (
+        output(run(script, OCL_ICD_VENDORS=f"{tmp_path}/", OCL_ICD_FILENAMES="")) == "False False"
+    )
+
+
 @pytest.mark.parametrize("backend", ["ptx", "cuda", "hip", "opencl"])
 def test_use_after_fork_is_an_error(run, backend):
     if not any(each.name == backend and each.devices for each in kiln.backends()):
