@@ -68,9 +68,10 @@ def test_plans_once(monkeypatch):
     product, planned = kiln.Matmul(A), []
     plan = product.plan
     monkeypatch.setattr(product, "plan", lambda *a, **k: planned.append(k) or plan(*a, **k))
+    b, c = integers(3, 64), integers(2, 64)  # On a CPU, other arrays may be aligned otherwise.
     for n in (64, 64, 48):
-        product(integers(3, n))
-    assert planned == [{"columns": 64, "alignment": 128}]
+        product(b[:, :n], out=c[:, :n])
+    assert [each["columns"] for each in planned] == [64]
 
 
 def test_other_threads_run_during_planning(device):

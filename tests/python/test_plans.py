@@ -44,7 +44,7 @@ def test_borrows_by_native_handle(device, plan):
     start = own.record()
     device.borrow_stream(own.native).launch(plan.bind([b], c))
     done = own.record()
-    other.wait(device.borrow_event(done.native))
+    other.wait(device.borrow_event(done.native) if done.native else done)  # A CPU's has no handle.
     assert_array_equal(other.download(whole.slice_rows(3, 2)), A @ host[:3])
     assert done.seconds_since(start) > 0
 
@@ -92,9 +92,10 @@ def test_refuses_bad_operands(device, plan):
         r"shape \(64, 3\), but the matrix is 3 x 64": lambda: stream.upload(b, integers(64, 3)),
         "is f32, but must be f64": lambda: stream.upload(b, integers(3, 64, dtype=np.float32)),
         "the type is complex128": lambda: stream.upload(b, integers(3, 64) * 1j),
-        "is on the host, but must be on a GPU": lambda: kiln.from_dlpack(integers(3, 64)),
         "null context": lambda: kiln.adopt("opencl", 0),
     }
+    if not device.info.uses_host_memory:
+        refusals["cannot use in place"] = lambda: kiln.from_dlpack(integers(3, 64), device)
     for message, action in refusals.items():
         with pytest.raises(kiln.InvalidArgumentError, match=message):
             action()

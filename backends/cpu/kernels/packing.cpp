@@ -42,7 +42,7 @@ Packing::Packing(const matmul::Product& product, const Target& target, const Par
   ParameterReader reader(parameters);
   const std::optional<int> given_rows = reader.find("rows", 1, 32);
   const std::optional<int> given_vectors = reader.find("vectors", 1, most_vectors);
-  const int run_bytes = reader.get("run", 1024, 1, 1 << 16);
+  const int run_bytes = reader.get("run", 256, 1, 1 << 16);
   const int ahead_bytes = reader.get("ahead", 4096, 0, 1 << 20);
   streaming = reader.get("streaming", 1, 0, 2);
   reader.finish();

@@ -4,14 +4,25 @@
 // With `rows`, each cluster of that many goes to a block of its own. A tile's blocks are
 // neighbours, so the rows of B that they have in common come from L2. Threads then need few
 // registers, and blocks can be wide, which gives DRAM long bursts.
-#include <algorithm>
-
 #include "numeric.hpp"
 #include "ops/matmul/families.hpp"
 #include "ops/matmul/unrolled.hpp"
 
 namespace kiln::matmul {
 namespace {
+
+/// A block is one register of columns. Going along all rows at once, a line of each, moves more
+/// than going along one at a time.
+void read_for_cpu(UnrolledShape& shape, ParameterReader& reader, const Product& product,
+                  const Target& target) {
+  shape.lanes = reader.get("lanes", 1, 1, 1024);
+  shape.columns =
+      reader.power_of_two("columns", target.max_vector_bytes / product.element_bytes(), 16);
+  shape.early_b = reader.get("early_b", 0, 0, 4096);
+  shape.early_c = reader.get("early_c", 0, 0, 4096);
+  shape.ahead = reader.get("ahead", 0, 0, 1 << 16);
+  shape.streams_c = reader.flag("streaming", false);
+}
 
 class Stream final : public TiledGenerator {
  public:
@@ -23,11 +34,11 @@ class Stream final : public TiledGenerator {
                      const Parameters& parameters) const override {
     ParameterReader reader(parameters);
     UnrolledShape shape(reader, UnrolledShape::Teams::apart);
-    if (!parameters.contains("lanes")) shape.lanes = std::min(shape.lanes, target.max_threads);
     const int rows = reader.get("rows", 4096, 1, 4096);
+    const Product product = to_product(problem);
+    if (target.vector_registers > 0) read_for_cpu(shape, reader, product, target);
     reader.finish();
 
-    const Product product = to_product(problem);
     const std::vector<Group> groups =
         cluster(product, ceil_div(product.rows(), ceil_div(product.rows(), rows)));
     shape.parts = static_cast<int>(groups.size());

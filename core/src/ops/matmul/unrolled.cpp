@@ -80,13 +80,21 @@ Value UnrolledKernel::zero() {
   return builder_.constant(scalar_of(product_.dtype), 0, shape_.columns);
 }
 
+Pointer UnrolledKernel::prefetching(const Pointer& at) const {
+  if (shape_.ahead > 0) Builder(builder_).prefetch(at + shape_.ahead / product_.element_bytes());
+  return at;
+}
+
 Value UnrolledKernel::load_b(int column) const {
-  return frame_.b(column).load(shape_.columns, Cache::read_only);
+  return prefetching(frame_.b(column)).load(shape_.columns, Cache::read_only);
 }
 
 Value UnrolledKernel::load_c(int row) const { return frame_.c()[row].load(shape_.columns); }
 
-void UnrolledKernel::store_c(int row, const Value& value) const { frame_.c()[row].store(value); }
+void UnrolledKernel::store_c(int row, const Value& value) const {
+  if (shape_.streams_c) return frame_.c()[row].store(value, Cache::streaming);
+  prefetching(frame_.c()[row]).store(value);
+}
 
 void UnrolledKernel::stream_c(const Group& group, const Lookahead::Load& load_b) {
   builder_.stage("Compute each row of C in turn, with loads running ahead.");
@@ -142,6 +150,8 @@ Candidate UnrolledKernel::candidate() const {
   Candidate candidate =
       make_candidate(builder_, product_, target_, shape_.columns, shape_.tile_columns());
   candidate.layout["passes"] = shape_.passes();
+  if (target_.has_unaligned_vectors && !shape_.streams_c)
+    candidate.alignment = product_.element_bytes();
   if (shape_.residents > 0) limit_residents(candidate, target_, shape_.residents);
   return candidate;
 }

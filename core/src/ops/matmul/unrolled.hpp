@@ -25,6 +25,9 @@ struct UnrolledShape {
   int early_c;    ///< And of C. At 0, C is loaded just before it is stored.
   int residents;  ///< The most blocks on a multiprocessor; 0 for no limit.
 
+  int ahead = 0;  ///< If not 0, each access prefetches so many bytes further along its row.
+  bool streams_c = false;
+
   UnrolledShape(ParameterReader& reader, Teams teams);
   int threads() const { return teams == Teams::together ? parts * lanes : lanes; }
   int passes() const { return teams == Teams::together ? 1 : parts; }
@@ -79,6 +82,8 @@ class UnrolledKernel {
   Candidate candidate() const;
 
  private:
+  Pointer prefetching(const Pointer& at) const;
+
   const Product& product_;
   const Target& target_;
   UnrolledShape shape_;
