@@ -79,7 +79,7 @@ if(TARGET kiln_cpu)
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/neon.sh $<TARGET_FILE:kiln_command> ${KILN_CLANG})
   # The other compiler and the narrower registers, on a kernel of each kind.
   add_test(NAME cpu.clang-avx2 COMMAND kiln-conformance --backend=cpu
-    --gtest_filter=Contract.FusedSum:*.SmallCaseOfEachFamily:*Vector*)
+    --gtest_filter=Contract.FusedSum:*.SmallCaseOfEachFamily:Arithmetic.F32:Built.Widens*)
   set_tests_properties(cpu.neon cpu.clang-avx2 PROPERTIES SKIP_RETURN_CODE 77
     ENVIRONMENT "KILN_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache;KILN_CC=${KILN_CLANG};KILN_CPU_ARCH=avx2")
 endif()

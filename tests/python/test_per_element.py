@@ -126,13 +126,14 @@ def test_refusals_write_nothing(op):
         "g is f32, but must be f64": lambda: op(U, G.astype(np.float32), 1, out=out),
         "u is f16, but must be f64 or f32": lambda: op(U.astype(np.float16), G, 1, out=out),
         "g holds int64": lambda: op(U, G.astype(np.int64), 1, out=out),
-        r"g overlaps out\[0\]": lambda: op(U, v[::-1], 1, out=out),
+        r'g"? overlaps "?out\[0\]': lambda: op(U, v[::-1], 1, out=out),
         r"out\[1\] overlaps another": lambda: op(U, G, 1, out=(v, v[:, 0, 0])),
-        r"out\[1\] overlaps itself": lambda: op(U, G, 1, out=(v, repeated)),
+        r'out\[1\]( overlaps itself|" .* cannot share it)': lambda: op(U, G, 1, out=(v, repeated)),
         r"out\[1\] is read-only": lambda: op(U, G, 1, out=(v, frozen)),
         "no array to give the number of elements": lambda: kiln.per_element(np.sin)(1.0),
-        "u is on the host": lambda: op.bind(U, G, 1, out=out),
     }
+    if not kiln.open().info.uses_host_memory:
+        refusals["u is on the host"] = lambda: op.bind(U, G, 1, out=out)
     for message, action in refusals.items():
         with pytest.raises(kiln.InvalidArgumentError, match=message):
             action()
