@@ -1,4 +1,4 @@
-"""Checks and times kiln's batched factor on the CPU beside LAPACK's in a loop, with equal threads."""
+"""Checks and times kiln's batched factor on the CPU beside LAPACK's, with equal threads."""
 
 import argparse
 import json

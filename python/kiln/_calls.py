@@ -242,7 +242,12 @@ class _CpuCall(_HostCall):
     """Uses the arrays where they lie. It copies only those that a kernel could not use so."""
 
     def __init__(
-        self, like: Array, library: Library, dtype: str, device: Device, outputs: Mapping[str, Array]
+        self,
+        like: Array,
+        library: Library,
+        dtype: str,
+        device: Device,
+        outputs: Mapping[str, Array],
     ) -> None:
         super().__init__(like, library, dtype, device)
         self._given = {name: self._readable(array) for name, array in outputs.items()}

@@ -133,7 +133,7 @@ def stream_of(array: Array, /, device: Device | str = "auto") -> Stream:
 
 
 def from_dlpack(array: Array, /, device: Device | str = "auto") -> Any:
-    """A view of an array that a device can use in place, which it keeps alive. To order its use is the caller's task.
+    """A view of an array in place, which it keeps alive. To order its use is the caller's task.
 
     The view is a `Matrix`, of one row for a vector, or a `MatrixBatch` for three axes. It is
     read-only if the array is.

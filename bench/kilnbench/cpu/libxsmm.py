@@ -1,4 +1,4 @@
-"""libxsmm's `fsspmdm` as a peer, with the columns for each call and the stores that suit it best."""
+"""libxsmm's `fsspmdm` as a peer, with the width of call and the stores that suit it best."""
 
 import ctypes
 from collections.abc import Iterator
