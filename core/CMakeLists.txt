@@ -123,6 +123,7 @@ add_library(kiln SHARED
   src/ops/element/compiler/pointwise.cpp
   src/ops/element/compiler/schedule.cpp
   src/ops/element/compiler/seating.cpp
+  src/ops/element/compiler/squares.cpp
   src/ops/element/compiler/steps.cpp
   src/ops/element/compiler/storage.cpp
   src/ops/element/compiler/strand.cpp

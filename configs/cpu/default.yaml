@@ -19,5 +19,9 @@ reduce:
 cholesky:
   - family: cholesky-lanes
 
+# A vector has a lane for each of several elements. One that is wider than the target's is refused.
 element:
-  - {family: element, parameters: {threads: 1}}
+  - family: element
+    parameters: {threads: 1, lanes: [16, 8, 4, 2], staged: 1, coalescing: 0, held: 28, unrolled: 200}
+  - family: element
+    parameters: {threads: 1, lanes: 4, coalescing: 0, held: 28, unrolled: 200}

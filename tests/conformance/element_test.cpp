@@ -54,7 +54,7 @@ TEST_F(ElementKernels, SparseMatrixWithFieldsInAWorkspace) {
 TEST_F(ElementKernels, VectorsAcrossElements) {
   expect_right(in_layouts(tetrahedral_poisson(4, 5), {Lies::restricted}),
                {"element:lanes=2,threads=1,unrolled=0"});
-  expect_right({sensor(5)}, {"element:lanes=2,staged=1,threads=4"});
+  expect_right({sensor(5)}, {"element:lanes=2,staged=1,threads=1"});
 }
 
 TEST_F(ElementKernels, InPlace) {

@@ -87,6 +87,16 @@ Function volume_term(int nodes, int components) {
   return tracer.finish();
 }
 
+Function own_matrix(int order) {
+  Tracer tracer("own");
+  const Field u = tracer.array("u", {order});
+  const Field matrix = tracer.array("matrix", {order * order});
+  Field v = tracer.constant(0);
+  for (int j = 0; j < order; ++j) v += slice(matrix, j, order * order, order) * u[j];
+  tracer.result("v", v);
+  return tracer.finish();
+}
+
 Function prism_quotient(int triangle, int layers) {
   Tracer tracer("prism");
   const Field u = tracer.array("u", {layers * triangle});

@@ -12,6 +12,8 @@ element::Function hexahedral_mass(int nodes, int points);
 element::Function tetrahedral_poisson(int nodes, int points);
 /// Several components through dense matrices, with a matrix for each element between them.
 element::Function volume_term(int nodes, int components);
+/// A matrix for each element times a vector, column by column.
+element::Function own_matrix(int order);
 /// Dense triangles along lines, with a quotient that is NaN wherever a matrix core pads.
 element::Function prism_quotient(int triangle, int layers);
 /// Sums, extremes, slices and a constant, with three results.

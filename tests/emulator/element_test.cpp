@@ -59,6 +59,11 @@ TEST_P(Elements, LoadAheadOfNeed) {
   }
 }
 
+TEST_P(Elements, LoadAMatrixForEachElementInOrder) {
+  EXPECT_THAT(expect_right({own_matrix(9)}, "threads=64", 15),
+              HasSubstr("81 points, ahead of need"));
+}
+
 TEST_P(Elements, WorkInPlace) {
   expect_right({.function = exchange(70), .in_place = {{0, 1}}}, "elements=1,threads=32", 3);
   expect_right({.function = hexahedral_poisson(4, 4), .in_place = {{0, 2}}}, "staged=1", 9);

@@ -42,7 +42,8 @@ Blueprint::Blueprint(const Task& given, const Target& target, const Options& cho
     : task(given),
       options(chosen),
       steps(task, options, !cores_for(target, options).empty()),
-      group{1, task.is_interleaved(), options.lanes} {
+      group{1, task.is_interleaved(), options.lanes},
+      has_unaligned_vectors(target.has_unaligned_vectors) {
   if (options.lanes > 1 && options.lanes * task.value_bytes() > target.max_vector_bytes) {
     refuse("its vectors have {} bytes, and the limit is {}", options.lanes * task.value_bytes(),
            target.max_vector_bytes);

@@ -19,6 +19,7 @@ struct Blueprint {
   Group group;
   int threads = 1;
   Storage storage;
+  bool has_unaligned_vectors;
   bool has_weights_on_chip = false;
   /// If not, even one element's fields are too large, and the arena lies in a workspace.
   bool has_arena_on_chip = true;

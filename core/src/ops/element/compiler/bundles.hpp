@@ -4,9 +4,9 @@
 
 namespace kiln::element::compiler {
 
-/// Makes an array's inputs of one point, if it has many, picks from one input that has them all. A
-/// matrix for each element is then loaded once and in order, and not entry by entry by every
-/// thread.
+/// Makes an array's scattered inputs picks from one input that has all their entries in order. A
+/// matrix for each element is then loaded once and whole, and not by every thread or across its
+/// rows.
 Task with_bundled_inputs(Task task);
 
 }  // namespace kiln::element::compiler

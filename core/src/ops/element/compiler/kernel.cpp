@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "ops/element/compiler/notes.hpp"
+#include "ops/element/compiler/squares.hpp"
 #include "ops/element/compiler/strand.hpp"
 
 namespace kiln::element::compiler {
@@ -85,6 +86,8 @@ void write_stage(Frame& frame, int number) {
   const Blueprint& plan = frame.plan;
   const Crew& crew = plan.storage.crews[number];
   k.stage(describe_stage(plan, number));
+  if (copies_by_squares(plan, plan.stages[number]))
+    return copy_by_squares(frame, plan.stages[number]);
   if (crew.copies_left) k.wait_for_copies(*crew.copies_left);
   if (crew.starts_with_barrier) barrier_for_arena(frame);
   declare_kept_fields(frame, number);

@@ -43,7 +43,9 @@ class StoragePlanner {
     const int value_bytes = steps_.task().value_bytes();
     Banking banking = choose_banking(traffic(), group_, core_, value_bytes);
     storage_.paddings = std::move(banking.paddings);
-    for (const int points : unpadded_) storage_.paddings[points] = {};
+    for (auto& [points, padding] : storage_.paddings) {
+      if (threads == 1 || unpadded_.contains(points)) padding = {};
+    }
 
     const int size = place_in_arena();
     const int banks = banks_for(value_bytes);
