@@ -2,7 +2,6 @@
 #include "cpu/device.hpp"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include <chrono>
 #include <cstdlib>
@@ -80,10 +79,8 @@ Device::Device()
       threads_(usable_threads()) {
   target_.compiler = compiler_.identity();
   target_.processors = threads_.count();
-  if (const auto bytes = sysconf(_SC_LEVEL2_CACHE_SIZE); bytes > 0)
-    target_.core_cache_bytes = bytes;
-  if (const auto bytes = sysconf(_SC_LEVEL3_CACHE_SIZE); bytes > 0)
-    target_.last_cache_bytes = bytes;
+  target_.core_cache_bytes = cache_bytes(2).value_or(target_.core_cache_bytes);
+  target_.last_cache_bytes = cache_bytes(3).value_or(target_.last_cache_bytes);
 }
 
 backend::DeviceDescription Device::description() const {

@@ -66,6 +66,16 @@ std::uint64_t available_bytes() {
   return kilobytes.empty() ? memory_bytes() : std::stoull(kilobytes) * 1024;
 }
 
+std::optional<std::int64_t> cache_bytes(int level) {
+  for (int index = 0;; ++index) {
+    const std::string cache = fmt::format("/sys/devices/system/cpu/cpu0/cache/index{}/", index);
+    int found = 0;
+    std::int64_t kilobytes = 0;
+    if (!(std::ifstream(cache + "level") >> found)) return std::nullopt;
+    if (found == level && std::ifstream(cache + "size") >> kilobytes) return kilobytes * 1024;
+  }
+}
+
 std::optional<int> core_quota(const std::filesystem::path& memberships,
                               const std::filesystem::path& groups) {
   std::optional<int> least;

@@ -12,6 +12,9 @@ std::string processor_name();
 std::uint64_t memory_bytes();
 /// What can be had without swapping.
 std::uint64_t available_bytes();
+/// Of the cache at this level that one core can use. `sysconf` would add up a whole socket's on
+/// AMD.
+std::optional<std::int64_t> cache_bytes(int level);
 
 /// The whole cores, at least 1, that the process's cgroups allow; nothing if they set no quota. The
 /// defaults are where Linux has the list of those groups, and the groups themselves.

@@ -66,7 +66,7 @@ class Threads::Job : public std::enable_shared_from_this<Job> {
       const std::uint32_t count = std::max((items_ - first) / (2 * threads_), 1U);
       if (!next_.compare_exchange_weak(first, first + count)) continue;
       attempt([&] { work_(first, first + count); });
-      if ((unfinished_ -= count) == 0) unfinished_.notify_one();
+      if (unfinished_.fetch_sub(count) == count) unfinished_.notify_one();
       first = next_;
     }
   }

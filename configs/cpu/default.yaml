@@ -2,10 +2,13 @@ matmul:
   # Few rows are fastest unrolled, a cache line of each at a time.
   - family: stream-c
     parameters: {streaming: 1, ahead: 256}
-    when: {nonzeros: {max: 1200}, reads_c: 0, n: {min: 65536}, alignment: {min: 64}}
+    when: &streamed
+      {nonzeros: {max: 600}, m: {max: 48}, k: {max: 64}, reads_c: 0, n: {min: 65536}, alignment: {min: 64}}
+  - {family: stream-b, parameters: {streaming: 1, ahead: 256}, when: *streamed}
   - family: stream-c
     parameters: {ahead: 256}
     when: {nonzeros: {max: 600}, m: {max: 48}, k: {max: 64}}
+  - {family: packed, parameters: {run: 1024}, when: {m: {min: 192}}}
   - family: packed
   - {family: packed, parameters: {run: 4096, ahead: 16384}, when: {m: {min: 49}}}
 
