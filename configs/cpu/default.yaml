@@ -3,7 +3,7 @@ matmul:
   - family: stream-c
     parameters: {streaming: 1, ahead: 256}
     when: &streamed
-      {nonzeros: {max: 600}, m: {max: 48}, k: {max: 64}, reads_c: 0, n: {min: 65536}, alignment: {min: 64}}
+      {nonzeros: {max: 600}, m: {max: 64}, k: {max: 64}, reads_c: 0, n: {min: 65536}, alignment: {min: 64}}
   - {family: stream-b, parameters: {streaming: 1, ahead: 256}, when: *streamed}
   - family: stream-c
     parameters: {ahead: 256}
