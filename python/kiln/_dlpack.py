@@ -121,8 +121,11 @@ def keeping_view(device: Device, array: Array, name: str) -> View:
 
 
 def device_of(array: Array, /, backend: str = "auto") -> Device:
-    """The device that holds an array, in the best backend for it or in the one named."""
-    return device_at(place_of(array, "the array"), backend, "the array")
+    """The device that holds a GPU array, in the best backend for it or in the one named."""
+    place = place_of(array, "the array")
+    if place == "cpu":
+        raise InvalidArgumentError("the array is on the host, but must be on a GPU")
+    return device_at(place, backend, "the array")
 
 
 def stream_of(array: Array, /, device: Device | str = "auto") -> Stream:
