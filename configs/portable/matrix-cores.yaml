@@ -11,12 +11,13 @@ matmul:
   - family: panel-async
     parameters: {aligned: 0}
     when: {nonzeros: {min: 600}, alignment: {max: 8}}
-  - {family: panel-async, parameters: {panels: [1, 2, 4]}, when: *large}
-  - {family: panel-async, parameters: {warps: [8, 12, 16]}, when: &heavy {nonzeros: {min: 2000}, alignment: {min: 16}}}
-  - {family: panel-async, parameters: {residents: 2, producers: 2, warps: [4, 8]}, when: *heavy}
-  - {family: panel-async, parameters: {residents: [2, 3], producers: 2}, when: *heavy}
-  - {family: panel-async, parameters: {value_bytes: 8}, when: *heavy}
-  - {family: panel-async, parameters: {streamed: 1}, when: *heavy}
+  - {family: panel-async, parameters: {producers: 2, residents: 2, warps: [4, 8]}, when: *large}
+  - family: panel-async
+    parameters: {panels: 2}
+    when: &heavy {nonzeros: {min: 1500}, alignment: {min: 16}}
+  - {family: panel-async, parameters: {warps: [8, 12]}, when: *heavy}
+  - {family: panel-async, parameters: {producers: 2}, when: *heavy}
+  - {family: panel-async, parameters: {ring_kb: 72}, when: *heavy}
   - {family: stream-c, parameters: {lanes: 256}, when: &medium {nonzeros: {max: 4600}}}
   - {family: stream-c, parameters: {columns: 2, rows: 16, early_c: 16}, when: *medium}
   - {family: stream-b, parameters: {rows: 40, lanes: 256}, when: *medium}

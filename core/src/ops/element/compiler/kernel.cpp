@@ -6,12 +6,16 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "ops/element/compiler/notes.hpp"
 #include "ops/element/compiler/squares.hpp"
 #include "ops/element/compiler/strand.hpp"
 
 namespace kiln::element::compiler {
 namespace {
+
+constexpr int most_blocks = 32;  // On a multiprocessor.
 
 std::vector<tiles::View> declare_arrays(Builder& k, const Task& task) {
   std::vector<tiles::View> views;
@@ -125,7 +129,7 @@ Bytes write_kernel(Builder& k, const Blueprint& plan) {
   const Scalar real = codegen::scalar_of(plan.task.dtype);
   k.keep_loops_rolled();
   if (plan.options.resident > 0)
-    k.fit_blocks_on_processor(std::max(plan.options.resident / plan.threads, 1));
+    k.fit_blocks_on_processor(std::clamp(plan.options.resident / plan.threads, 1, most_blocks));
   if (!plan.task.in_place.empty()) k.let_pointers_alias();
   const Value elements = k.parameter("n", Scalar::u32);
   const tiles::Tile scalars = tiles::map(plan.task.scalars(), [&](std::size_t i) {
