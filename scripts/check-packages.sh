@@ -27,7 +27,7 @@ check_packages() {
   for name in ptx cuda hip opencl cpu; do
     [[ -e $checkout/build/lib/kiln/libkiln_$name.so ]] || continue
     $unpack "kiln-plugin-$name"
-    "$prefix/bin/kiln" gen matmul "$prefix/$operator" -b $name --variant looped:default \
+    "$prefix/bin/kiln" gen matmul "$prefix/$operator" -b $name --variant stream-c \
       -o "$prefix.$name" >/dev/null
   done
   run_main_job "$prefix"

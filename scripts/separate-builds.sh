@@ -26,7 +26,7 @@ build_plugin() {
   cmake --build "$work/$name"
   cmake --install "$work/$name" --prefix "$prefix"
   tests/plugins/exports.sh "$work/$name/lib/kiln/libkiln_$name.so"
-  "$kiln" gen matmul "$operator" -b "$name" --variant looped -o "$work/$name/kernels" >/dev/null
+  "$kiln" gen matmul "$operator" -b "$name" --variant stream-c -o "$work/$name/kernels" >/dev/null
 }
 
 say "core with no plugin"
