@@ -10,6 +10,8 @@ foreach(file IN LISTS files)
     SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in " ENVIRONMENT
     "PYTHONPATH=${PROJECT_BINARY_DIR}/python;KILN_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache")
 endforeach()
+# The longest start first, so that no core waits for them at the end.
+set_tests_properties(python.pyfr_runs python.element_kernels PROPERTIES COST 100)
 find_library(KILN_OCLGRIND_LIBRARY oclgrind-rt PATH_SUFFIXES oclgrind)
 set_property(TEST python.element_kernels APPEND PROPERTY ENVIRONMENT
   KILN_OCLGRIND_LIBRARY=${KILN_OCLGRIND_LIBRARY})
