@@ -69,6 +69,15 @@ std::string quote(std::string_view name) {
   return text + '"';
 }
 
+std::vector<std::int32_t> uses_in(const Graph& graph) {
+  std::vector<std::int32_t> uses(graph.nodes.size());
+  for (const Node& node : graph.nodes) {
+    for (const int operand : node.operands) ++uses[operand];
+  }
+  for (const Store& store : graph.stores) ++uses[store.node];
+  return uses;
+}
+
 std::vector<std::int32_t> index_run(int first, int count, int step) {
   std::vector<std::int32_t> index(count);
   for (int i = 0; i < count; ++i) index[i] = first + i * step;

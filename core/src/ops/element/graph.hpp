@@ -108,6 +108,9 @@ void fields(auto& io, Graph& g) {
   io(g.name, g.arguments, g.results, g.matrices, g.nodes, g.stores);
 }
 
+/// By node, how many operands and stores name it.
+std::vector<std::int32_t> uses_in(const Graph& graph);
+
 /// `count` indices from `first` on.
 std::vector<std::int32_t> index_run(int first, int count, int step = 1);
 

@@ -204,10 +204,7 @@ Graph with_passes(const Graph& graph, double tolerance) {
 /// Products that start alike share their first passes, as equal nodes are kept once. This lets
 /// those that end alike, as in a divergence, share their last: M x + M y becomes M (x + y).
 Graph with_sums_before_passes(const Graph& graph) {
-  Indices uses(graph.nodes.size());
-  for (const Node& node : graph.nodes)
-    for (const int operand : node.operands) ++uses[operand];
-  for (const Store& store : graph.stores) ++uses[store.node];
+  const Indices uses = uses_in(graph);
 
   Simplifier copy;
   return rerecorded(graph, copy, [&](Node node, int number) {

@@ -17,15 +17,6 @@ using Sets = boost::disjoint_sets_with_storage<>;
 bool moves_points(const Node& node) { return node.op == Op::pass || node.op == Op::gather; }
 bool is_mapped(const Node& node) { return is_pointwise(node.op) && node.points > 1; }
 
-Indices uses_in(const Graph& graph) {
-  Indices uses(graph.nodes.size());
-  for (const Node& node : graph.nodes) {
-    for (const int operand : node.operands) ++uses[operand];
-  }
-  for (const Store& store : graph.stores) ++uses[store.node];
-  return uses;
-}
-
 /// A node's level counts the passes and gathers ahead of it, if all work waits until its result
 /// needs it. Point-wise code then gathers into few maps, each of which reads its operands once.
 Indices levels_of(const Graph& graph) {
