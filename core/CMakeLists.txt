@@ -53,6 +53,7 @@ add_library(kiln_sdk STATIC
   src/ops/element/structure/kronecker.cpp
   src/ops/element/structure/lines.cpp
   src/ops/element/structure/search.cpp
+  src/ops/element/structure/sums.cpp
   src/ops/element/structure/unstack.cpp
   src/ops/grid.cpp
   src/ops/matmul/cluster.cpp
@@ -114,6 +115,7 @@ add_library(kiln SHARED
   src/ops/element/compiler/cores.cpp
   src/ops/element/compiler/costs.cpp
   src/ops/element/compiler/generator.cpp
+  src/ops/element/compiler/halves.cpp
   src/ops/element/compiler/kernel.cpp
   src/ops/element/compiler/line_products.cpp
   src/ops/element/compiler/notes.cpp
@@ -123,6 +125,7 @@ add_library(kiln SHARED
   src/ops/element/compiler/pointwise.cpp
   src/ops/element/compiler/schedule.cpp
   src/ops/element/compiler/seating.cpp
+  src/ops/element/compiler/slices.cpp
   src/ops/element/compiler/squares.cpp
   src/ops/element/compiler/steps.cpp
   src/ops/element/compiler/storage.cpp

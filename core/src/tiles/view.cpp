@@ -1,6 +1,7 @@
 #include "tiles/view.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "codegen/recording.hpp"
 #include "kiln/restriction.hpp"
@@ -48,6 +49,15 @@ View View::from(const Value& element) const {
   } else {
     moved.first_ = stepped(first_, {element}, *outer_stride_);
   }
+  return moved;
+}
+
+View View::from_slice(const Value& slice) const {
+  View moved = *this;
+  const std::int64_t entries =
+      std::reduce(shape_.begin() + 1, shape_.end(), std::int64_t{1}, std::multiplies());
+  moved.first_ = layout_.kind == Kind::packed ? first_.advanced(slice, entries)
+                                              : stepped(first_, {slice}, strides_[0]);
   return moved;
 }
 

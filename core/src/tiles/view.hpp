@@ -41,6 +41,8 @@ class View {
 
   /// The same array from a further element on. A blocked one can be moved only once.
   View from(const Value& element) const;
+  /// The same array from a further place along its first axis of components on.
+  View from_slice(const Value& slice) const;
   /// Components count in C order.
   Place at(const Index& component, const Index& point) const;
   /// A point of the first component.

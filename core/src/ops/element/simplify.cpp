@@ -223,6 +223,17 @@ int Simplifier::add(Node node) {
   }
 }
 
+std::vector<std::int32_t> Simplifier::add_all(const Graph& graph,
+                                              const std::function<int(Node, int)>& record) {
+  std::vector<std::int32_t> numbers;
+  for (Node node : graph.nodes) {
+    for (std::int32_t& operand : node.operands) operand = numbers[operand];
+    if (node.op == Op::pass) node.source = matrix(graph.matrices[node.source]);
+    numbers.push_back(record(std::move(node), static_cast<int>(numbers.size())));
+  }
+  return numbers;
+}
+
 void Simplifier::store(int result, int node, std::vector<std::int32_t> entries) {
   node = narrow(node);
   if (!is_concatenation(graph_, graph_.nodes[node])) {
@@ -263,6 +274,20 @@ Graph Simplifier::finish() const {
     if (node.op == Op::pass) carry_matrix(node.source);
   }
   for (Store& store : graph.stores) store.node = node_numbers[store.node];
+  return graph;
+}
+
+Graph Simplifier::copy_of(const Graph& graph, const std::function<int(Node, int)>& record) {
+  const std::vector<std::int32_t> numbers = add_all(graph, record);
+  for (const auto& [result, node, entries] : graph.stores) store(result, numbers[node], entries);
+  return finish_like(graph);
+}
+
+Graph Simplifier::finish_like(const Graph& other) const {
+  Graph graph = finish();
+  graph.name = other.name;
+  graph.arguments = other.arguments;
+  graph.results = other.results;
   return graph;
 }
 

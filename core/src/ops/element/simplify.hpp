@@ -11,6 +11,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <span>
 #include <unordered_map>
@@ -37,11 +38,19 @@ class Simplifier {
   int pointwise(Op op, std::vector<std::int32_t> operands);
   /// Any of those, from a node whose operands and matrices are numbered as here.
   int add(Node node);
+  /// Records a graph's nodes again, and returns their new numbers. `record` is given each node as
+  /// `add` would take it, and its old number.
+  std::vector<std::int32_t> add_all(const Graph& graph,
+                                    const std::function<int(Node, int)>& record);
 
   void store(int result, int node, std::vector<std::int32_t> entries);
 
   /// The stores, and the nodes and matrices that they need. The caller adds the name and the ports.
   Graph finish() const;
+  /// The same, with another graph's name and ports.
+  Graph finish_like(const Graph& other) const;
+  /// `add_all`, the graph's stores, and `finish_like`.
+  Graph copy_of(const Graph& graph, const std::function<int(Node, int)>& record);
 
  private:
   int keep(Node node);

@@ -7,6 +7,7 @@
 #include "ops/element/reference.hpp"
 #include "ops/element/simplify.hpp"
 #include "ops/element/structure/search.hpp"
+#include "ops/element/structure/sums.hpp"
 #include "ops/element/structure/unstack.hpp"
 
 namespace kiln::element {
@@ -157,24 +158,6 @@ class FormRecorder {
   bool slowest_first_;
 };
 
-/// Records a graph again. `record` is given each node, with the new numbers of its operands, and
-/// its old number.
-Graph rerecorded(const Graph& graph, Simplifier& copy, const auto& record) {
-  Indices numbers;
-  for (Node node : graph.nodes) {
-    for (std::int32_t& operand : node.operands) operand = numbers[operand];
-    if (node.op == Op::pass) node.source = copy.matrix(graph.matrices[node.source]);
-    numbers.push_back(record(std::move(node), static_cast<int>(numbers.size())));
-  }
-  for (const Store& store : graph.stores)
-    copy.store(store.result, numbers[store.node], store.index);
-  Graph result = copy.finish();
-  result.name = graph.name;
-  result.arguments = graph.arguments;
-  result.results = graph.results;
-  return result;
-}
-
 Graph with_passes(const Graph& graph, double tolerance) {
   Search search;
   std::map<Indices, Form> forms;
@@ -192,7 +175,7 @@ Graph with_passes(const Graph& graph, double tolerance) {
 
   Simplifier copy;
   std::vector<bool> follows_product;
-  return rerecorded(graph, copy, [&](Node node, int number) {
+  return copy.copy_of(graph, [&](Node node, int number) {
     const bool follows = std::ranges::any_of(graph.nodes[number].operands,
                                              [&](int operand) { return follows_product[operand]; });
     follows_product.push_back(follows || node.op == Op::apply || node.op == Op::pass);
@@ -201,33 +184,11 @@ Graph with_passes(const Graph& graph, double tolerance) {
   });
 }
 
-/// Products that start alike share their first passes, as equal nodes are kept once. This lets
-/// those that end alike, as in a divergence, share their last: M x + M y becomes M (x + y).
-Graph with_sums_before_passes(const Graph& graph) {
-  const Indices uses = uses_in(graph);
-
-  Simplifier copy;
-  return rerecorded(graph, copy, [&](Node node, int number) {
-    const auto used_once = [&](int operand) { return uses[operand] == 1; };
-    if ((node.op == Op::add || node.op == Op::subtract) &&
-        std::ranges::all_of(graph.nodes[number].operands, used_once)) {
-      const Node x = copy.graph().nodes[node.operands[0]];
-      const Node y = copy.graph().nodes[node.operands[1]];
-      if (x.op == Op::pass && y.op == Op::pass && x.source == y.source && x.inner == y.inner &&
-          x.points == y.points) {
-        return copy.pass(x.source, x.inner,
-                         copy.pointwise(node.op, {x.operands[0], y.operands[0]}));
-      }
-    }
-    return copy.add(std::move(node));
-  });
-}
-
 }  // namespace
 }  // namespace structure
 
 Graph find_structure(const Graph& graph, DType dtype) {
-  return structure::with_sums_before_passes(
+  return structure::with_gathered_sums(
       structure::unstacked(structure::with_passes(graph, matrix_slack * epsilon_of(dtype))));
 }
 

@@ -82,6 +82,9 @@ struct Group {
   bool is_interleaved = false;
   /// With vectors, each of its elements stands for so many neighbouring ones.
   int lanes = 1;
+  /// So many elements lie side by side in shared memory: in an interleaved group, a sector of them.
+  /// A matrix core's threads then reach four points of a run at once, which fill the banks.
+  int run = 1;
 
   int true_elements() const { return elements * lanes; }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 #include "fail.hpp"
 
@@ -38,8 +39,9 @@ int demand_of(const std::vector<Stage>& stages, int elements, const std::optiona
 
 }  // namespace
 
-Blueprint::Blueprint(const Task& given, const Target& target, const Options& chosen)
+Blueprint::Blueprint(const Task& given, Slices parts, const Target& target, const Options& chosen)
     : task(given),
+      slices(std::move(parts)),
       options(chosen),
       steps(task, options, !cores_for(target, options).empty()),
       group{1, task.is_interleaved(), options.lanes},
@@ -66,11 +68,14 @@ Blueprint::Blueprint(const Task& given, const Target& target, const Options& cho
                         (has_arena_on_chip ? arena_bytes() : 0) + weights.bytes() <= room;
 }
 
+int Blueprint::elements_in_sector() const {
+  return group.is_interleaved ? ceil_div(sector_bytes / task.value_bytes(), group.lanes) : 1;
+}
+
 /// A group has a multiple of so many elements if it can, to fill sectors of memory and matrix
 /// cores.
 int Blueprint::granule() const {
-  int elements =
-      group.is_interleaved ? ceil_div(sector_bytes / task.value_bytes(), group.lanes) : 1;
+  int elements = elements_in_sector();
   for (const Stage& stage : stages) {
     if (stage.arrangement.uses_cores()) {
       const int lines = core.value().lines();
@@ -101,11 +106,14 @@ void Blueprint::shape_block(const Target& target, int room) {
   const int wanted = elements_wanted();
   for (group.elements = wanted;;) {
     // A group that memory keeps small still has all the threads, for its points and its strands.
-    const int demand = std::max(demand_of(stages, group.elements, core),
-                                group.elements < wanted ? options.threads : 1);
+    const int demand = options.elements > 0
+                           ? options.threads
+                           : std::max(demand_of(stages, group.elements, core),
+                                      group.elements < wanted ? options.threads : 1);
     const int rounds = ceil_div(demand, most_threads);
     threads = std::min(round_up(ceil_div(demand, rounds), subgroup),
                        target.max_threads / subgroup * subgroup);
+    group.run = std::gcd(group.elements, elements_in_sector());
     storage = plan_storage(steps, stages, core, group, threads, subgroup);
 
     const bool is_least = group.elements <= granule();

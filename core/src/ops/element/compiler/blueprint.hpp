@@ -1,15 +1,18 @@
 // All that is decided about an element kernel before any of it is written.
 #pragma once
 
+#include "ops/element/compiler/slices.hpp"
 #include "ops/element/compiler/storage.hpp"
 #include "ops/element/compiler/weights.hpp"
 
 namespace kiln::element::compiler {
 
 struct Blueprint {
-  Blueprint(const Task& given, const Target& target, const Options& chosen);
+  /// `given` has the work of one of the `parts`.
+  Blueprint(const Task& given, Slices parts, const Target& target, const Options& chosen);
 
   const Task& task;
+  Slices slices;
   const Options& options;
   Steps steps;
   std::optional<Core> core;
@@ -32,6 +35,7 @@ struct Blueprint {
 
  private:
   int elements_wanted() const;
+  int elements_in_sector() const;
   int granule() const;
   void shape_block(const Target& target, int room);
 };

@@ -39,44 +39,68 @@ tiles::Tile& CoreProducts::tile_of(int field, int tile) {
   return tiles_.try_emplace({field, tile}, size, frame_.k.constant(Scalar::f64, 0)).first->second;
 }
 
-void CoreProducts::multiply(int field, int tile, int slot, tiles::Tile& sums) {
-  const Steps& steps = frame_.plan.steps;
-  const Pass pass = steps.pass(field);
-  const int parts = seating_.arrangement().parts;
-  if (!has_entries(pass.matrix, tile * core_.tile_places(), parts * core_.tile_places(),
-                   slot * Core::quarters, Core::quarters))
-    return;
-
-  // Beyond the end of a line, point-wise code may have made a NaN, which no weight would cancel.
-  const int points = steps.node(pass.operand).points;
-  const tiles::Tile operand = tiles::map(whole_.size(), [&](std::size_t i) {
+// Beyond the end of a line, point-wise code may have made a NaN, which no weight would cancel.
+tiles::Tile CoreProducts::operand_of(int field, int slot) {
+  const int operand = frame_.plan.steps.pass(field).operand;
+  const int points = frame_.plan.steps.node(operand).points;
+  return tiles::map(whole_.size(), [&](std::size_t i) {
     const int seat = static_cast<int>(i);
-    const Value value = operands_(pass.operand, {seat, slot}).to(Scalar::f64);
+    const Value value = operands_(operand, {seat, slot}).to(Scalar::f64);
     return whole_.is_ragged(points, slot) ? select(whole_.has_place(points, seat, slot), value, 0.0)
                                           : value;
   });
+}
 
-  const int matrix = steps.node(field).source;
+Value CoreProducts::weight_of(int matrix, int tile, int slot) {
   const std::tuple key(matrix, tile, slot);
   if (!weights_.contains(key)) {
     const Value& thread = seating_.thread();
-    const Index at = frame_.plan.weights.index_of(matrix, thread / core_.threads() % parts, tile,
-                                                  slot, thread, core_);
+    const Value part = thread / core_.threads() % seating_.arrangement().parts;
+    const Index at = frame_.plan.weights.index_of(matrix, part, tile, slot, thread, core_);
     const Cache cache = frame_.plan.has_weights_on_chip ? Cache::normal : Cache::constant;
     const Value weight = (frame_.weights.value() + at.varying + at.fixed).load(1, cache);
     weights_.emplace(key, frame_.k.named("weight", weight));
   }
-  core_.multiply_add(frame_.k, sums, operand, weights_.at(key));
+  return weights_.at(key);
+}
+
+void CoreProducts::multiply(std::span<const Term> terms, int tile, int slot) {
+  const Steps& steps = frame_.plan.steps;
+  const int matrix = steps.node(terms[0].field).source;
+  tiles::Tile sums;
+  for (const Term& term : terms)
+    std::ranges::copy(tile_of(term.sum, tile), std::back_inserter(sums));
+  if (!has_entries(steps.task().graph.matrices[matrix], tile * core_.tile_places(),
+                   seating_.arrangement().parts * core_.tile_places(), slot * Core::quarters,
+                   Core::quarters))
+    return;
+
+  tiles::Tile operands;
+  for (const Term& term : terms)
+    std::ranges::copy(operand_of(term.field, slot), std::back_inserter(operands));
+  const Core core = terms.size() > 1 ? core_.doubled().value() : core_;
+  core.multiply_add(frame_.k, sums, operands, weight_of(matrix, tile, slot));
+  for (auto next = sums.begin(); const Term& term : terms) {
+    for (Value& sum : tile_of(term.sum, tile)) sum = *next++;
+  }
 }
 
 void CoreProducts::feed(const Indices& fields, int slot) {
   const Steps& steps = frame_.plan.steps;
+  std::vector<std::vector<Term>> batches;
   for (const int field : fields) {
     if (slot >= slots_to_feed(field)) continue;
-    const int first_term = *std::ranges::find(fields, steps.sum_of(field),
-                                              [&](int term) { return steps.sum_of(term); });
-    const int tiles = ceil_div(seating_.slots(steps.node(field).points), core_.tile_slots());
-    for (int tile = 0; tile < tiles; ++tile) multiply(field, tile, slot, tile_of(first_term, tile));
+    const Term term{field, *std::ranges::find(fields, steps.sum_of(field),
+                                              [&](int other) { return steps.sum_of(other); })};
+    const auto mate = std::ranges::find_if(batches, [&](const std::vector<Term>& batch) {
+      return core_.doubled() && batch.size() == 1 && batch[0].sum != term.sum &&
+             steps.node(batch[0].field).source == steps.node(field).source;
+    });
+    (mate != batches.end() ? *mate : batches.emplace_back()).push_back(term);
+  }
+  for (const std::vector<Term>& batch : batches) {
+    const int slots = seating_.slots(steps.node(batch[0].field).points);
+    for (int tile = 0; tile * core_.tile_slots() < slots; ++tile) multiply(batch, tile, slot);
   }
 }
 
@@ -84,8 +108,8 @@ Value CoreProducts::result(int field, Slot slot) {
   const int tile = slot.number / core_.tile_slots();
   if (!tiles_.contains({field, tile})) {
     if (must_be_fed(field)) return frame_.k.constant(frame_.real, -0.0);  // It adds nothing.
-    tiles::Tile& sums = tile_of(field, tile);
-    for (int from = 0; from < slots_to_feed(field); ++from) multiply(field, tile, from, sums);
+    const Term alone{field, field};
+    for (int from = 0; from < slots_to_feed(field); ++from) multiply({&alone, 1}, tile, from);
   }
   const int value = slot.seat * core_.tile_slots() + slot.number % core_.tile_slots();
   return tile_of(field, tile)[value].to(frame_.real);

@@ -30,9 +30,17 @@ class CoreProducts {
   void forget_weights() { weights_.clear(); }
 
  private:
+  struct Term {
+    int field;
+    int sum;  ///< The field whose tiles it adds to.
+  };
+
   /// A thread's share of a tile, line by line.
   tiles::Tile& tile_of(int field, int tile);
-  void multiply(int field, int tile, int slot, tiles::Tile& sums);
+  tiles::Tile operand_of(int field, int slot);
+  Value weight_of(int matrix, int tile, int slot);
+  /// Adds one slot's share to a tile of each term's sum. There are one or two, of the same matrix.
+  void multiply(std::span<const Term> terms, int tile, int slot);
 
   Frame& frame_;
   const Core& core_;

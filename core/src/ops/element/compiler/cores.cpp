@@ -20,7 +20,19 @@ std::vector<Core> Core::all_of(const Target& target) {
         cores.push_back(core);
     }
   }
+  for (Core& core : cores) {
+    for (const Core& other : cores) {
+      if (other.field_is_a_ == core.field_is_a_ && other.tile_places() == core.tile_places() &&
+          other.lines() == 2 * core.lines() && same_threads(other.line_axis(), core.line_axis()))
+        core.doubled_ = other.core_;
+    }
+  }
   return cores;
+}
+
+std::optional<Core> Core::doubled() const {
+  if (doubled_ == nullptr) return std::nullopt;
+  return Core(*doubled_, field_is_a_, threads_);
 }
 
 tiles::Value Core::weight_row_of(const tiles::Value& thread) const {

@@ -39,6 +39,9 @@ class Core {
   /// The row of a tile from which a thread supplies a weight. Its column is the thread's quarter.
   tiles::Value weight_row_of(const tiles::Value& thread) const;
 
+  /// A core that takes twice the lines in the same time, and so two fields at once.
+  std::optional<Core> doubled() const;
+
   /// `sums` has a thread's share of a tile, line by line, and `field` a value for each line.
   void multiply_add(tiles::Builder& k, std::span<tiles::Value> sums, const tiles::Tile& field,
                     const tiles::Value& weight) const;
@@ -62,6 +65,7 @@ class Core {
   }
 
   const MatrixCore* core_;
+  const MatrixCore* doubled_ = nullptr;
   bool field_is_a_;
   int threads_;
 };

@@ -19,8 +19,12 @@ constexpr double idling_cost = 0.02;
 constexpr double code_cost = 0.45;
 constexpr double core_cost = 0.19;
 /// A multiprocessor has about so many bytes, and needs about so many busy threads to hide latency.
-constexpr double processor_bytes = 200e3;
+constexpr double processor_bytes = 224e3;
 constexpr double threads_to_hide_latency = 384;
+/// A block that is alone there leaves it idle while it loads, and at each barrier.
+constexpr double lone_block_penalty = 1.3;
+/// Long point-wise code holds about one more value for so many operations.
+constexpr int operations_per_value = 8;
 constexpr int most_teams = 4;
 constexpr int blocks_on_processor = 3;
 
@@ -42,32 +46,46 @@ Costs::Costs(const Steps& steps, const Options& options, const std::optional<Cor
     largest_field_ = std::max(largest_field_, step.points);
     if (step.kind != Step::Kind::product) continue;
     const Pass pass = steps.pass(step.nodes[0]);
+    ++uses_of_matrix_[steps.node(step.nodes[0]).source];
     most_lines_ = std::max(most_lines_, pass.outer * pass.inner);
   }
 }
 
-double Costs::of_stage(const Stage& stage, const Demands& demands) {
-  double cost = 1 + stage_cost * largest_field_ + demands.accesses;
+Effort Costs::of_stage(const Stage& stage, double accesses) {
+  double cost = 1 + stage_cost * largest_field_ + accesses;
   for (const int number : stage.steps) {
     const Step& step = steps_[number];
     const bool is_global = step.kind == Step::Kind::load || step.kind == Step::Kind::store;
     cost += is_global ? of_access(step, stage.arrangement) : of_work(step, stage.arrangement);
   }
-  const double threads = threads_per_element(stage.arrangement);
   const std::vector<Indices> strands = strands_of(steps_, stage);
   int held = options_.held;
   for (const Indices& strand : strands)
     held = std::max(held, values_held(strand, stage.arrangement));
   // What does not fit in registers is spilled, and slows both its own thread and the cache.
   cost *= std::pow(static_cast<double>(held) / options_.held, 2);
+  return {cost, threads_per_element(stage.arrangement),
+          std::min(static_cast<int>(strands.size()), most_teams)};
+}
 
-  if (options_.lanes > 1) return cost;  // A thread with vectors hides latency by itself.
-
-  // The more that each element holds in shared memory, the fewer share a multiprocessor.
-  const double elements = processor_bytes / steps_.task().value_bytes() / (demands.footprint + 1);
-  const double busy = elements * threads * std::min(static_cast<int>(strands.size()), most_teams);
-  const double filled = std::min(elements / blocks_on_processor * threads / sampled_threads, 1.0);
-  return cost * std::max({1.0, threads_to_hide_latency / busy, 1 / filled});
+// The more that each element holds in shared memory, the fewer share a multiprocessor.
+double Costs::of_all(std::span<const Effort> stages, int footprint) const {
+  double elements = processor_bytes / steps_.task().value_bytes() / (footprint + 1);
+  double penalty = 1;
+  if (const int group = options_.elements; group > 0 && elements >= group) {
+    elements = std::floor(elements / group) * group;
+    if (elements == group) penalty = lone_block_penalty;
+  }
+  double total = 0;
+  for (const auto [cost, threads, teams] : stages) {
+    const double busy = elements * threads * teams;
+    const double filled = elements / blocks_on_processor * threads / sampled_threads;
+    const bool hides_latency_itself = options_.lanes > 1;
+    total += hides_latency_itself
+                 ? cost
+                 : cost * penalty * std::max({1.0, threads_to_hide_latency / busy, 1 / filled});
+  }
+  return total;
 }
 
 double Costs::least(const Step& step) const {
@@ -103,7 +121,7 @@ double Costs::of_access(const Step& step, const Arrangement& arrangement) {
 
 double Costs::of_work(const Step& step, const Arrangement& arrangement) const {
   const double threads = threads_per_element(arrangement);
-  double operations = static_cast<double>(step.nodes.size()) * step.points;
+  double operations = static_cast<double>(step.operations) * step.points;
   // A subgroup's load of one value takes half as long as that of different ones.
   double cost = (step.picks.empty() ? 0 : step.points) +
                 step.uniforms * threads * arrangement.lines_per_thread(core_) / 2;
@@ -113,7 +131,7 @@ double Costs::of_work(const Step& step, const Arrangement& arrangement) const {
     operations = lines * pass.matrix.nonzeros();
     cost += !arrangement.uses_cores()
                 ? code_cost * operations
-                : core_cost * 16 / core_.value().lines() * lines *
+                : core_cost * 16 / lines_at_once(step, arrangement) * lines *
                       round_up(pass.matrix.rows(), core_.value().tile_places()) *
                       round_up(pass.matrix.columns, Core::quarters);
     // Each part reads the whole operand, though it often serves several products.
@@ -135,7 +153,8 @@ int Costs::values_held(const Indices& strand, const Arrangement& arrangement) co
       const auto operands = static_cast<int>(step.reads.size());
       if (slots > 1 && step.has_many_uniforms()) whole.insert(step.reads.begin(), step.reads.end());
       if (slots > 1 && !step.has_many_uniforms())
-        passing = std::max(passing, operands + step.uniforms);
+        passing =
+            std::max(passing, operands + step.uniforms + step.operations / operations_per_value);
     } else if (step.kind == Step::Kind::product && !step.needs_table()) {
       const int field = step.nodes[0];
       const bool holds_result = reads_whole_lines(step, arrangement) ||
@@ -146,6 +165,14 @@ int Costs::values_held(const Indices& strand, const Arrangement& arrangement) co
   int slots = passing;
   for (const int field : whole) slots += arrangement.slots(steps_.node(field).points, core_);
   return slots * arrangement.lines_per_thread(core_);
+}
+
+/// Tiles that share a matrix go to a core in pairs, if it has the room.
+double Costs::lines_at_once(const Step& product, const Arrangement& arrangement) const {
+  const Core& core = core_.value();
+  if (!reads_whole_lines(product, arrangement) || !core.doubled()) return core.lines();
+  const int uses = uses_of_matrix_.at(steps_.node(product.nodes[0]).source);
+  return static_cast<double>(core.lines()) * uses / ceil_div(uses, 2);
 }
 
 double Costs::threads_per_element(const Arrangement& arrangement) const {

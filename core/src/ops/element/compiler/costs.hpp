@@ -9,17 +9,21 @@
 
 namespace kiln::element::compiler {
 
-/// What a stage asks of shared memory.
-struct Demands {
-  double accesses = 0;  ///< To fetch what earlier stages computed, and for them to leave it there.
-  int footprint = 0;    ///< The points that it holds, as the stage starts or as it ends.
+/// A stage's cost if latency is hidden, and the threads with which an element helps to hide it.
+struct Effort {
+  double cost;
+  double threads;
+  int teams;
 };
 
 class Costs {
  public:
   Costs(const Steps& steps, const Options& options, const std::optional<Core>& core);
 
-  double of_stage(const Stage& stage, const Demands& demands);
+  /// `accesses` fetch what earlier stages computed, and let them leave it in shared memory.
+  Effort of_stage(const Stage& stage, double accesses);
+  /// For stages that hold at most `footprint` points in shared memory.
+  double of_all(std::span<const Effort> stages, int footprint) const;
   /// What a step adds to a good schedule, by which unfinished ones are compared.
   double least(const Step& step) const;
 
@@ -27,6 +31,7 @@ class Costs {
   double of_access(const Step& step, const Arrangement& arrangement);
   double of_work(const Step& step, const Arrangement& arrangement) const;
   int values_held(const Indices& strand, const Arrangement& arrangement) const;
+  double lines_at_once(const Step& product, const Arrangement& arrangement) const;
   double threads_per_element(const Arrangement& arrangement) const;
 
   const Steps& steps_;
@@ -36,6 +41,7 @@ class Costs {
   Group group_;
   int largest_field_ = 1;
   int most_lines_ = 1;
+  std::map<int, int> uses_of_matrix_;
   std::map<std::tuple<Arrangement, int, int>, double> scatter_;  ///< By points and array too.
 };
 

@@ -43,8 +43,10 @@ class ElementGenerator final : public Generator {
   Candidate generate(const Problem& problem, const Target& target,
                      const Parameters& parameters) const override {
     const Options options(parameters);
-    const Task task = with_bundled_inputs(record_of<Task>(problem, "element"));
-    const Blueprint plan(task, target, options);
+    Task task = record_of<Task>(problem, "element");
+    const Slices slices = options.sliced ? keep_first_slice(task) : Slices();
+    task = with_bundled_inputs(std::move(task));
+    const Blueprint plan(task, slices, target, options);
 
     Candidate candidate;
     std::vector<codegen::Builder> builders{{"kiln_element", plan.threads}};
@@ -63,6 +65,7 @@ class ElementGenerator final : public Generator {
     candidate.layout = {{"threads", plan.threads},
                         {"shared_bytes", sources.dynamic_shared_bytes[0]},
                         {"elements", plan.group.true_elements()},
+                        {"slices", slices.count},
                         {"blocks_per_processor", blocks_per_processor(plan)},
                         {"arena_workspace", plan.has_arena_on_chip ? 0 : plan.arena_bytes()},
                         {"value_bytes", task.value_bytes()},
@@ -77,7 +80,7 @@ class ElementGenerator final : public Generator {
     const auto first_result = static_cast<std::size_t>(layout.at("first_result"));
     const std::int64_t elements = operands.arrays[first_result].shape[0];
     const std::int64_t value_bytes = layout.at("value_bytes");
-    std::int64_t blocks = ceil_div(elements, layout.at("elements"));
+    std::int64_t blocks = ceil_div(elements, layout.at("elements")) * layout.at("slices");
     if (const std::int64_t each = layout.at("blocks_per_processor"); each > 0 && blocks > 0)
       blocks = ceil_div(blocks, ceil_div(blocks, each * std::max(target.processors, 1)));
 
@@ -128,11 +131,13 @@ class ElementGenerator final : public Generator {
 std::unique_ptr<Generator> generator() { return std::make_unique<compiler::ElementGenerator>(); }
 
 Parameters features(const Task& task) {
+  Task first = task;
   Parameters all{{"element_bytes", task.value_bytes()},
                  {"alignment", task.value_bytes()},
                  {"interleaved", task.is_interleaved() ? 1 : 0},
                  {"restricted", std::ranges::any_of(task.layouts, &Layout::is_indexed) ? 1 : 0},
                  {"bytes", task.bytes_per_element()},
+                 {"slices", compiler::keep_first_slice(first).count},
                  {"nonzeros", 0},
                  {"length", 0}};
   for (const Constant& matrix : task.graph.matrices) {

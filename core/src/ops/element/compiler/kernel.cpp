@@ -28,6 +28,14 @@ std::vector<tiles::View> declare_arrays(Builder& k, const Task& task) {
   return views;
 }
 
+std::vector<tiles::View> sliced(std::vector<tiles::View> arrays, const Slices& slices,
+                                const Value& slice) {
+  for (std::size_t i = 0; i < slices.cuts.size(); ++i) {
+    if (slices.cuts[i]) arrays[i] = arrays[i].from_slice(slice);
+  }
+  return arrays;
+}
+
 std::optional<Pointer> fetch_weights(Builder& k, const Blueprint& plan, Tables& tables) {
   if (plan.weights.bytes() == 0) return std::nullopt;
   Pointer table = tables.reals(plan.weights.values(), Scalar::f64);
@@ -51,12 +59,13 @@ std::optional<Pointer> declare_arena(Builder& k, const Blueprint& plan, Scalar r
 /// Asks the cache for the group's packed inputs, which then arrive while the first stages work.
 void prefetch_inputs(Frame& frame) {
   const Task& task = frame.plan.task;
+  const Slices& slices = frame.plan.slices;
   const int step = std::max(frame.plan.options.prefetch / task.value_bytes(), 1);
   const std::vector<ArrayPort> arrays = task.arrays();
   frame.k.stage("Prefetch");
   for (std::size_t i = 0; i < arrays.size(); ++i) {
     if (arrays[i].is_result || arrays[i].layout.kind != Layout::Kind::packed) continue;
-    const auto each = ceil_div<std::int64_t>(arrays[i].entries(), step);
+    const auto each = ceil_div<std::int64_t>(arrays[i].entries() / slices.count_in(i), step);
     frame.k.repeat(
         frame.k.thread_index(), frame.elements * each, frame.plan.threads, [&](const Value& n) {
           const tiles::View element = frame.arrays[i].from(frame.first_element + n / each);
@@ -140,17 +149,20 @@ Bytes write_kernel(Builder& k, const Blueprint& plan) {
   const std::optional<Pointer> arena = declare_arena(k, plan, real);
   const std::optional<Pointer> weights = fetch_weights(k, plan, tables);
 
-  const auto write_group = [&](const Value& group) {
-    const Value first = k.named("first", group * plan.group.true_elements());
+  // A group's slices follow each other, so that what they all read is still in the cache.
+  const int slices = plan.slices.count;
+  const auto write_group = [&](const Value& number) {
+    const std::vector<tiles::View> views = sliced(arrays, plan.slices, number % slices);
+    const Value first = k.named("first", number / slices * plan.group.true_elements());
     const Value count = k.named("count", min(elements - first, plan.group.true_elements()));
-    Frame frame{k, plan, tables, real, scalars, arrays, arena, weights, first, count};
+    Frame frame{k, plan, tables, real, scalars, views, arena, weights, first, count};
     if (plan.options.prefetch > 0) prefetch_inputs(frame);
     for (int stage = 0; stage < std::ssize(plan.stages); ++stage) write_stage(frame, stage);
     if (plan.is_persistent() && arena) barrier_for_arena(frame);
   };
   if (plan.is_persistent()) {
     const Value groups = (elements + (plan.group.true_elements() - 1)) / plan.group.true_elements();
-    k.repeat(k.block_index(), groups, k.block_count(), write_group);
+    k.repeat(k.block_index(), groups * slices, k.block_count(), write_group);
   } else {
     write_group(k.block_index());
   }

@@ -75,6 +75,9 @@ std::string describe(const Blueprint& plan, const Target& target) {
   }
   std::string text = fmt::format("Passes: {}.\n", passes.empty() ? "none" : tally(passes));
 
+  if (plan.slices.count > 1)
+    text += fmt::format("That is for each of {} like components, which have blocks of their own.\n",
+                        plan.slices.count);
   const std::int64_t for_fields = plan.has_arena_on_chip ? plan.arena_bytes() : 0;
   text += fmt::format(
       "A block has {} and {}. Its shared memory has {} bytes of fields and {} of weights.\n",

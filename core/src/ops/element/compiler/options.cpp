@@ -20,6 +20,8 @@ Options::Options(const Parameters& parameters) {
   core = reader.get("core", 0, 0, 4);
   cores = reader.flag("cores", true) && lanes == 1;
   tiles = reader.flag("tiles", false);
+  sliced = reader.flag("sliced", false);
+  halves = reader.flag("halves", false);
   mirror = reader.flag("mirror", true);
   staged = reader.flag("staged", false);
   streaming = reader.flag("streaming", false);

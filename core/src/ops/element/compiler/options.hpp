@@ -27,6 +27,8 @@ struct Options {
   int core;
   bool cores;
   bool tiles;
+  bool sliced;
+  bool halves;
   bool mirror;
   bool staged;
   bool streaming;

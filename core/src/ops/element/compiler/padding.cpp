@@ -45,8 +45,7 @@ std::vector<Padding> paddings_for(int points, const Traffic& traffic, int banks)
 }
 
 /// Threads go a row of banks at a time, and take a cycle for each of them that the busiest serves.
-double cycles_of(const Sample& sample, const Padding& padding, int element_stride, int point_stride,
-                 int banks) {
+double cycles_of(const Sample& sample, const Padding& padding, int run, int run_stride, int banks) {
   int cycles = 0;
   int rows = 0;
   for (auto row = sample.reached.begin(); row != sample.reached.end(); row += banks) {
@@ -54,7 +53,8 @@ double cycles_of(const Sample& sample, const Padding& padding, int element_strid
     int busiest = 0;
     for (const auto [element, point] : std::span(row, banks)) {
       if (element < 0) continue;
-      const int offset = element * element_stride + padding.offset_of(point) * point_stride;
+      const int offset =
+          element / run * run_stride + padding.offset_of(point) * run + element % run;
       busiest = std::max(busiest, ++users[offset % banks]);
     }
     cycles += busiest;
@@ -68,11 +68,7 @@ double cycles_of(const Sample& sample, const Padding& padding, int element_strid
 Banking choose_banking(const std::map<int, Traffic>& traffic, const Group& group,
                        const std::optional<Core>& core, int value_bytes) {
   const int banks = banks_for(value_bytes);
-  // Gaps between interleaved points are dear, since each point has one.
-  const int residues = group.is_interleaved ? group.elements / 4 + 1
-                       : group.elements > 1 ? banks
-                                            : 1;
-  std::vector<Banking> bankings(std::min(residues, banks));
+  std::vector<Banking> bankings(group.elements > group.run ? banks / group.run : 1);
   std::vector<double> costs(bankings.size());
 
   for (const auto& [points, accesses] : traffic) {
@@ -85,20 +81,17 @@ Banking choose_banking(const std::map<int, Traffic>& traffic, const Group& group
     }
     const std::vector<Padding> paddings = paddings_for(points, accesses, banks);
     for (int extra = 0; extra < std::ssize(bankings); ++extra) {
-      const int pitch = (group.is_interleaved ? group.elements : 0) + extra;
-      const double spread = group.is_interleaved ? static_cast<double>(pitch) / group.elements : 1;
+      const int residue = extra * group.run;
       double least = std::numeric_limits<double>::infinity();
       for (const Padding& padding : paddings) {
-        double cost = growth_cost * weight * spread * (padding.offset_of(points - 1) + 1) / points;
-        for (const Sample& sample : samples) {
-          cost += group.is_interleaved ? cycles_of(sample, padding, 1, pitch, banks)
-                                       : cycles_of(sample, padding, pitch, 1, banks);
-        }
+        double cost = growth_cost * weight * (padding.offset_of(points - 1) + 1) / points;
+        for (const Sample& sample : samples)
+          cost += cycles_of(sample, padding, group.run, residue, banks);
         if (cost >= least) continue;
         least = cost;
         bankings[extra].paddings[points] = padding;
       }
-      bankings[extra].residue = pitch % banks;
+      bankings[extra].residue = residue;
       costs[extra] += least;
     }
   }

@@ -27,7 +27,7 @@ using Traffic = std::map<Arrangement, int>;
 
 struct Banking {
   std::map<int, Padding> paddings;  ///< By a field's number of points.
-  /// Modulo the banks, how far apart elements lie or, in an interleaved group, points.
+  /// Modulo the banks, how far apart runs of elements lie.
   int residue = 0;
 };
 

@@ -15,7 +15,12 @@ Index Places::find(Subject subject, const void* owner, int points, Slot slot,
 }
 
 Pointer Places::arena_of(int seat) const {
-  return frame_.arena.value().advanced(seating_[seat].element, frame_.plan.storage.element_stride);
+  const Value& element = seating_[seat].element;
+  const Group& group = frame_.plan.group;
+  const Value within = element % group.run * group.lanes;
+  if (group.run == group.elements) return frame_.arena.value() + within;
+  return frame_.arena.value().advanced(element / group.run, frame_.plan.storage.run_stride) +
+         within;
 }
 
 Place Places::in_arena(const Index& index, int points, Slot slot) const {

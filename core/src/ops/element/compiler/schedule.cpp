@@ -22,10 +22,13 @@ struct Draft {
   std::vector<Stage> stages;
   Indices stage_of_step;
   std::vector<bool> is_stored;  ///< By node.
+  std::vector<Effort> efforts{};
+  int footprint = 0;  ///< The most points that it has held at once.
   double cost = 0;
   double least_cost = 0;  ///< Of the steps that it has placed.
   int steps_left = 0;
 
+  bool has_placed(int step) const { return stage_of_step[step] != not_placed; }
   double waste() const { return cost / (1 + least_cost); }
 };
 
@@ -40,7 +43,7 @@ class Scheduler {
   /// The stages and their cost.
   std::pair<std::vector<Stage>, double> run() {
     // The search's time grows with the square of the steps, so a large graph has a narrow beam.
-    const auto beam_width = static_cast<std::size_t>(std::clamp(1000 / steps_.size(), 1, 16));
+    const auto beam_width = static_cast<std::size_t>(std::clamp(4000 / steps_.size(), 1, 16));
     std::optional<Draft> best;
     for (std::vector<Draft> beam{first_draft()}; !beam.empty();) {
       std::map<std::vector<bool>, Draft> cheapest;  // By the steps that are placed.
@@ -121,9 +124,8 @@ class Scheduler {
   /// An input that is picked from must be in shared memory, and may as well start on its way early.
   bool is_copied_ahead(const Step& step, const std::set<int>& picked) const {
     if (step.kind != Step::Kind::load || step.points == 1) return false;
-    const int array = steps_.array_of(step);
-    const Layout& layout = steps_.task().layouts[array];
-    if (layout.is_indexed() || steps_.task().is_overwritten(array)) return false;
+    const Layout& layout = steps_.task().layouts[steps_.array_of(step)];
+    if (layout.is_indexed()) return false;
     return picked.contains(step.nodes[0]) ||
            (options_.staged && layout.kind != Layout::Kind::shared);
   }
@@ -146,13 +148,6 @@ class Scheduler {
     return draft;
   }
 
-  /// A step that needs nothing runs only once another is waiting for it.
-  static bool is_source(const Step& step) {
-    return step.reads.empty() && step.picks.empty() &&
-           (step.kind == Step::Kind::load ||
-            (step.kind == Step::Kind::map && step.nodes.size() == 1));
-  }
-
   /// The steps of the next stage, in order.
   Indices take(const Draft& draft, const Arrangement& arrangement, Appetite appetite) const {
     constexpr int deepest = 64;  // Of steps that wait for each other. The generator recurses on it.
@@ -165,7 +160,10 @@ class Scheduler {
     };
     for (int number = 0; number < steps_.size(); ++number) {
       const Step& step = steps_[number];
-      if (draft.stage_of_step[number] != not_placed || is_source(step)) continue;
+      const auto has_run = [&](int other) { return draft.has_placed(other) || depth[other] > 0; };
+      if (draft.has_placed(number) || step.is_source() ||
+          !std::ranges::all_of(step.follows, has_run))
+        continue;
 
       bool is_waiting = false;  // For more than sources.
       bool can_run = likes(step);
@@ -173,11 +171,11 @@ class Scheduler {
       Indices sources;
       const auto need = [&](int field, bool in_memory) {
         const int owner = steps_.owner(field);
-        if (draft.stage_of_step[owner] != not_placed) return;
-        if (is_source(steps_[owner]) && likes(steps_[owner])) {
+        if (draft.has_placed(owner)) return;
+        if (steps_[owner].is_source() && likes(steps_[owner])) {
           sources.push_back(owner);
         } else if (depth[owner] == 0) {
-          is_waiting |= !is_source(steps_[owner]);
+          is_waiting |= !steps_[owner].is_source();
           can_run = false;
         }
         deep = std::max(deep, depth[owner]);
@@ -209,15 +207,16 @@ class Scheduler {
     std::set<int> openers;
     for (int number = 0; number < steps_.size(); ++number) {
       const Step& step = steps_[number];
-      if (draft.stage_of_step[number] != not_placed || is_source(step)) continue;
+      if (draft.has_placed(number) || step.is_source() ||
+          !std::ranges::all_of(step.follows, [&](int other) { return draft.has_placed(other); }))
+        continue;
       Indices awaited;
       for (const Indices* fields : {&step.reads, &step.picks, &step.overwrites}) {
         for (const int field : *fields) {
-          if (draft.stage_of_step[steps_.owner(field)] == not_placed)
-            awaited.push_back(steps_.owner(field));
+          if (!draft.has_placed(steps_.owner(field))) awaited.push_back(steps_.owner(field));
         }
       }
-      if (!std::ranges::all_of(awaited, [&](int other) { return is_source(steps_[other]); }))
+      if (!std::ranges::all_of(awaited, [&](int other) { return steps_[other].is_source(); }))
         continue;
       openers.insert(number);
       openers.insert(awaited.begin(), awaited.end());
@@ -239,7 +238,7 @@ class Scheduler {
         before = taken;
         Draft longer = with_stage(draft, {arrangement, std::move(taken)});
         std::vector<bool> placed(steps_.size());
-        for (int i = 0; i < steps_.size(); ++i) placed[i] = longer.stage_of_step[i] != not_placed;
+        for (int i = 0; i < steps_.size(); ++i) placed[i] = longer.has_placed(i);
         const auto rival = cheapest.find(placed);
         if (rival == cheapest.end() || longer.cost < rival->second.cost)
           cheapest.insert_or_assign(std::move(placed), std::move(longer));
@@ -248,7 +247,7 @@ class Scheduler {
   }
 
   Draft with_stage(Draft draft, Stage stage) {
-    Demands demands;
+    double accesses = 0;
     std::set<int> fetched;
     int kept = 0;
     const auto fetch = [&](int field, bool in_memory) {
@@ -258,12 +257,11 @@ class Scheduler {
       if (!in_memory && earlier >= 0 && draft.stages[earlier].arrangement == stage.arrangement) {
         kept += stage.arrangement.values_per_thread(points, core_);
         if (kept <= most_kept) {
-          demands.accesses += points / 2.0;  // Registers are not free either.
+          accesses += points / 2.0;  // Registers are not free either.
           return;
         }
       }
-      demands.accesses += draft.is_stored[field] ? points : 2 * points;
-      demands.footprint += points;
+      accesses += draft.is_stored[field] ? points : 2 * points;
       draft.is_stored[field] = true;
     };
     for (const int number : stage.steps) {
@@ -272,31 +270,49 @@ class Scheduler {
       for (const int field : step.picks) fetch(field, true);
       draft.least_cost += costs_.least(step);
     }
+    const std::vector<bool> before = awaited_in(draft);
     for (const int number : stage.steps)
       draft.stage_of_step[number] = static_cast<int>(draft.stages.size());
-    demands.footprint = std::max(demands.footprint, points_awaited(draft));
-
-    draft.cost += costs_.of_stage(stage, demands);
+    draft.footprint = std::max(draft.footprint, footprint_of(stage, before, awaited_in(draft)));
+    draft.efforts.push_back(costs_.of_stage(stage, accesses));
+    draft.cost = costs_.of_all(draft.efforts, draft.footprint);
     draft.steps_left -= static_cast<int>(stage.steps.size());
     draft.stages.push_back(std::move(stage));
     return draft;
   }
 
-  /// Of the fields that are computed, and that steps still to come need.
-  int points_awaited(const Draft& draft) const {
-    std::vector<bool> is_counted(draft.is_stored.size());
-    int points = 0;
+  /// By node, whether it is computed, and steps still to come need it.
+  std::vector<bool> awaited_in(const Draft& draft) const {
+    std::vector<bool> is_awaited(draft.is_stored.size());
     for (int number = 0; number < steps_.size(); ++number) {
-      if (draft.stage_of_step[number] != not_placed) continue;
+      if (draft.has_placed(number)) continue;
       for (const Indices* fields : {&steps_[number].reads, &steps_[number].picks}) {
-        for (const int field : *fields) {
-          if (is_counted[field] || draft.stage_of_step[steps_.owner(field)] == not_placed) continue;
-          is_counted[field] = true;
-          points += steps_.node(field).points;
-        }
+        for (const int field : *fields) is_awaited[field] = draft.has_placed(steps_.owner(field));
       }
     }
-    return points;
+    return is_awaited;
+  }
+
+  /// A new field can overwrite one of its size that is done with, unless other threads read that.
+  int footprint_of(const Stage& stage, const std::vector<bool>& before,
+                   const std::vector<bool>& after) const {
+    std::set<int> shared;
+    for (const int number : stage.steps) {
+      const Step& step = steps_[number];
+      shared.insert(step.picks.begin(), step.picks.end());
+      if (reads_whole_lines(step, stage.arrangement))
+        shared.insert(step.reads.begin(), step.reads.end());
+    }
+    int footprint = 0;
+    std::map<int, int> growth;  // In fields, by their points.
+    for (int field = 0; field < std::ssize(before); ++field) {
+      const int points = steps_.node(field).points;
+      footprint += before[field] ? points : 0;
+      if (before[field] != after[field] && !(before[field] && shared.contains(field)))
+        growth[points] += after[field] ? 1 : -1;
+    }
+    for (const auto& [points, fields] : growth) footprint += points * std::max(fields, 0);
+    return footprint;
   }
 
   /// Adds the stages that only load: the copies first, in the order of their use.

@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "ops/element/compiler/cores.hpp"
+#include "ops/element/compiler/halves.hpp"
 
 namespace kiln::element::compiler {
 namespace {
@@ -41,20 +42,26 @@ Indices levels_of(const Graph& graph) {
   return levels;
 }
 
-/// By node, whether it only adds up passes along the same lines, which nothing else uses.
+/// By node, whether it only adds up passes along the same lines, which nothing but sums uses.
 std::vector<bool> sums_of_products_in(const Graph& graph) {
-  const Indices uses = uses_in(graph);
-  std::vector<std::pair<int, int>> lines(uses.size());  // The rows and the inner size, or zeros.
-  std::vector<bool> sums(uses.size());
-  for (std::size_t i = 0; i < uses.size(); ++i) {
+  const auto is_sum = [](const Node& node) {
+    return is_mapped(node) && (node.op == Op::add || node.op == Op::subtract);
+  };
+  Indices other_uses = uses_in(graph);
+  for (const Node& node : graph.nodes) {
+    for (const int term : node.operands) other_uses[term] -= is_sum(node) ? 1 : 0;
+  }
+  std::vector<std::pair<int, int>> lines(other_uses.size());  // The rows and inner size, or zeros.
+  std::vector<bool> sums(other_uses.size());
+  for (std::size_t i = 0; i < sums.size(); ++i) {
     const Node& node = graph.nodes[i];
     if (node.op == Op::pass) lines[i] = {graph.matrices[node.source].rows(), node.inner};
-    if (!is_mapped(node) || (node.op != Op::add && node.op != Op::subtract)) continue;
+    if (!is_sum(node)) continue;
     std::set<std::pair<int, int>> terms;
     for (const int term : node.operands) {
       if (graph.nodes[term].op != Op::constant)
-        terms.insert(uses[term] == 1 && graph.nodes[term].points > 1 ? lines[term]
-                                                                     : std::pair(0, 0));
+        terms.insert(other_uses[term] == 0 && graph.nodes[term].points > 1 ? lines[term]
+                                                                           : std::pair(0, 0));
     }
     if (terms.size() == 1) lines[i] = *terms.begin();
     sums[i] = lines[i].first > 0;
@@ -85,6 +92,14 @@ Indices maps_of(const Graph& graph, const Indices& levels, const std::vector<boo
   Indices by_node(count);
   for (int i = 0; i < count; ++i) by_node[i] = lasts[maps.find_set(i)];
   return by_node;
+}
+
+std::vector<Half> halves_for(const Task& task, const Options& options, Indices maps,
+                             const std::vector<bool>& sums) {
+  for (std::size_t i = 0; i < maps.size(); ++i) {
+    if (!options.halves || !is_mapped(task.graph.nodes[i]) || sums[i]) maps[i] = -1;
+  }
+  return halves_of(task, maps);
 }
 
 /// By node, one that stands for all the point-wise nodes of one point that it is linked with.
@@ -154,8 +169,10 @@ Steps::Steps(const Task& task, const Options& options, bool has_cores)
   const Indices levels = levels_of(graph);
   const std::vector<bool> sums = sums_of_products_in(graph);
   const Indices maps = maps_of(graph, levels, sums);
-  std::map<std::tuple<int, bool, int>, Step> ordered;
+  const std::vector<Half> halves = halves_for(task, options, maps, sums);
+  std::map<std::tuple<int, bool, int, Half>, Step> ordered;
   for (int i = 0; i < std::ssize(graph.nodes); ++i) {
+    if (halves[i] == Half::either) continue;
     Step step{Step::Kind::map, node(i).points};
     if (node(i).op == Op::pass) {
       step = product_of(i);
@@ -167,7 +184,7 @@ Steps::Steps(const Task& task, const Options& options, bool has_cores)
       continue;
     }
     step.is_sum_of_products = sums[i];
-    const std::tuple key(levels[i], is_mapped(node(i)) && !sums[i], maps[i]);
+    const std::tuple key(levels[i], is_mapped(node(i)) && !sums[i], maps[i], halves[i]);
     ordered.emplace(key, std::move(step)).first->second.nodes.push_back(i);
   }
   for (auto& [key, step] : ordered) {
@@ -176,14 +193,49 @@ Steps::Steps(const Task& task, const Options& options, bool has_cores)
   }
   for (int i = 0; i < std::ssize(graph.stores); ++i)
     steps_.push_back({Step::Kind::store, static_cast<int>(graph.stores[i].index.size()), {}, i});
-  for (Step& step : steps_) {
+  for (int number = 0; number < size(); ++number) {
+    Step& step = steps_[number];
     find_needs(step);
-    if (step.kind == Step::Kind::store) find_overwritten(step);
+    if (step.kind == Step::Kind::store) {
+      find_overwritten(step);
+    } else if (halves[step.nodes[0]] == Half::second) {
+      order_halves(step, steps_[number - 1]);
+    }
+  }
+  order_terms();
+}
+
+void Steps::order_terms() {
+  std::map<std::tuple<int, int, int>, Indices> terms;  // By their sum and their lines.
+  for (int number = 0; number < size(); ++number) {
+    if (steps_[number].kind != Step::Kind::product) continue;
+    const int field = steps_[number].nodes[0];
+    terms[{sum_of(field), pass(field).outer, pass(field).inner}].push_back(number);
+  }
+  for (const auto& [key, products] : terms) {
+    std::set<int> feeders;
+    for (const int product : products) {
+      for (const int field : steps_[product].reads) {
+        if (!steps_[owner(field)].is_source()) feeders.insert(owner(field));
+      }
+    }
+    for (const int product : products)
+      steps_[product].follows.assign(feeders.begin(), feeders.end());
+  }
+}
+
+void Steps::order_halves(Step& second, const Step& first) const {
+  for (int number = 0; number < size(); ++number) {
+    const Step& step = steps_[number];
+    if (step.kind == Step::Kind::product &&
+        std::ranges::binary_search(first.nodes, pass(step.nodes[0]).operand))
+      second.follows.push_back(number);
   }
 }
 
 void Steps::find_needs(Step& step) const {
   std::set<int> seen(step.nodes.begin(), step.nodes.end());
+  step.operations = static_cast<int>(step.nodes.size());
   std::set<int> picks;
   Indices open;
   const auto take_operands = [&](int number) {
@@ -206,7 +258,7 @@ void Steps::find_needs(Step& step) const {
       step.reads.push_back(number);
       continue;
     }
-    if (node(number).points == 1) ++step.uniforms;
+    ++(node(number).points == 1 ? step.uniforms : step.operations);
     take_operands(number);
   }
   step.picks.assign(picks.begin(), picks.end());

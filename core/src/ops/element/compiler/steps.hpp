@@ -1,7 +1,8 @@
 // A graph, cut into the steps that a schedule places.
 //
 // Most nodes belong to one step, which computes them once. The others float: scalars, constants,
-// gathers and values of one point are so cheap that each step works them out for itself.
+// gathers and values of one point are so cheap that each step works them out for itself, as it does
+// what the halves of a map share.
 #pragma once
 
 #include "ops/element/compiler/options.hpp"
@@ -41,10 +42,19 @@ struct Step {
   /// For a store in place, the inputs whose entries it overwrites. Each is loaded in an earlier
   /// stage, or by the same thread.
   Indices overwrites{};
-  int uniforms = 0;  ///< How many floating values of one point it needs.
+  /// Steps that it waits for only to save memory. The second half of a map lets the products of the
+  /// first run, and a product waits until the others of its sum have their operands.
+  Indices follows{};
+  int operations = 0;  ///< For each point, with those of the floating nodes that it needs.
+  int uniforms = 0;    ///< How many floating values of one point it needs.
 
   /// If so, as with a matrix for each element, it finishes one result before it starts the next.
   bool has_many_uniforms() const { return uniforms > 24; }
+  /// A step that needs nothing runs only once another is waiting for it.
+  bool is_source() const {
+    return reads.empty() && picks.empty() &&
+           (kind == Kind::load || (kind == Kind::map && nodes.size() == 1));
+  }
   bool needs_table() const { return kind == Kind::product && !fits_code && !suits_cores; }
 };
 
@@ -76,6 +86,8 @@ class Steps {
 
  private:
   void find_needs(Step& step) const;
+  void order_halves(Step& second, const Step& first) const;
+  void order_terms();
   void find_overwritten(Step& store) const;
 
   const Task* task_;

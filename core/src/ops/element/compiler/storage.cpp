@@ -47,22 +47,13 @@ class StoragePlanner {
       if (threads == 1 || unpadded_.contains(points)) padding = {};
     }
 
-    const int size = place_in_arena();
     const int banks = banks_for(value_bytes);
-    const auto pitch_from = [&](int least) {
-      return least + (banking.residue - least % banks + banks) % banks;
-    };
-    if (group_.is_interleaved) {
-      storage_.element_stride = 1;
-      storage_.point_stride = pitch_from(group_.elements);
-      storage_.arena_values = std::int64_t{size} * storage_.point_stride;
-    } else if (size > 0) {
-      storage_.element_stride = group_.elements > 1 ? pitch_from(size) : size;
-      storage_.arena_values = std::int64_t{group_.elements} * storage_.element_stride;
-    }
-    storage_.element_stride *= group_.lanes;
-    storage_.point_stride *= group_.lanes;
-    storage_.arena_values *= group_.lanes;
+    const int runs = group_.elements / group_.run;
+    int stride = place_in_arena() * group_.run;
+    if (runs > 1 && stride > 0) stride += (banking.residue - stride % banks + banks) % banks;
+    storage_.run_stride = stride * group_.lanes;
+    storage_.point_stride = group_.run * group_.lanes;
+    storage_.arena_values = std::int64_t{runs} * storage_.run_stride;
     place_barriers();
     return std::move(storage_);
   }
@@ -86,7 +77,7 @@ class StoragePlanner {
     std::int64_t operations = 0;
     for (const int number : stage.steps) {
       const Step& step = steps_[number];
-      int each = static_cast<int>(step.nodes.size());
+      int each = step.operations;
       if (step.kind == Step::Kind::product && !step.needs_table())
         each = steps_.pass(step.nodes[0]).matrix.columns;
       if (step.kind == Step::Kind::load || step.kind == Step::Kind::store)
@@ -246,16 +237,19 @@ class StoragePlanner {
     std::vector<Range> used;
     for (int stage = copies; stage < std::ssize(stages_); ++stage) {
       Crew& crew = storage_.crews[stage];
-      for (const int field : reads[stage]) {
+      Indices awaited = reads[stage];
+      for (const int step : stages_[stage].steps) {
+        for (const int field : steps_[step].overwrites) {
+          crew.starts_with_barrier |= stage_of(field) >= since && stage_of(field) < stage;
+          if (stage_of(field) < copies) awaited.push_back(field);
+        }
+      }
+      for (const int field : awaited) {
         if (stage_of(field) < copies && stage_of(field) >= arrived) {
           arrived = stage_of(field) + 1;
           crew.copies_left = copies - arrived;
         }
         crew.starts_with_barrier |= crew.copies_left || stage_of(field) >= std::max(since, copies);
-      }
-      for (const int step : stages_[stage].steps) {
-        for (const int field : steps_[step].overwrites)
-          crew.starts_with_barrier |= stage_of(field) >= since && stage_of(field) < stage;
       }
       for (const int field : writes[stage]) {
         crew.starts_with_barrier |= std::ranges::any_of(

@@ -31,13 +31,14 @@ struct Home {
   int replaces = -1;  ///< The field that it overwrites, which its own stage still reads.
 };
 
-/// The arena is the memory that a block's threads share.
+/// The arena is the memory that a block's threads share. It holds one run of elements after
+/// another, and within a run each point has all its elements together.
 struct Storage {
   std::vector<Crew> crews;  ///< By stage.
   Indices stage_of_step;
   std::vector<Home> homes;  ///< By node.
   std::map<int, Padding> paddings;
-  int element_stride = 0;
+  int run_stride = 0;
   int point_stride = 1;
   std::int64_t arena_values = 0;
 

@@ -19,6 +19,8 @@ constexpr int largest_shuffled = 64;
 struct Line {
   Indices rows;
   Indices columns;
+
+  int height() const { return std::ranges::max(rows) - std::ranges::min(rows); }
 };
 
 std::vector<Line> connected_lines(const Constant& matrix) {
@@ -79,7 +81,8 @@ std::vector<Line> lines_of_rows(const Constant& matrix) {
 }
 
 std::vector<Line> lines_of(const Constant& matrix, Grouping grouping) {
-  if (grouping == Grouping::connected) return connected_lines(matrix);
+  if (grouping == Grouping::connected || grouping == Grouping::parallel)
+    return connected_lines(matrix);
   if (grouping == Grouping::rows) return lines_of_rows(matrix);
   std::vector<Line> lines = lines_of_rows(transposed(matrix));
   for (Line& line : lines) std::swap(line.rows, line.columns);
@@ -204,6 +207,7 @@ std::vector<Layer> find_layers(const Block& block, Grouping grouping, double sha
     Block copy{matrix, cutter.slack_of(line.rows)};
     const auto joins = [&](Pile& pile) {
       if (pile.overlaps(line)) return false;
+      if (grouping == Grouping::parallel && pile.lines[0].height() != line.height()) return false;
       std::optional<Line> ordered = aligned(line, copy, pile.matrix, share);
       if (ordered) pile.add(*ordered);
       return ordered.has_value();

@@ -19,6 +19,7 @@ struct Layer {
 
 enum class Grouping {
   connected,  ///< A block is the rows and columns that its entries link.
+  parallel,   ///< The same, but a layer's blocks all run the same way: their rows are spaced alike.
   rows,       ///< A block is the rows whose entries lie in the same columns. Blocks share columns.
   columns,    ///< The same, transposed.
 };

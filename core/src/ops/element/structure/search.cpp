@@ -150,7 +150,8 @@ std::optional<Form> Search::as_any_grid(const Block& block, double to_beat, int 
 
 std::optional<Form> Search::as_layers(const Block& block, int depth) const {
   std::optional<Form> best;
-  for (const Grouping grouping : {Grouping::connected, Grouping::rows, Grouping::columns}) {
+  for (const Grouping grouping :
+       {Grouping::connected, Grouping::parallel, Grouping::rows, Grouping::columns}) {
     const std::vector<Layer> layers = find_layers(block, grouping, share_);
     if (layers.empty() || layers[0].matrix == block.matrix) continue;
 

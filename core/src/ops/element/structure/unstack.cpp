@@ -62,7 +62,7 @@ class Unstacker {
     for (int number = 0; number < std::ssize(graph_.nodes); ++number) record(number);
     for (const Store& store : graph_.stores)
       store_by_operands(store.result, piece(store.node, all_of(store.node)), store.index);
-    return copy_.finish();
+    return copy_.finish_like(graph_);
   }
 
  private:
@@ -213,12 +213,6 @@ class Unstacker {
 
 }  // namespace
 
-Graph unstacked(const Graph& graph) {
-  Graph result = Unstacker(graph).run();
-  result.name = graph.name;
-  result.arguments = graph.arguments;
-  result.results = graph.results;
-  return result;
-}
+Graph unstacked(const Graph& graph) { return Unstacker(graph).run(); }
 
 }  // namespace kiln::element::structure
