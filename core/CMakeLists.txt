@@ -58,6 +58,7 @@ add_library(kiln_sdk STATIC
   src/ops/grid.cpp
   src/ops/matmul/cluster.cpp
   src/ops/matmul/frame.cpp
+  src/ops/matmul/gather_tables.cpp
   src/ops/matmul/looped.cpp
   src/ops/matmul/looped_tables.cpp
   src/ops/matmul/panel/accumulators.cpp
@@ -70,6 +71,8 @@ add_library(kiln_sdk STATIC
   src/ops/matmul/panel/tiling.cpp
   src/ops/matmul/product.cpp
   src/ops/matmul/reference.cpp
+  src/ops/matmul/slab_gather.cpp
+  src/ops/matmul/slab_unrolled.cpp
   src/ops/matmul/split_k.cpp
   src/ops/matmul/split_rows.cpp
   src/ops/matmul/stream.cpp
@@ -86,6 +89,7 @@ add_library(kiln_sdk STATIC
   src/runtime/vendor_library.cpp
   src/staged_file.cpp
   src/suggest.cpp
+  src/tiles/slab.cpp
   src/tiles/stages.cpp
   src/tiles/view.cpp)
 add_library(kiln::sdk ALIAS kiln_sdk)
@@ -135,9 +139,11 @@ add_library(kiln SHARED
   src/ops/element/operation.cpp
   src/ops/element/scratch.cpp
   src/ops/element/task.cpp
+  src/ops/matmul/factored.cpp
   src/ops/matmul/operation.cpp
   src/ops/matmul/problem.cpp
   src/ops/matmul/scratch.cpp
+  src/ops/matmul/views.cpp
   src/ops/portable.cpp
   src/ops/reduce/operation.cpp
   src/ops/reduce/problem.cpp

@@ -2,10 +2,14 @@
 // stage's `full` barrier how many bytes to expect, and starts a copy for each box and strip. The
 // engine swizzles, and fills what lies outside B with zeros. After a barrier for the ring's set-up
 // and one for the schedule, only the ring's mbarriers hold a warp up.
+//
+// A strip of a transposed B is one box, with the padding in it. Where a slab is flat, or its
+// columns are too long for a box, plain copies need no map.
 #include "ptx/tma_panel.hpp"
 
 #include <array>
 
+#include "fail.hpp"
 #include "nvidia/stream.hpp"
 #include "ops/matmul/panel/generator.hpp"
 #include "ptx/bulk_copy.hpp"
@@ -17,15 +21,26 @@ namespace {
 namespace panel = matmul::panel;
 
 constexpr int strip_bytes = 128;  // What the engine's widest swizzle spans.
+constexpr int longest_box_side = 256;
+
+bool needs_map(std::int64_t pitch, bool is_flat) { return !is_flat && pitch <= longest_box_side; }
 
 class TmaFeed final : public panel::Feed {
  public:
   bool is_aligned() const override { return true; }
-  void amend(panel::Wishes& /*wishes*/) const override {}
+
+  void amend(panel::Wishes& wishes, const matmul::Product& product) const override {
+    if (product.layout.batch_axes > 0) refuse("TMA does not take a batch");
+    if (product.layout.b == matmul::Kind::interleaved) return;
+    if (product.layout.b != matmul::Kind::packed || product.terms() > 1)
+      refuse("TMA takes matrices, or one packed B");
+    wishes.needs_whole_tiles = !panel::has_whole_units(product);
+  }
 
   /// Tall boxes need fewer copies, but round the rows up, which wastes shared memory.
   panel::Boxes cover(const matmul::Product& product) const override {
     panel::Boxes least = panel::cover_with_boxes(product, 8);
+    if (product.layout.b == matmul::Kind::packed) return least;
     for (const int rows : {32, 16}) {
       panel::Boxes boxes = panel::cover_with_boxes(product, rows);
       if (boxes.count * rows <= 1.04 * least.count * least.rows && boxes.count >= 8) return boxes;
@@ -35,7 +50,8 @@ class TmaFeed final : public panel::Feed {
 
   Pointer start(const panel::Cargo& cargo) override {
     Builder& k = cargo.k;
-    for (int term = 0; term < cargo.product.terms(); ++term)
+    const bool has_maps = needs_map(cargo.layout.pitch, cargo.layout.is_flat);
+    for (int term = 0; has_maps && term < cargo.product.terms(); ++term)
       maps_.push_back(k.blob_parameter("map" + std::to_string(term), sizeof(CUtensorMap)));
     ring_.emplace(k, cargo.layout.tiling.stages, cargo.layout.slab_bytes(),
                   cargo.schedule.script_bytes);
@@ -74,6 +90,7 @@ class TmaFeed final : public panel::Feed {
   void produce(const panel::Cargo& cargo) {
     Builder& k = cargo.k;
     k.await_predecessor();
+    policy_ = eviction_policy(k, cargo.hint);
     const Variable next = k.variable("tile", k.block_index());
     k.loop([&] {
       const Value tile = next.get();
@@ -94,66 +111,115 @@ class TmaFeed final : public panel::Feed {
   }
 
   void fill(const panel::Cargo& cargo, const panel::Slab& slab) const {
-    Builder& k = cargo.k;
+    if (maps_.empty()) return copy_columns(cargo, slab);
+    if (cargo.layout.pitch > 0) return copy_strips(cargo, slab);
+    copy_boxes(cargo, slab);
+  }
+
+  /// Announces the stage's bytes of B, and starts to copy its script.
+  void open_stage(const panel::Cargo& cargo, const panel::Slab& slab, const Value& bytes) const {
+    const int script_bytes = cargo.schedule.script_bytes;
+    expect_bytes(cargo.k, ring_->full_barrier(), bytes + script_bytes);
+    if (!slab.script) return;
+    cargo.k.native(
+        "cp.async.bulk." + bulk_destination(cargo.target) +
+            ".global.mbarrier::complete_tx::bytes [{0}], [{1}], {2}, [{3}]",
+        {},
+        {ring_->script().address(), slab.script->address(), script_bytes, ring_->full_barrier()});
+  }
+
+  void copy_run(const panel::Cargo& cargo, const Pointer& to, const Pointer& from,
+                const Value& bytes) const {
+    cargo.k.native("cp.async.bulk." + bulk_destination(cargo.target) +
+                       ".global.mbarrier::complete_tx::bytes.L2::cache_hint "
+                       "[{0}], [{1}], {2}, [{3}], {4}",
+                   {}, {to.address(), from.address(), bytes, ring_->full_barrier(), policy_});
+  }
+
+  /// The box starts at `inner` along the axis whose values lie side by side.
+  void copy_box(const panel::Cargo& cargo, const Pointer& to, const Value& map, const Value& inner,
+                const Value& outer) const {
+    cargo.k.native("cp.async.bulk.tensor.2d." + bulk_destination(cargo.target) +
+                       ".global.tile.mbarrier::complete_tx::bytes.L2::cache_hint "
+                       "[{0}], [{1}, {{{2}, {3}}}], [{4}], {5}",
+                   {}, {to.address(), map, inner, outer, ring_->full_barrier(), policy_});
+  }
+
+  static Value first_column(const panel::Cargo& cargo, const panel::Slab& slab, int strip) {
+    return slab.first_column + strip * strip_bytes / cargo.product.element_bytes();
+  }
+
+  void copy_boxes(const panel::Cargo& cargo, const panel::Slab& slab) const {
     const int strips = cargo.layout.tiling.width();
     const int box_bytes = slab.boxes->rows * strip_bytes;
-    const int script_bytes = cargo.schedule.script_bytes;
-    const Value barrier = ring_->full_barrier();
     const Pointer stage = ring_->data();
-    const std::string into = bulk_destination(cargo.target);
-    expect_bytes(k, barrier, slab.box_count * (box_bytes * strips) + script_bytes);
-    if (slab.script) {
-      k.native(
-          "cp.async.bulk." + into + ".global.mbarrier::complete_tx::bytes [{0}], [{1}], {2}, [{3}]",
-          {}, {ring_->script().address(), slab.script->address(), script_bytes, barrier});
-    }
-    const Value policy = eviction_policy(k, cargo.hint);
-
-    k.repeat(0, slab.box_count, 1, [&](const Value& box) {
-      const auto [term, row] = slab.source_of(k, box);
+    open_stage(cargo, slab, slab.box_count * (box_bytes * strips));
+    cargo.k.repeat(0, slab.box_count, 1, [&](const Value& box) {
+      const auto [term, row] = slab.source_of(cargo.k, box);
       Value map = maps_[0];
       for (int t = 1; t < std::ssize(maps_); ++t) map = select(equal(term, t), maps_[t], map);
-
-      const Pointer to = stage.advanced(box, box_bytes);
       for (int strip = 0; strip < strips; ++strip) {
-        const Value column =
-            slab.first_column + strip * strip_bytes / cargo.product.element_bytes();
-        k.native("cp.async.bulk.tensor.2d." + into +
-                     ".global.tile.mbarrier::complete_tx::bytes.L2::cache_hint "
-                     "[{0}], [{1}, {{{2}, {3}}}], [{4}], {5}",
-                 {},
-                 {(to + strip * cargo.layout.strip_stride()).address(), map, column, row, barrier,
-                  policy});
+        copy_box(cargo, stage.advanced(box, box_bytes) + strip * cargo.layout.strip_stride(), map,
+                 first_column(cargo, slab, strip), row);
       }
+    });
+  }
+
+  void copy_strips(const panel::Cargo& cargo, const panel::Slab& slab) const {
+    open_stage(cargo, slab, cargo.k.constant(Scalar::u32, cargo.layout.slab_bytes()));
+    for (int strip = 0; strip < cargo.layout.tiling.width(); ++strip) {
+      copy_box(cargo, ring_->data() + strip * cargo.layout.strip_stride(), maps_[0],
+               slab.first_box * slab.boxes->rows, first_column(cargo, slab, strip));
+    }
+  }
+
+  void copy_columns(const panel::Cargo& cargo, const panel::Slab& slab) const {
+    const int size = cargo.product.element_bytes();
+    const Value first_row = slab.first_box * slab.boxes->rows;
+    const Value bytes =
+        min(slab.box_count * slab.boxes->rows, cargo.product.columns() - first_row) * size;
+    const Pointer from = cargo.frame.b_term(0).of({slab.first_column}, first_row);
+    const Pointer to = ring_->data();
+    open_stage(cargo, slab, bytes * slab.columns);
+    if (cargo.layout.is_flat) return copy_run(cargo, to, from, bytes * slab.columns);
+    cargo.k.repeat(0, slab.columns, 1, [&](const Value& column) {
+      copy_run(cargo, to.advanced(column, std::int64_t{cargo.layout.pitch} * size),
+               from.advanced(column, cargo.product.columns()), bytes);
     });
   }
 
   std::vector<Value> maps_;
   std::optional<Ring> ring_;
+  Value policy_ = 0;  // The producer's, for B.
 };
 
-/// One for each B.
+/// One for each B, if the kernel has them.
 std::vector<Argument> tensor_maps(const Parameters& layout, std::span<const Array> b) {
+  const std::int64_t pitch = layout.at("pitch");
+  if (!needs_map(pitch, layout.at("flat") == 1)) return {};
   const std::int64_t element_bytes = layout.at("element_bytes");
   const auto type =
       element_bytes == 8 ? CU_TENSOR_MAP_DATA_TYPE_FLOAT64 : CU_TENSOR_MAP_DATA_TYPE_FLOAT32;
-  const std::array box{static_cast<cuuint32_t>(strip_bytes / element_bytes),
-                       static_cast<cuuint32_t>(layout.at("box_rows"))};
+  const auto strip_columns = static_cast<cuuint32_t>(strip_bytes / element_bytes);
+  const std::array box =
+      pitch > 0 ? std::array{static_cast<cuuint32_t>(pitch), strip_columns}
+                : std::array{strip_columns, static_cast<cuuint32_t>(layout.at("box_rows"))};
   const std::array<cuuint32_t, 2> every_element{1, 1};
 
   std::vector<Argument> maps;
   for (const Array& array : b) {
-    const std::array size{static_cast<cuuint64_t>(array.columns),
-                          static_cast<cuuint64_t>(array.rows)};
+    std::array size{static_cast<cuuint64_t>(array.columns), static_cast<cuuint64_t>(array.rows)};
+    if (pitch > 0) std::swap(size[0], size[1]);
     // A stride must be below 2^40, which only an array of one row can exceed, and it needs none.
-    const cuuint64_t stride = (array.rows > 1 ? array.ld : array.columns) * element_bytes;
+    const cuuint64_t stride = (pitch == 0 && array.rows > 1 ? array.ld : size[0]) * element_bytes;
     CUtensorMap map{};
-    nvidia::check(nvidia::driver().cuTensorMapEncodeTiled(
-                      &map, type, 2, static_cast<char*>(array.memory.handle) + array.memory.offset,
-                      size.data(), &stride, box.data(), every_element.data(),
-                      CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B,
-                      CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE),
-                  "describe B to the TMA engine");
+    nvidia::check(
+        nvidia::driver().cuTensorMapEncodeTiled(
+            &map, type, 2, static_cast<char*>(array.memory.handle) + array.memory.offset,
+            size.data(), &stride, box.data(), every_element.data(), CU_TENSOR_MAP_INTERLEAVE_NONE,
+            pitch > 0 ? CU_TENSOR_MAP_SWIZZLE_NONE : CU_TENSOR_MAP_SWIZZLE_128B,
+            CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE),
+        "describe B to the TMA engine");
     maps.push_back(Argument::of(map));
   }
   return maps;

@@ -12,6 +12,9 @@ matmul:
   - family: looped
     parameters: {lanes: 64, rows: 4, teams: 1, slab: 0, unroll: 1}
     when: {alignment: {max: 32}}
+  - family: looped
+    parameters: {lanes: 64, rows: 4, teams: 1, slab: 0, unroll: 1}
+    when: {transposed: {min: 1}}
 
 # One thread goes along a row, so that a core reads memory in order.
 reduce:

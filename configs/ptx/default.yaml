@@ -1,5 +1,19 @@
 # Any other GPU. Most have little f64 hardware, so the tensor cores are left out.
 matmul:
+  # Arrays of (elements, nodes) pass through shared memory.
+  - family: slab-unrolled
+    parameters: {tile_kb: [24, 12]}
+    when: {transposed: {min: 1}, nonzeros: {max: 2600}, column_bytes: {max: 1400}, alignment: {min: 16}}
+  - family: slab-unrolled
+    parameters: {aligned: 0}
+    when: {transposed: {min: 1}, nonzeros: {max: 2600}, column_bytes: {max: 1400}}
+  - family: slab-gather
+    parameters: {residents: [2, 1]}
+    when: {transposed: 2, intensity: {max: 6}, alignment: {min: 16}}
+  - family: slab-gather
+    parameters: {aligned: 0, residents: [2, 1]}
+    when: {transposed: 2, intensity: {max: 6}, alignment: {max: 8}}
+
   - family: stream-c
     parameters: {rows: 8, early_b: 32}
     when: {n: {max: 40000}, nonzeros: {max: 2100}}

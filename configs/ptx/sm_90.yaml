@@ -1,6 +1,20 @@
 # Hopper, tuned on an H100. Without tuning, the first candidate that applies is taken; the others
 # are there because each wins somewhere.
 matmul:
+  # Arrays of (elements, nodes) pass through shared memory.
+  - family: slab-unrolled
+    parameters: {tile_kb: [24, 12]}
+    when: {transposed: {min: 1}, nonzeros: {max: 2600}, column_bytes: {max: 1400}, alignment: {min: 16}}
+  - family: slab-unrolled
+    parameters: {aligned: 0}
+    when: {transposed: {min: 1}, nonzeros: {max: 2600}, column_bytes: {max: 1400}}
+  - family: slab-gather
+    parameters: {residents: [2, 1]}
+    when: {transposed: 2, intensity: {max: 6}, alignment: {min: 16}}
+  - family: slab-gather
+    parameters: {aligned: 0, residents: [2, 1]}
+    when: {transposed: 2, intensity: {max: 6}, alignment: {max: 8}}
+
   # A narrow problem needs many short blocks to fill the GPU.
   - family: stream-c
     parameters: {rows: 8, early_b: 32}

@@ -74,12 +74,51 @@ TEST_F(Views, ThatDoNotSuitThePlanAreRefusedByName) {
   expect_refused("B leaves its buffer", b({1, 4}, std::numeric_limits<std::int64_t>::min()));
   expect_refused("B has the strides (2, 1), but the plan was made for a stride of 1", b({2, 1}));
   expect_refused("B has the strides (1, -4), but none may be negative", b({1, -4}, 4));
-  expect_refused("B must be a matrix", View(buffer, DType::f64, {4, 1, 2}, {1, 1, 4}));
+  expect_refused("B has the shape (4, 1, 2) and C has (4, 1)",
+                 View(buffer, DType::f64, {4, 1, 2}, {1, 1, 4}));
   expect_refused("B is blocked", View::blocked(buffer, DType::f64, {4, 2}, {1, 2}, 2, 4));
   expect_refused("B is indexed", View::indexed(buffer, DType::f64, {4, 2}, {0, 1},
                                                device().allocate(DType::i32, 4, 2), 16));
   expect_rejected("B overlaps C",
                   [&] { product.bind(b({1, 8}), View(buffer, DType::f64, {4, 1}, {1, 0}, 5)); });
+}
+
+TEST_F(Views, ShowAProductWhatToExpect) {
+  using enum ProductLayout::Kind;
+  const Buffer buffer = device().allocate(8);
+  const auto expect = [&](const Axes& shape, const Axes& strides, ProductLayout layout,
+                          std::size_t alignment) {
+    Matmul matmul;
+    const View view(buffer, DType::f64, shape, strides);
+    EXPECT_EQ(matmul.expect(view, view), alignment);
+    EXPECT_EQ(matmul.layout, layout);
+    EXPECT_EQ(matmul.columns, 600);
+  };
+  expect({600, 3}, {1, 604}, {}, 32);
+  expect({20, 30, 3}, {30, 1, 608}, {}, 128);
+  expect({20, 1, 30, 3}, {3, 7, 60, 1}, {packed, packed}, 128);
+  expect({600, 3}, {4, 1}, {padded, padded}, 8);
+  expect({600, 3}, {1, -600}, {strided, strided}, 8);
+  expect({20, 30, 3}, {90, 1, 30}, {interleaved, interleaved, 1}, 16);
+}
+
+TEST_F(Views, OfAnotherLayoutOrWithOtherFactorsThanPlannedAreRefused) {
+  using enum ProductLayout::Kind;
+  const MatmulPlan product = device().plan(
+      {.a = {from_rows({{1, 10}})}, .layout = {packed, strided}, .scalars = Matmul::Scalars::alpha},
+      {.variant = "looped"});
+  const Buffer b = device().allocate(800);
+  const Buffer c = device().allocate(800);
+  const auto bind = [&](const Axes& b_strides, const Axes& c_strides, std::vector<double> scalars) {
+    product.bind(View(b, DType::f64, {3, 4, 2}, b_strides),
+                 View(c, DType::f64, {3, 4, 1}, c_strides), scalars);
+  };
+  EXPECT_NO_THROW(bind({8, 2, 1}, {4, 1, 1}, {2}));
+  expect_rejected("1 batch axis that their strides", [&] { bind({9, 2, 1}, {4, 1, 1}, {2}); });
+  expect_rejected("for a stride of 2 along axis 0", [&] { bind({12, 3, 1}, {4, 1, 1}, {2}); });
+  expect_rejected("C overlaps itself", [&] { bind({2, 6, 1}, {0, 0, 1}, {2}); });
+  expect_rejected("takes alpha, but was given 0", [&] { bind({8, 2, 1}, {4, 1, 1}, {}); });
+  expect_rejected("alpha is inf", [&] { bind({8, 2, 1}, {4, 1, 1}, {HUGE_VAL}); });
 }
 
 TEST_F(Views, AreNotTakenByAKernelThatWouldMissTheirOrigin) {

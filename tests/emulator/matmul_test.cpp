@@ -2,6 +2,7 @@
 #include "emulated.hpp"
 #include "support/guarded_product.hpp"
 #include "support/operators.hpp"
+#include "support/strided_product.hpp"
 
 namespace kiln::test {
 namespace {
@@ -42,6 +43,51 @@ TEST_P(Products, FamiliesThatCopyAsynchronously) {
   const Matmul matmul{.a = {random_operator(21, 30, 0.5)}, .beta = -1};
   for (const char* variant : {"looped-async:columns=2,slab=8,teams=2", "split-rows-async:parts=3"})
     expect_right(matmul, variant, Placement::aligned(150));
+}
+
+const Strides by_row{{0, 1}};
+const Strides by_column{{1, 0}};
+
+TEST_P(Products, PanelKernelOnTransposedOperands) {
+  const StridedCase packed{{116}, by_column, by_column};
+  // Each remainder of k lays the columns out in another way.
+  for (const int k : {13, 14, 12, 16}) {
+    const Matmul matmul{.a = {random_operator(k + 5, k, 0.7)},
+                        .dtype = k == 14 ? DType::f32 : DType::f64,
+                        .beta = k % 4 == 0 ? 0.0 : 1.0};
+    EXPECT_TRUE(is_right_in(packed, device(), matmul, "panel-async:warps=2,width=2"));
+  }
+  const Matmul sum{.a = {random_operator(22, 10, 0.3), random_operator(22, 58, 0.1, 2)},
+                   .alpha = 0.5,
+                   .beta = 2,
+                   .scalars = Matmul::Scalars::alpha_and_beta};
+  const Strides padded{.order = {2, 1, 0}, .gap = 1};
+  const Strides matrices{.order = {1, 2, 0}, .gap = 2};
+  const std::string slabs = "panel-async:producers=2,ring_kb=16,warps=2,width=1";
+  for (const StridedCase& strided : std::vector<StridedCase>{packed,
+                                                             {{50}, by_row, by_column},
+                                                             {{50}, by_column, by_row},
+                                                             {{3, 22}, matrices, matrices}})
+    EXPECT_TRUE(is_right_in(strided, device(), sum, slabs));
+  EXPECT_TRUE(
+      is_right_in({{7, 5}, padded, padded}, device(), sum, "panel-async:aligned=0,warps=2"));
+}
+
+TEST_P(Products, SlabFamilies) {
+  const StridedCase packed{{333}, by_column, by_column};
+  const Strides padded{.order = {1, 0}, .gap = 3, .shift = 1};
+  for (const Matmul& matmul :
+       {Matmul{.a = {random_operator(9, 12, 0.4)}},
+        Matmul{.a = {random_operator(70, 7, 0.3)}, .dtype = DType::f32, .beta = 1},
+        Matmul{.a = {random_operator(8, 5, 0.5), random_operator(8, 6, 0.5, 2)},
+               .alpha = 3,
+               .scalars = Matmul::Scalars::alpha_and_beta}}) {
+    for (const char* variant :
+         {"slab-unrolled:lanes=32,threads=64", "slab-gather:threads=32,tile_kb=2"})
+      EXPECT_TRUE(is_right_in(packed, device(), matmul, variant));
+    for (const char* variant : {"slab-unrolled:stream_b=1", "slab-gather:stages=2,threads=64"})
+      EXPECT_TRUE(is_right_in({{77}, padded, padded}, device(), matmul, variant));
+  }
 }
 
 TEST_P(Products, AreTheKernelsThatTheGpuWouldGet) {

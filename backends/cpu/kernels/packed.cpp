@@ -32,6 +32,7 @@ class PackedKernel {
  public:
   PackedKernel(const matmul::Product& product, const Packing& packing)
       : p_(packing),
+        layout_(product.layout),
         real_(codegen::scalar_of(product.dtype)),
         k_("kiln_packed", 1),
         frame_(k_, product),
@@ -76,17 +77,41 @@ class PackedKernel {
   /// A slot beyond the last is one of a later tile.
   Pointer row_of_b(const Value& slot, const Value& column) const {
     const Pointer source = sources_.advanced(slot, 3);
-    return (frame_.b_of_term(source.load())[(source + 1).load()] + column)
+    return frame_.b_of_term(source.load())
+        .of({column}, (source + 1).load())
         .advanced((source + 2).load(), p_.tile_columns());
   }
 
   Pointer row_of_c(const Pointer& record, const Value& r, const Value& column) const {
-    return frame_.c()[(record + Packing::words + r).load()] + column;
+    return frame_.c().of({column}, (record + Packing::words + r).load());
   }
 
-  void copy_strip(const Pointer& to, const Pointer& from) const {
-    for (int j = 0; j < p_.strip_columns(); j += p_.lanes)
-      (to + j).store((from + j).load(p_.lanes));
+  /// Whether a whole strip from this column on lies in one matrix of the batch.
+  Value is_unbroken(const Value& column) const {
+    return layout_.batch_axes == 0 ? Value(true) : frame_.run_from(column) >= p_.strip_columns();
+  }
+
+  void copy_values(const Pointer& to, const Value& slot, const Value& column, const Value& count) {
+    k_.repeat(0, count, 1,
+              [&](const Value& j) { (to + j).store(row_of_b(slot, column + j).load()); });
+  }
+
+  void copy_strip(const Pointer& to, const Value& slot, const Value& column) {
+    k_.when(is_unbroken(column), [&] {
+      const Pointer source = sources_.advanced(slot, 3);
+      const tiles::View b = frame_.b_of_term(source.load()).from(column);
+      const Value row = (source + 1).load();
+      for (int j = 0; j < p_.strip_columns(); j += p_.lanes) {
+        const auto one = [&](std::size_t i) {
+          return b.of({0, j + static_cast<int>(i)}, row).load();
+        };
+        (to + j).store(layout_.b == matmul::Kind::interleaved
+                           ? b.of({0, j}, row).load(p_.lanes)
+                           : builder::pack(tiles::map(p_.lanes, one)));
+      }
+    });
+    if (layout_.batch_axes > 0)
+      k_.when(!is_unbroken(column), [&] { copy_values(to, slot, column, p_.strip_columns()); });
   }
 
   /// From its end. Of a strip that is not aligned, the one before it has asked for the first line.
@@ -102,13 +127,12 @@ class PackedKernel {
     k_.repeat(0, p_.slots(), 1, [&](const Value& slot) {
       k_.repeat(0, tile.columns, strip, [&](const Value& offset) {
         const Pointer to = strip_of(tile, offset).advanced(slot, strip);
-        const Pointer from = row_of_b(slot, tile.first + offset);
         const Value count = tile.columns - offset;
         prefetch_strip(row_of_b(slot + p_.rows_ahead, tile.first + offset));
-        k_.when(count >= strip, [&] { copy_strip(to, from); });
+        k_.when(count >= strip, [&] { copy_strip(to, slot, tile.first + offset); });
         k_.when(count < strip, [&] {
           for (int j = 0; j < strip; j += p_.lanes) (to + j).store(k_.constant(real_, 0, p_.lanes));
-          k_.repeat(0, count, 1, [&](const Value& j) { (to + j).store((from + j).load()); });
+          copy_values(to, slot, tile.first + offset, count);
         });
       });
     });
@@ -124,8 +148,8 @@ class PackedKernel {
         k_.stage("Pack this step's share of the next tile.");
         k_.repeat(first_slot, end_slot, 1, [&](const Value& slot) {
           prefetch_strip(row_of_b(slot + p_.rows_ahead, next.first + offset));
-          copy_strip(strip_of(next, offset).advanced(slot, p_.strip_columns()),
-                     row_of_b(slot, next.first + offset));
+          copy_strip(strip_of(next, offset).advanced(slot, p_.strip_columns()), slot,
+                     next.first + offset);
         });
         k_.when(!streams_, [&] { prefetch_c(record, tile.first + offset); });
         const FieldArray sums = multiply(record, strip_of(tile, offset));
@@ -161,7 +185,7 @@ class PackedKernel {
   }
 
   void update(const Pointer& c, const Value& sum, Cache cache) const {
-    const auto old = frame_.reads_c() ? std::optional(c.load(sum.lanes())) : std::nullopt;
+    const auto old = frame_.reads_c() ? std::optional(frame_.load_c(c, sum.lanes())) : std::nullopt;
     c.store(frame_.result(sum, old), cache);
   }
 
@@ -179,8 +203,10 @@ class PackedKernel {
         });
       }
     };
-    const Value is_whole = columns >= p_.strip_columns();
+    const bool has_vectors = layout_.c == matmul::Kind::interleaved;
+    const Value is_whole = (columns >= p_.strip_columns()) & is_unbroken(column) & has_vectors;
     k_.when(is_whole, [&] {
+      if (!has_vectors) return;
       if (p_.streaming == 0) return store_whole(Cache::normal);
       k_.when(streams_, [&] { store_whole(Cache::streaming); });
       k_.when(!streams_, [&] { store_whole(Cache::normal); });
@@ -188,7 +214,7 @@ class PackedKernel {
     k_.when(!is_whole, [&] {
       for (int i = 0; i < sums.size(); ++i) (edge_ + i * p_.lanes).store(sums[i]);
       k_.repeat(0, rows, 1, [&](const Value& r) {
-        k_.repeat(0, columns, 1, [&](const Value& j) {
+        k_.repeat(0, min(columns, p_.strip_columns()), 1, [&](const Value& j) {
           update(row_of_c(record, r, column + j),
                  (edge_.advanced(r, p_.strip_columns()) + j).load(), Cache::normal);
         });
@@ -197,6 +223,7 @@ class PackedKernel {
   }
 
   const Packing& p_;
+  ProductLayout layout_;
   Scalar real_;
   Builder k_;
   matmul::Frame frame_;
@@ -213,25 +240,29 @@ class PackedProduct final : public Generator {
     const Packing packing(product, target, parameters);
     PackedKernel kernel(product, packing);
     codegen::Source source = codegen::print(kernel.record(), target);
-    return {
+    Candidate candidate{
         .source = std::move(source.text),
         .entries = {"kiln_packed"},
         .tables = packing.tables(product),
         .alignment = product.element_bytes(),
         .layout = {{"threads", 1},
                    {"shared_bytes", source.dynamic_shared_bytes},
-                   {"element_bytes", product.element_bytes()},
                    {"column_bytes", product.bytes_per_column()},
                    {"tile_columns", packing.tile_columns()},
-                   {"streaming", packing.streaming}},
+                   {"streaming", packing.streaming},
+                   {"has_matrices", product.layout == ProductLayout() ? 1 : 0}},
         .notes = fmt::format("Registers hold {} rows of {} vectors, and a tile has {} columns.\n",
                              packing.rows, packing.vectors, packing.tile_columns())};
+    candidate.layout.merge(matmul::frame_layout(product));
+    return candidate;
   }
 
   /// Where all of C's rows meet cache lines at the same column, a call of its own takes the columns
   /// ahead of that one. The rest is then aligned, and can be streamed.
   Binding bind(const Target& target, const Parameters& layout,
                const Operands& operands) const override {
+    if (layout.at("has_matrices") == 0)
+      return {.calls = {call(target, layout, operands, 0, operands.arrays.back().shape[0], false)}};
     const std::int64_t size = layout.at("element_bytes");
     const Array& c = operands.arrays.back();
     const std::int64_t bytes = c.columns * layout.at("column_bytes");
@@ -252,11 +283,12 @@ class PackedProduct final : public Generator {
 
  private:
   static KernelCall call(const Target& target, const Parameters& layout, Operands operands,
-                         std::int64_t first, std::int64_t columns, bool streams) {
+                         std::int64_t first, std::int64_t n, bool streams) {
     for (Array& array : operands.arrays) {
       array.memory.offset += first * layout.at("element_bytes");
-      array.columns = columns;
+      array.shape[0] = n;
     }
+    const std::int64_t columns = matmul::columns_of(operands);
     // Nothing hides a block's first tile, so blocks are only as many as keep the threads even. One
     // that moves less than this is done before another thread has woken.
     constexpr std::int64_t least_bytes = 128 << 10;
@@ -265,7 +297,7 @@ class PackedProduct final : public Generator {
         round_up(std::max(ceil_div(columns, blocks_for_each_thread * target.processors),
                           ceil_div(least_bytes, layout.at("column_bytes"))),
                  layout.at("tile_columns"));
-    std::vector<Argument> arguments = matmul::frame_arguments(operands);
+    std::vector<Argument> arguments = matmul::frame_arguments(layout, operands);
     arguments.push_back(Argument::of(static_cast<std::uint32_t>(block_columns)));
     arguments.push_back(Argument::of(std::uint32_t{streams}));
     return {.config = launch_config(target, layout, ceil_div(columns, block_columns)),

@@ -12,6 +12,12 @@ namespace kiln::cli::matmul {
 inline Kind<DType> dtype_kind() { return dtype_among({DType::f64, DType::f32}); }
 inline Kind<std::int64_t> columns_kind() { return whole_number(0, Matmul::max_columns); }
 
+inline Kind<ProductLayout::Kind> layout_kind() {
+  using enum ProductLayout::Kind;
+  return one_of({interleaved, packed, padded, strided},
+                [](ProductLayout::Kind kind) { return name_of(kind); });
+}
+
 /// Operator files, with as much as the command line or a case list says about their product.
 struct Spec {
   std::vector<std::string> operators;
@@ -19,6 +25,8 @@ struct Spec {
   std::optional<double> alpha;
   std::optional<double> beta;
   std::optional<std::int64_t> columns;
+  std::optional<ProductLayout::Kind> layout;  ///< Of both B and C.
+  bool is_kron = false;  ///< The operators are the factors of one Kronecker product.
 };
 
 struct CaseOptions {
@@ -33,7 +41,7 @@ struct RunOptions {
   Spec product;  ///< Only the type and the scalars.
 };
 
-/// Reads the operators, as the terms of one sum.
+/// Reads the operators, as the terms of one sum or the factors of one Kronecker product.
 Matmul load_product(const Spec& spec);
 
 /// With no files, `bench` gets the examples that come with the command.

@@ -26,6 +26,10 @@ CaseSource add_cases(Parser parser, Purpose purpose) {
   const auto options = std::make_shared<CaseOptions>();
   const Option files = parser.files("A", options->given.operators, "Operators, a case each");
   parser.flag("--sum", options->sum, "Make the operators one case, A*B + A2*B2 + ...").needs(files);
+  parser.flag("--kron", options->given.is_kron, "Make the operators one case, kron(A, A2, ...)*B")
+      .needs(files);
+  parser.value("--layout", options->given.layout, layout_kind(),
+               "Of B and C; packed is (elements, nodes). Default: interleaved");
   parser.value("--cases", options->list, any_text("FILE"), "A JSON list of cases");
   add_product(parser, options->given);
   if (purpose != Purpose::generate) {

@@ -70,6 +70,19 @@ module kiln
     integer(c_int64_t) :: columns = 0
   end type
 
+  type, bind(C) :: kiln_view
+    integer(c_int32_t) :: struct_size = 216, axes = 0
+    type(kiln_matrix) :: matrix = kiln_matrix()
+    integer(c_int64_t) :: shape(8) = 0, strides(8) = 0, origin = 0
+  end type
+
+  type, bind(C) :: kiln_product
+    integer(c_int32_t) :: struct_size = 40, dtype = kiln_f64
+    integer(c_size_t) :: terms = 1
+    type(c_ptr) :: a = c_null_ptr, factors = c_null_ptr
+    integer(c_size_t) :: scalars = 0
+  end type
+
   type, bind(C) :: kiln_reduce
     integer(c_int32_t) :: struct_size = 32, dtype = kiln_f64, op = kiln_reduce_sum, all = 0
     integer(c_int64_t) :: rows = 0, columns = 0
@@ -192,6 +205,27 @@ module kiln
       type(c_ptr), value :: plan
       integer(c_size_t), value :: terms
       type(kiln_matrix), intent(in) :: b(*), c
+      type(c_ptr), intent(out) :: launch
+    end function
+
+    integer(c_int32_t) function kiln_plan_product( &
+        device, product, alpha, beta, b, c, options, plan) bind(C)
+      import
+      type(c_ptr), value :: device
+      type(kiln_product), intent(in) :: product
+      real(c_double), value :: alpha, beta
+      type(kiln_view), intent(in) :: b(*), c
+      type(kiln_plan_options), intent(in), optional :: options
+      type(c_ptr), intent(out) :: plan
+    end function
+
+    integer(c_int32_t) function kiln_bind_product( &
+        plan, terms, b, c, scalar_count, scalars, launch) bind(C)
+      import
+      type(c_ptr), value :: plan
+      integer(c_size_t), value :: terms, scalar_count
+      type(kiln_view), intent(in) :: b(*), c
+      real(c_double), intent(in), optional :: scalars(*)
       type(c_ptr), intent(out) :: launch
     end function
 

@@ -196,6 +196,40 @@ kiln_status kiln_plan_matmul(const kiln_device* device, const kiln_matmul* matmu
 kiln_status kiln_bind_matmul(const kiln_plan* plan, size_t terms, const kiln_matrix* b,
                              const kiln_matrix* c, kiln_launch** launch);
 
+/* The same product on arrays in any strides, with factors that can come at bind */
+
+/* A is applied along the last axis. Each place along the others is a column, and those axes are the
+ * same in B and C. So an array of (elements, nodes) has just that shape, and a row-major k x n
+ * matrix has the shape {n, k} and the strides {1, ld}. */
+typedef struct kiln_view {
+  uint32_t struct_size;
+  uint32_t axes;
+  kiln_matrix matrix; /* Any that spans all of the array's memory. */
+  int64_t shape[8];
+  int64_t strides[8]; /* In values. Those of a B may be zero, and any may be negative. */
+  int64_t origin;     /* From the matrix's first value to the array's. */
+} kiln_view;
+
+typedef struct kiln_product {
+  uint32_t struct_size;
+  kiln_dtype dtype;
+  size_t terms;
+  const kiln_operator* a;
+  /* NULL, or for each term how many of `a` in turn make up its Kronecker product, the slowest
+   * first. It is then applied factor by factor. */
+  const size_t* factors;
+  size_t scalars; /* 1 if alpha comes at bind, and 2 if beta does too. */
+} kiln_product;
+
+/* Chooses for the size and, unless the options give one, the alignment of these views. The plan
+ * serves any others that lie in the same way. */
+kiln_status kiln_plan_product(const kiln_device* device, const kiln_product* product, double alpha,
+                              double beta, const kiln_view* b, const kiln_view* c,
+                              const kiln_plan_options* options, kiln_plan** plan);
+kiln_status kiln_bind_product(const kiln_plan* plan, size_t terms, const kiln_view* b,
+                              const kiln_view* c, size_t scalar_count, const double* scalars,
+                              kiln_launch** launch);
+
 /* Reductions of each row of a matrix to one value, or of all its elements */
 
 typedef int32_t kiln_reduction;

@@ -1,20 +1,51 @@
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "kiln/buffer.hpp"
+#include "kiln/kron.hpp"
 #include "kiln/operator.hpp"
 #include "kiln/plan.hpp"
 #include "kiln/stream.hpp"
 
 namespace kiln {
 
+/// What a product's kernels have compiled in of where B and C lie. The rest comes at bind.
+///
+/// A is applied along a view's last axis, and each place along its other axes is a column.
+struct ProductLayout {
+  enum class Kind : std::uint8_t {
+    interleaved,  ///< Neighbouring columns lie side by side, as in a `Matrix`.
+    packed,       ///< Whole columns follow each other, as in an array of (elements, nodes).
+    padded,       ///< A column's entries lie side by side, and the columns anywhere.
+    strided,      ///< Any strides.
+  };
+
+  Kind b = Kind::interleaved;  ///< Of every term.
+  Kind c = Kind::interleaved;
+  /// How many more axes than one the columns run through, once those that can are merged.
+  std::int32_t batch_axes = 0;
+
+  friend bool operator==(const ProductLayout&, const ProductLayout&) = default;
+};
+
+constexpr std::string_view name_of(ProductLayout::Kind kind) {
+  return std::array{"interleaved", "packed", "padded", "strided"}.at(
+      static_cast<std::size_t>(kind));
+}
+
 /// `C = alpha * (a[0]*B0 + a[1]*B1 + ...) + beta * C`, in one pass.
-struct Matmul {
+struct KILN_API Matmul {
   static constexpr std::size_t max_terms = 8;
   static constexpr std::int64_t max_columns = 2'147'483'647;
+
+  /// The factors that `bind` takes, in place of the members below, so that no value recompiles.
+  enum class Scalars : std::uint8_t { none, alpha, alpha_and_beta };
 
   std::vector<Operator> a;
   DType dtype = DType::f64;
@@ -22,19 +53,34 @@ struct Matmul {
   double beta = 0;
   /// The n to choose for; 0 for one that fills the device. The plan serves any n.
   std::int64_t columns = 0;
+  ProductLayout layout{};
+  Scalars scalars = Scalars::none;
+  /// In place of `a`: operators that are applied factor by factor, by an element kernel.
+  std::vector<Kron> krons{};
+
+  /// Sets `columns` for these views, and `layout` to the fastest that takes them. Returns their
+  /// alignment, for `PlanOptions`.
+  std::size_t expect(std::span<const View> b, const View& c);
+  std::size_t expect(const View& b, const View& c) { return expect(std::span(&b, 1), c); }
 };
 
-/// A product's compiled kernels, for any n, leading dimension and alignment.
+/// A product's compiled kernels, for any n, alignment and strides of its layout.
 class KILN_API MatmulPlan : public detail::Plan {
  public:
   using Plan::Plan;
+  /// As many as `Matmul::scalars` names: alpha, and then beta.
+  using Scalars = std::span<const double>;
 
   /// Checks the operands and prepares the launch. Compiles nothing.
-  Launch bind(std::span<const Matrix> b, const Matrix& c) const;
-  Launch bind(const Matrix& b, const Matrix& c) const { return bind(std::span(&b, 1), c); }
-  /// The same for views that lie as matrices do: strided, of (n, rows), with adjacent elements.
-  Launch bind(std::span<const View> b, const View& c) const;
-  Launch bind(const View& b, const View& c) const { return bind(std::span(&b, 1), c); }
+  Launch bind(std::span<const Matrix> b, const Matrix& c, Scalars scalars = {}) const;
+  Launch bind(const Matrix& b, const Matrix& c, Scalars scalars = {}) const {
+    return bind(std::span(&b, 1), c, scalars);
+  }
+  /// The same for strided views, of (..., k) and (..., m).
+  Launch bind(std::span<const View> b, const View& c, Scalars scalars = {}) const;
+  Launch bind(const View& b, const View& c, Scalars scalars = {}) const {
+    return bind(std::span(&b, 1), c, scalars);
+  }
 };
 
 }  // namespace kiln

@@ -63,6 +63,11 @@ void check_matrix(const Matrix& matrix, std::int64_t rows, std::int64_t columns,
          matrix.columns(), rows, columns, each_row);
 }
 
+Buffer memory_spanned_by(const Matrix& matrix) {
+  return matrix.buffer().slice(
+      0, span_bytes(matrix.dtype(), matrix.rows(), matrix.columns(), matrix.ld()));
+}
+
 View restricted_view(const kiln_array& array, const Matrix& matrix, const Port& port,
                      std::int64_t elements) {
   const auto& restriction = get<Restriction>(array.restriction, "its restriction");
@@ -92,8 +97,7 @@ View view_of(const Device& device, const kiln_array& array, const Port& port,
   if (layout.is_indexed()) return restricted_view(array, matrix, port, elements);
 
   const DType dtype = matrix.dtype();
-  const Buffer buffer =
-      matrix.buffer().slice(0, span_bytes(dtype, matrix.rows(), matrix.columns(), matrix.ld()));
+  const Buffer buffer = memory_spanned_by(matrix);
   const std::vector shape = with_first(elements, port.shape);
   const std::int64_t entries = element::entries_of(port.shape);
   const std::vector given(array.strides, array.strides + shape.size());
@@ -116,6 +120,17 @@ View view_of(const Device& device, const kiln_array& array, const Port& port,
 }
 
 }  // namespace
+
+View to_view(const Device& device, const kiln_view* given, std::string_view name) {
+  const kiln_view view = read(given, name);
+  return naming(name, [&] {
+    const std::size_t axes = to_enum(view.axes, Axes::max_size, "its number of axes");
+    const Matrix matrix = to_matrix(device, &view.matrix, "its matrix");
+    return View(memory_spanned_by(matrix), matrix.dtype(),
+                std::vector(view.shape, view.shape + axes),
+                std::vector(view.strides, view.strides + axes), view.origin);
+  });
+}
 
 void add_layouts(PerElement& work, const kiln_array* arrays, std::size_t count) {
   read_arrays(work.function, arrays, count, [&](const kiln_array& array, const Port& /*port*/) {

@@ -2,6 +2,7 @@
 #include <array>
 #include <span>
 #include <sstream>
+#include <utility>
 #include <vector>
 
 #include "c_api/arrays.hpp"
@@ -69,6 +70,39 @@ Operator to_operator(const kiln_operator* given, std::string_view name) {
   });
 }
 
+std::vector<Operator> to_operators(const kiln_operator* a, std::size_t count, std::size_t limit) {
+  std::vector<Operator> operators;
+  read_each(a, count, limit, "a", [&](const auto* each, std::string_view name) {
+    operators.push_back(to_operator(each, name));
+  });
+  return operators;
+}
+
+std::vector<Kron> to_krons(const kiln_product& product) {
+  constexpr std::size_t most = element::limits::factors;
+  std::size_t count = 0;
+  read_each(product.factors, product.terms, Matmul::max_terms, "factors",
+            [&](const auto* each, std::string_view name) {
+              count += to_enum(static_cast<std::int64_t>(*each), most, name);
+            });
+  const std::vector<Operator> factors = to_operators(product.a, count, count);
+  std::vector<Kron> krons;
+  for (auto next = factors.begin();
+       const std::size_t each : std::span(product.factors, product.terms)) {
+    const auto first = std::exchange(next, next + static_cast<std::ptrdiff_t>(each));
+    krons.emplace_back(std::vector<Kron>(first, next));
+  }
+  return krons;
+}
+
+std::vector<View> to_terms(const Device& device, const kiln_view* b, std::size_t terms) {
+  std::vector<View> views;
+  read_each(b, terms, Matmul::max_terms, "b", [&](const auto* term, std::string_view name) {
+    views.push_back(to_view(device, term, name));
+  });
+  return views;
+}
+
 }  // namespace
 
 extern "C" {
@@ -93,10 +127,7 @@ KILN_API kiln_status kiln_plan_matmul(const kiln_device* device, const kiln_matm
     const kiln_matmul given = read(matmul, "matmul");
     Matmul problem{
         .dtype = to_dtype(given.dtype), .alpha = alpha, .beta = beta, .columns = given.columns};
-    read_each(given.a, given.terms, Matmul::max_terms, "a",
-              [&](const auto* term, std::string_view name) {
-                problem.a.push_back(to_operator(term, name));
-              });
+    problem.a = to_operators(given.a, given.terms, Matmul::max_terms);
     return make_plan(device, problem, options);
   });
 }
@@ -111,6 +142,44 @@ KILN_API kiln_status kiln_bind_matmul(const kiln_plan* plan, size_t terms, const
       inputs.push_back(to_matrix(planned.device, term, name));
     });
     return kernels.bind(inputs, to_matrix(planned.device, c, "c"));
+  });
+}
+
+KILN_API kiln_status kiln_plan_product(const kiln_device* device, const kiln_product* product,
+                                       double alpha, double beta, const kiln_view* b,
+                                       const kiln_view* c, const kiln_plan_options* options,
+                                       kiln_plan** plan) {
+  return create(__func__, plan, [&] {
+    const kiln_product given = read(product, "product");
+    const std::vector<View> inputs = to_terms(get<Device>(device, "device"), b, given.terms);
+    const View output = to_view(get<Device>(device, "device"), c, "c");
+    Matmul problem{.dtype = to_dtype(given.dtype),
+                   .alpha = alpha,
+                   .beta = beta,
+                   .scalars = to_enum(static_cast<std::int64_t>(given.scalars),
+                                      Matmul::Scalars::alpha_and_beta, "scalars")};
+    if (given.factors == nullptr) {
+      problem.a = to_operators(given.a, given.terms, Matmul::max_terms);
+    } else {
+      problem.krons = to_krons(given);
+    }
+    const std::size_t alignment = problem.expect(inputs, output);
+    kiln_plan_options chosen{.struct_size = sizeof chosen};
+    if (options != nullptr) chosen = read(options, "options");
+    if (chosen.alignment == 0) chosen.alignment = alignment;
+    return make_plan(device, problem, &chosen);
+  });
+}
+
+KILN_API kiln_status kiln_bind_product(const kiln_plan* plan, size_t terms, const kiln_view* b,
+                                       const kiln_view* c, size_t scalar_count,
+                                       const double* scalars, kiln_launch** launch) {
+  return create(__func__, launch, [&] {
+    const auto& planned = get<Plan>(plan, "plan");
+    const auto& kernels = kernels_of<MatmulPlan>(planned);
+    if (scalar_count > 0) not_null(scalars, "scalars");
+    const std::vector<View> inputs = to_terms(planned.device, b, terms);
+    return kernels.bind(inputs, to_view(planned.device, c, "c"), {scalars, scalar_count});
   });
 }
 

@@ -15,6 +15,8 @@
 
 namespace kiln {
 
+class Program;
+
 /// What kernels are chosen for, beyond the problem. The defaults are for `generate`.
 struct Setting {
   /// If not, a size that the user left open is `any_value` among the features.
@@ -32,9 +34,16 @@ class Operation {
 
   virtual DType dtype() const = 0;
   virtual Signature signature() const = 0;
+  /// Other views of the same entries, if the signature takes those that were given only so.
+  virtual std::optional<std::vector<View>> arrange(std::span<const View> /*operands*/) const {
+    return std::nullopt;
+  }
   /// Rejects what a signature cannot express. The operands fit the signature.
   virtual void check(std::span<const View> /*operands*/,
                      std::span<const double> /*scalars*/) const {}
+  /// Adds a program's kernels to a launch. By default they take the checked operands as they are.
+  virtual void bind(const Program& program, std::span<const View> operands,
+                    detail::LaunchState& launch, std::span<const double> scalars) const;
 
   /// What generators are given.
   virtual Problem problem(const Setting& setting) const = 0;

@@ -39,6 +39,8 @@ class Call {
       : plan_(std::move(plan)), scalars_(scalars.begin(), scalars.end()) {}
 
   std::shared_ptr<detail::LaunchState> bind(std::span<const View> views) {
+    const std::optional<std::vector<View>> arranged = plan_->operation->arrange(views);
+    if (arranged) views = *arranged;
     const Signature::Extent extent = check(views);
     sizes_ = extent.sizes;
     uses_chosen_ =
@@ -52,7 +54,8 @@ class Call {
     if (!scalars_.empty() && arguments.size() == operands + scalars_.size())
       return with_scalars(arguments.subspan(operands))(arguments.first(operands));
 
-    const std::vector<View> views = plan_->signature.views_of(arguments);
+    std::vector<View> views = plan_->signature.views_of(arguments);
+    if (auto arranged = plan_->operation->arrange(views)) views = std::move(*arranged);
     const Signature::Extent extent = check(views);
     for (std::size_t i = 0; i < sizes_.size(); ++i) {
       if (extent.sizes[i] == sizes_[i]) continue;
@@ -96,12 +99,15 @@ class Call {
     auto launch = std::make_shared<detail::LaunchState>(state_of(plan_->device));
     if (!extent.writes_anything) return launch;
     const auto& [chosen, fallback, explanation] = plan_->kernels;
+    const auto add = [&](const Program& program, std::span<const View> part) {
+      plan_->operation->bind(program, part, *launch, scalars_);
+    };
     if (uses_chosen_ && left_over() > 0) {
       const std::int64_t bulk = sizes_[0] - left_over();
-      chosen.bind(plan_->signature.slice(views, 0, bulk), *launch, scalars_);
-      fallback.value().bind(plan_->signature.slice(views, bulk, left_over()), *launch, scalars_);
+      add(chosen, plan_->signature.slice(views, 0, bulk));
+      add(fallback.value(), plan_->signature.slice(views, bulk, left_over()));
     } else {
-      (uses_chosen_ ? chosen : fallback.value()).bind(views, *launch, scalars_);
+      add(uses_chosen_ ? chosen : fallback.value(), views);
     }
     return launch;
   }
@@ -113,6 +119,11 @@ class Call {
 };
 
 }  // namespace
+
+void Operation::bind(const Program& program, std::span<const View> operands,
+                     detail::LaunchState& launch, std::span<const double> scalars) const {
+  program.bind(operands, launch, scalars);
+}
 
 std::shared_ptr<const PlanState> make_plan(const Device& device,
                                            std::unique_ptr<const Operation> operation,

@@ -31,16 +31,34 @@ View::View(Builder& builder, const std::string& name, Scalar scalar, Layout layo
     index_ = builder.pointer_parameter(name + "_index", Scalar::u32);
     size_ = builder.parameter(name + "_size", Scalar::u32);
   }
-  if (layout.kind != Kind::interleaved)
+  if (layout.kind == Kind::interleaved) {
+    step_ = 1;
+  } else {
     outer_stride_ = builder.parameter(name + "_step", Scalar::i64);
+  }
   for (std::size_t axis = 0; axis < shape_.size() && layout.kind != Kind::packed; ++axis)
     strides_.push_back(builder.parameter(name + "_stride" + std::to_string(axis), Scalar::i64));
 }
 
+void View::add_axes(const std::string& name, const std::vector<Value>& lengths) {
+  lengths_ = lengths;
+  for (std::size_t axis = 0; axis < lengths.size(); ++axis)
+    further_strides_.push_back(k_->parameter(name + "_batch" + std::to_string(axis), Scalar::i64));
+}
+
 View View::from(const Value& element) const {
   View moved = *this;
-  if (!outer_stride_) {
-    moved.first_ = first_ + element;
+  if (!lengths_.empty()) {
+    moved.lengths_.clear();
+    Value rest = element / lengths_[0];
+    moved = moved.from(element - rest * lengths_[0]);
+    for (std::size_t axis = 1; axis <= lengths_.size(); ++axis) {
+      const Value index = axis < lengths_.size() ? rest % lengths_[axis] : rest;
+      moved.first_ = stepped(moved.first_, {index}, further_strides_[axis - 1]);
+      if (axis < lengths_.size()) rest = rest / lengths_[axis];
+    }
+  } else if (step_) {
+    moved.first_ = first_.advanced(element, *step_);
   } else if (index_) {
     moved.index_ = stepped(*index_, {element}, *outer_stride_);
   } else if (layout_.kind == Kind::blocked) {
@@ -59,6 +77,13 @@ View View::from_slice(const Value& slice) const {
   moved.first_ = layout_.kind == Kind::packed ? first_.advanced(slice, entries)
                                               : stepped(first_, {slice}, strides_[0]);
   return moved;
+}
+
+Pointer View::of(const Index& element, const Value& point) const {
+  if (!lengths_.empty()) return from(element.varying + element.fixed)[point];
+  const Pointer row = (*this)[point];
+  if (!step_) return stepped(row, element, outer_stride_.value());
+  return row.advanced(element.varying, *step_).advanced(element.fixed, *step_);
 }
 
 Place View::at(const Index& component, const Index& point) const {
@@ -82,7 +107,14 @@ Place View::at(const Index& component, const Index& point) const {
 View select(const Value& condition, const View& if_true, const View& if_false) {
   View chosen = if_true;
   chosen.first_ = Pointer(select(condition, if_true.first_.address(), if_false.first_.address()));
-  chosen.strides_.back() = select(condition, if_true.strides_.back(), if_false.strides_.back());
+  const auto choose = [&](Value& mine, const Value& other) {
+    mine = select(condition, mine, other);
+  };
+  if (!chosen.strides_.empty()) choose(chosen.strides_.back(), if_false.strides_.back());
+  if (chosen.outer_stride_) choose(*chosen.outer_stride_, if_false.outer_stride_.value());
+  if (chosen.step_ != if_false.step_) chosen.step_.reset();
+  for (std::size_t axis = 0; axis < chosen.further_strides_.size(); ++axis)
+    choose(chosen.further_strides_[axis], if_false.further_strides_[axis]);
   return chosen;
 }
 

@@ -39,7 +39,15 @@ class View {
   const Layout& layout() const { return layout_; }
   int points() const { return shape_.empty() ? 1 : static_cast<int>(shape_.back()); }
 
-  /// The same array from a further element on. A blocked one can be moved only once.
+  /// Of a packed array with no components: that each element starts where the last one ends.
+  void assume_no_gaps() { step_ = points(); }
+  bool has_no_gaps() const { return step_ == points() && layout_.kind == Layout::Kind::packed; }
+  /// Lets the elements run on through a further axis for each of `lengths`, which are those of the
+  /// axes before it. Declares a parameter for each new axis's stride.
+  void add_axes(const std::string& name, const std::vector<Value>& lengths);
+
+  /// The same array from a further element on. One in blocks, or with further axes, can be moved
+  /// only once.
   View from(const Value& element) const;
   /// The same array from a further place along its first axis of components on.
   View from_slice(const Value& slice) const;
@@ -48,6 +56,8 @@ class View {
   /// A point of the first component.
   Pointer operator[](int point) const { return at({}, {.fixed = point}).at; }
   Pointer operator[](const Value& point) const { return at({}, {point}).at; }
+  /// The same, of a further element.
+  Pointer of(const Index& element, const Value& point) const;
 
   /// One of two views of the same layout, and with no components.
   friend View select(const Value& condition, const View& if_true, const View& if_false);
@@ -61,6 +71,9 @@ class View {
   Value size_ = 0;                     // Of the vector that the index points into.
   std::optional<Value> outer_stride_;  // Of an element, a block or a row of the index.
   std::vector<Value> strides_;         // Of `shape_`'s axes, unless they are packed.
+  std::optional<int> step_;            // In place of the outer stride, if it is compiled in.
+  std::vector<Value> lengths_;
+  std::vector<Value> further_strides_;
 };
 
 /// What a `View` in this layout takes as parameters.

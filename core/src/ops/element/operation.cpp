@@ -1,5 +1,5 @@
 // The declaration of an element function's work, and its public plan.
-#include "plans/operation.hpp"
+#include "ops/element/operation.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -189,6 +189,10 @@ Families element::families() {
   Families all;
   all.emplace("element", generator());
   return all;
+}
+
+std::unique_ptr<Operation> element::make_operation(const PerElement& work) {
+  return std::make_unique<ElementOperation>(work);
 }
 
 std::int64_t flops_of(const PerElement& work) { return flops_in(task_of(work).graph); }

@@ -109,4 +109,26 @@ std::vector<Group> cluster(const Product& product, int size, const GroupCost& co
   return groups;
 }
 
+std::vector<Group> cluster_runs(const Product& product, int run, int size, const GroupCost& cost) {
+  const auto rows_of = [&](int number) {
+    std::vector<int> rows(std::min(run, product.rows() - number * run));
+    std::iota(rows.begin(), rows.end(), number * run);
+    return rows;
+  };
+  Product runs;  // Only its pattern.
+  runs.term_columns = product.term_columns;
+  for (int number = 0; number * run < product.rows(); ++number) {
+    std::ranges::copy(product.columns_used_by(rows_of(number)),
+                      std::back_inserter(runs.entry_columns));
+    runs.row_starts.push_back(static_cast<std::int32_t>(runs.entry_columns.size()));
+  }
+  std::vector<Group> groups = cluster(runs, size / run, cost);
+  for (Group& group : groups) {
+    std::ranges::sort(group.rows);
+    for (const int number : std::exchange(group.rows, {}))
+      std::ranges::copy(rows_of(number), std::back_inserter(group.rows));
+  }
+  return groups;
+}
+
 }  // namespace kiln::matmul

@@ -19,5 +19,7 @@ using GroupCost = std::function<double(int columns)>;
 /// Puts every row into one group of `size`, greedily keeping the unions small. With a `cost`, a
 /// group ends early where that makes it cheaper for each of its rows.
 std::vector<Group> cluster(const Product& product, int size, const GroupCost& cost = {});
+/// The same, but keeps each `run` of consecutive rows together. A group's rows ascend.
+std::vector<Group> cluster_runs(const Product& product, int run, int size, const GroupCost& cost);
 
 }  // namespace kiln::matmul

@@ -15,6 +15,8 @@ std::unique_ptr<Generator> stream_b();
 std::unique_ptr<Generator> split_rows(Route route);
 std::unique_ptr<Generator> split_k();
 std::unique_ptr<Generator> looped(Route route);
+std::unique_ptr<Generator> slab_unrolled();
+std::unique_ptr<Generator> slab_gather();
 std::unique_ptr<Generator> panel_async();
 
 }  // namespace kiln::matmul

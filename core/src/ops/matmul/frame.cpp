@@ -1,37 +1,74 @@
 #include "ops/matmul/frame.hpp"
 
+#include <functional>
+#include <numeric>
+
 #include "codegen/print.hpp"
 #include "fail.hpp"
 #include "numeric.hpp"
+#include "tiles/slab.hpp"
 
 namespace kiln::matmul {
 namespace {
 
-View declare(Builder& builder, const Product& product, const std::string& name, int rows) {
-  return {builder, name, scalar_of(product.dtype), {Layout::Kind::interleaved}, {rows}};
+std::vector<Value> declare_lengths(Builder& builder, const Product& product) {
+  return tiles::map(product.layout.batch_axes, [&](std::size_t axis) {
+    return builder.parameter("length" + std::to_string(axis), Scalar::u32);
+  });
 }
 
-std::vector<View> declare_terms(Builder& builder, const Product& product) {
+View declare(Builder& builder, const Product& product, const std::vector<Value>& lengths,
+             const std::string& name, Kind kind, int rows) {
+  View view(builder, name, scalar_of(product.dtype), layout_of(kind), {rows});
+  if (kind == Kind::packed) view.assume_no_gaps();
+  view.add_axes(name, lengths);
+  return view;
+}
+
+std::vector<View> declare_terms(Builder& builder, const Product& product,
+                                const std::vector<Value>& lengths) {
   std::vector<View> terms;
   terms.reserve(product.term_columns.size());
-  for (const int rows : product.term_columns)
-    terms.push_back(declare(builder, product, "b" + std::to_string(terms.size()), rows));
+  for (const int rows : product.term_columns) {
+    terms.push_back(declare(builder, product, lengths, "b" + std::to_string(terms.size()),
+                            product.layout.b, rows));
+  }
   return terms;
+}
+
+void append_view(std::vector<Argument>& arguments, const Array& array, Kind kind) {
+  const std::size_t last = array.strides.size() - 1;
+  arguments.push_back(Argument::of(array.memory));
+  if (kind != Kind::interleaved) arguments.push_back(Argument::of(array.strides[0]));
+  if (!is_transposed(kind))
+    arguments.push_back(Argument::of(last == 1 ? array.ld : array.strides[last]));
+  for (std::size_t axis = 1; axis < last; ++axis)
+    arguments.push_back(Argument::of(array.strides[axis]));
 }
 
 }  // namespace
 
 Frame::Frame(Builder& builder, const Product& product)
-    : product_(&product),
+    : k_(&builder),
+      product_(&product),
       n_(builder.parameter("n", Scalar::u32)),
-      b_(declare_terms(builder, product)),
-      c_(declare(builder, product, "c", product.rows())) {}
+      lengths_(declare_lengths(builder, product)),
+      b_(declare_terms(builder, product, lengths_)),
+      c_(declare(builder, product, lengths_, "c", product.layout.c, product.rows())),
+      alpha_(product.scalars > 0 ? builder.parameter("alpha", scalar_of(product.dtype))
+                                 : product.alpha),
+      beta_(product.scalars > 1 ? builder.parameter("beta", scalar_of(product.dtype))
+                                : product.beta) {}
 
 Frame Frame::at(const Value& column) const {
   Frame moved = *this;
   for (View& b : moved.b_) b = b.from(column);
   moved.c_ = c_.from(column);
   return moved;
+}
+
+Value Frame::run_from(const Value& column) const {
+  return lengths_.empty() ? n_ - column : lengths_[0] - column % lengths_[0];
 }
 
 Pointer Frame::b(int column) const {
@@ -45,29 +82,76 @@ View Frame::b_of_term(const Value& term) const {
   return chosen;
 }
 
+Value Frame::needs_c() const {
+  return product_->scalars > 1 ? not_equal(beta_, 0) : Value(reads_c());
+}
+
+Value Frame::load_c(const Pointer& at, int lanes) const {
+  if (product_->scalars < 2) return at.load(lanes);
+  return load_c(std::vector<Place>{{at}}, lanes).front();
+}
+
+Tile Frame::load_c(std::vector<Place> places, int lanes, Cache cache) const {
+  if (product_->scalars > 1) {
+    for (Place& place : places) place.exists = needs_c() & place.exists;
+  }
+  return tiles::load(*k_, places, lanes, cache);
+}
+
 Value Frame::times_beta(const Value& old_c) const {
-  return product_->beta == 1 ? old_c : old_c * product_->beta;
+  return product_->beta == 1 ? old_c : old_c * beta_;
 }
 
 Value Frame::result(const Value& sum, const std::optional<Value>& old_c) const {
-  if (product_->alpha != 1) {
-    return old_c ? fma(sum, product_->alpha, times_beta(*old_c)) : sum * product_->alpha;
+  if (product_->scalars > 0) {
+    const Value scaled = select(equal(alpha_, 0), 0, sum * alpha_);  // The sum may be a NaN.
+    return old_c ? fma(*old_c, beta_, scaled) : scaled;
   }
-  return old_c ? fma(*old_c, product_->beta, sum) : sum;
+  if (product_->alpha != 1) return old_c ? fma(sum, alpha_, times_beta(*old_c)) : sum * alpha_;
+  return old_c ? fma(*old_c, beta_, sum) : sum;
 }
 
-std::vector<Argument> frame_arguments(const Operands& operands) {
-  std::vector<Argument> arguments{
-      Argument::of(static_cast<std::uint32_t>(operands.arrays.back().columns))};
+Parameters frame_layout(const Product& product) {
+  return {{"element_bytes", product.element_bytes()},
+          {"b_layout", static_cast<int>(product.layout.b)},
+          {"c_layout", static_cast<int>(product.layout.c)}};
+}
+
+std::int64_t columns_of(const Operands& operands) {
+  const Axes& shape = operands.arrays.back().shape;
+  return std::reduce(shape.begin(), shape.end() - 1, std::int64_t{1}, std::multiplies());
+}
+
+std::vector<Argument> frame_arguments(const Parameters& layout, const Operands& operands) {
+  const Array& c = operands.arrays.back();
+  std::vector<Argument> arguments{Argument::of(static_cast<std::uint32_t>(columns_of(operands)))};
+  for (std::size_t axis = 0; axis + 2 < c.shape.size(); ++axis)
+    arguments.push_back(Argument::of(static_cast<std::uint32_t>(c.shape[axis])));
   for (const Array& array : operands.arrays) {
-    arguments.push_back(Argument::of(array.memory));
-    arguments.push_back(Argument::of(array.ld));
+    append_view(arguments, array,
+                static_cast<Kind>(layout.at(&array == &c ? "c_layout" : "b_layout")));
+  }
+  for (const double scalar : operands.scalars) {
+    arguments.push_back(layout.at("element_bytes") == 8 ? Argument::of(scalar)
+                                                        : Argument::of(static_cast<float>(scalar)));
   }
   for (const Memory table : operands.tables) arguments.push_back(Argument::of(table));
   return arguments;
 }
 
 int read_columns(ParameterReader& reader) { return reader.power_of_two("columns", 1, 16); }
+
+int read_copy_lanes(ParameterReader& reader, const Product& product) {
+  const bool is_packed = product.layout.b == Kind::packed || product.layout.c == Kind::packed;
+  return reader.flag("aligned", true) && is_packed
+             ? tiles::Slab::widest_bytes / product.element_bytes()
+             : 1;
+}
+
+void check_columns(const Product& product, int columns) {
+  if (columns > 1 && !product.is_interleaved())
+    refuse("it moves {} columns at once, but they do not lie side by side", columns);
+}
 
 Candidate make_candidate(const Builder& builder, const Product& product, const Target& target,
                          int columns, int block_columns) {
@@ -76,13 +160,15 @@ Candidate make_candidate(const Builder& builder, const Product& product, const T
     refuse("it moves {} bytes at once, and the limit is {}", access_bytes, target.max_vector_bytes);
   }
   codegen::Source source = codegen::print(builder.kernel(), target);
+  Parameters layout = frame_layout(product);
+  layout.insert({{"threads", builder.threads()},
+                 {"block_columns", block_columns},
+                 {"shared_bytes", source.dynamic_shared_bytes}});
   return {.source = std::move(source.text),
           .entries = {builder.kernel().name},
           .alignment = access_bytes,
           .column_multiple = columns,
-          .layout = {{"threads", builder.threads()},
-                     {"block_columns", block_columns},
-                     {"shared_bytes", source.dynamic_shared_bytes}}};
+          .layout = std::move(layout)};
 }
 
 Target with_route(Target target, Route route) {
@@ -92,10 +178,19 @@ Target with_route(Target target, Route route) {
 
 Binding TiledGenerator::bind(const Target& target, const Parameters& layout,
                              const Operands& operands) const {
-  const std::int64_t tiles = ceil_div(operands.arrays.back().columns, layout.at("block_columns"));
+  const std::int64_t tiles = ceil_div(columns_of(operands), layout.at("block_columns"));
   const std::int64_t passes = layout.contains("passes") ? layout.at("passes") : 1;
   return {.calls = {{.config = launch_config(target, layout, tiles * passes),
-                     .arguments = frame_arguments(operands)}}};
+                     .arguments = frame_arguments(layout, operands)}}};
+}
+
+Binding bind_persistent(const Target& target, const Parameters& layout, const Operands& operands) {
+  const std::int64_t tiles = ceil_div(columns_of(operands), layout.at("block_columns"));
+  const std::int64_t blocks = std::min(tiles, target.processors * layout.at("residents"));
+  KernelCall call{.config = launch_config(target, layout, blocks),
+                  .arguments = frame_arguments(layout, operands)};
+  call.arguments.push_back({Argument::Kind::workspace});
+  return {{std::move(call)}, sizeof(std::uint32_t)};
 }
 
 }  // namespace kiln::matmul

@@ -24,41 +24,65 @@ using tiles::Place;
 using tiles::Tile;
 using tiles::View;
 
-/// Declares the parameters `n`, each term's B and then C. Their columns are a view's elements, and
-/// their rows its points.
+/// Declares the parameters `n`, the batch's lengths, each term's B, C, and the factors that come at
+/// bind. The arrays' columns are a view's elements, and their rows its points.
 class Frame {
  public:
   Frame(Builder& builder, const Product& product);
 
+  /// The columns of all the batch.
   const Value& n() const { return n_; }
   /// The same arrays, from `column` on.
   Frame at(const Value& column) const;
+  /// How many columns there are from this one to the end of its matrix.
+  Value run_from(const Value& column) const;
 
   /// The row of B that a column of A multiplies.
   Pointer b(int column) const;
+  const View& b_term(int term) const { return b_[term]; }
   /// The B of a term that is known only at run time.
   View b_of_term(const Value& term) const;
   const View& c() const { return c_; }
 
+  /// Whether the kernel may read C, and whether this launch does.
   bool reads_c() const { return product_->beta != 0; }
+  Value needs_c() const;
+  /// These give 0, and read nothing, if the launch does not need C.
+  Value load_c(const Pointer& at, int lanes = 1) const;
+  Tile load_c(std::vector<Place> places, int lanes, Cache cache = Cache::normal) const;
+
   /// Whether a sum can start from `beta * C`, and so need not read C when it ends.
-  bool can_start_from_c() const { return reads_c() && product_->alpha == 1; }
+  bool can_start_from_c() const {
+    return reads_c() && product_->alpha == 1 && product_->scalars == 0;
+  }
   Value times_beta(const Value& old_c) const;
   /// `alpha * sum + beta * old_c`.
   Value result(const Value& sum, const std::optional<Value>& old_c) const;
 
  private:
+  Builder* k_;
   const Product* product_;
   Value n_;
+  std::vector<Value> lengths_;  // Of all axes that the columns run through but the slowest.
   std::vector<View> b_;
   View c_;
+  Value alpha_;
+  Value beta_;
 };
 
+/// What `frame_arguments` needs in a candidate's layout.
+Parameters frame_layout(const Product& product);
 /// The arguments for a frame's parameters, then the tables.
-std::vector<Argument> frame_arguments(const Operands& operands);
+std::vector<Argument> frame_arguments(const Parameters& layout, const Operands& operands);
+/// A frame's `n`.
+std::int64_t columns_of(const Operands& operands);
 
 /// The parameter `columns`: how many neighbouring columns a thread moves in one access.
 int read_columns(ParameterReader& reader);
+/// Refuses more than one, unless they lie side by side.
+void check_columns(const Product& product, int columns);
+/// From the parameter `aligned`: how many values of a packed operand a thread copies at once.
+int read_copy_lanes(ParameterReader& reader, const Product& product);
 
 /// Prints a kernel whose threads access `columns` at once, and whose blocks cover `block_columns`.
 Candidate make_candidate(const Builder& builder, const Product& product, const Target& target,
@@ -73,5 +97,9 @@ class TiledGenerator : public Generator {
   Binding bind(const Target& target, const Parameters& layout,
                const Operands& operands) const final;
 };
+
+/// For a kernel with `residents` blocks on each multiprocessor, which draw tiles from a counter
+/// that follows the tables among its parameters.
+Binding bind_persistent(const Target& target, const Parameters& layout, const Operands& operands);
 
 }  // namespace kiln::matmul

@@ -100,16 +100,20 @@ class LoopedKernel {
     std::vector<double> values = tables_.entry_values;
     if (tables_.slab_rows > 0)
       values.resize(values.size() + staged_values());  // For the last slab.
-    uploads_.push_back(product_.dtype == DType::f64
-                           ? bytes_of<double>(values)
-                           : bytes_of<float>(std::vector<float>(values.begin(), values.end())));
+    uploads_.push_back(product_.table_of(values));
     return k_.pointer_parameter("entry_values", element());
   }
 
-  Pointer b_row(const Value& source) const {
-    if (product_.terms() == 1) return frame_.b_of_term(0)[source];
+  /// The place in a row of B for each of the thread's vectors.
+  std::vector<Pointer> b_row(const Value& source) const {
     constexpr int shift = LoopedTables::term_shift;
-    return frame_.b_of_term(source >> shift)[source & ((1 << shift) - 1)];
+    const bool is_sum = product_.terms() > 1;
+    const View b = is_sum ? frame_.b_of_term(source >> shift) : frame_.b_term(0);
+    const Value row = is_sum ? source & ((1 << shift) - 1) : source;
+    std::vector<Pointer> places;
+    places.reserve(columns_.size());
+    for (const Value& column : columns_) places.push_back(b.of({column}, row));
+    return places;
   }
 
   void stage(const Value& slab, const Value& first_entry) {
@@ -117,10 +121,10 @@ class LoopedKernel {
     const Pointer rows = tile_->advanced(team_, shape_.tile_columns());
     k_.stage("Load the slab's rows of B, and its coefficients, into shared memory.");
     for (int row = 0; row < tables_.slab_rows; row += shape_.layout.teams) {
-      const Pointer from = b_row(read(sources + row));
+      const std::vector<Pointer> from = b_row(read(sources + row));
       for (int v = 0; v < shape_.vectors; ++v) {
-        k_.copy_async(rows + (row * shape_.tile_columns() + v * vector_stride()),
-                      from + columns_[v], shape_.columns);
+        k_.copy_async(rows + (row * shape_.tile_columns() + v * vector_stride()), from[v],
+                      shape_.columns);
       }
     }
 
@@ -154,11 +158,12 @@ class LoopedKernel {
 
   /// One access for each of the thread's vectors, from an entry's row of B.
   std::vector<Value> load_b(const Value& entry_row) const {
-    const Pointer row =
-        tile_ ? tile_->advanced(entry_row, shape_.tile_columns()) : b_row(entry_row);
+    const std::vector<Pointer> direct = tile_ ? std::vector<Pointer>() : b_row(entry_row);
     std::vector<Value> b;
     for (int v = 0; v < shape_.vectors; ++v) {
-      const Pointer from = tile_ ? row + v * vector_stride() : row + columns_[v];
+      const Pointer from =
+          tile_ ? tile_->advanced(entry_row, shape_.tile_columns()) + v * vector_stride()
+                : direct[v];
       b.push_back(from.load(shape_.columns, Cache::read_only));
     }
     return b;
@@ -188,10 +193,10 @@ class LoopedKernel {
       const Value row = read(c_rows + i);
       for (int v = 0; v < shape_.vectors; ++v) {
         places.push_back(
-            {frame_.c()[row] + columns_[v], active_[v] & not_equal(row, LoopedTables::no_row)});
+            {frame_.c().of({columns_[v]}, row), active_[v] & not_equal(row, LoopedTables::no_row)});
       }
     }
-    const Tile old_c = frame_.reads_c() ? tiles::load(k_, places, shape_.columns) : Tile();
+    const Tile old_c = frame_.reads_c() ? frame_.load_c(places, shape_.columns) : Tile();
     tiles::store(k_, places, tiles::map(places.size(), [&](std::size_t i) {
                    return frame_.result(sums_[i],
                                         old_c.empty() ? std::nullopt : std::optional(old_c[i]));
@@ -241,6 +246,7 @@ class Looped final : public TiledGenerator {
     reader.finish();
 
     const Product product = to_product(problem);
+    check_columns(product, shape.columns);
     LoopedLayout& layout = shape.layout;
     const int panels = ceil_div(product.rows(), layout.panel_rows);
     layout.teams = ceil_div(panels, ceil_div(panels, layout.teams));  // Passes of equal size.

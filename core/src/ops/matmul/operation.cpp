@@ -8,6 +8,7 @@
 
 #include "fail.hpp"
 #include "numeric.hpp"
+#include "ops/matmul/factored.hpp"
 #include "ops/matmul/families.hpp"
 #include "ops/matmul/problem.hpp"
 #include "ops/matmul/scratch.hpp"
@@ -23,42 +24,19 @@ std::string operator_key(const Matmul& matmul) {
   for (const Operator& a : matmul.a) {
     const std::array<std::int64_t, 3> shape{a.rows(), a.columns(), std::ssize(a.entries())};
     crc.process_bytes(shape.data(), sizeof shape);
-    if (matmul.alpha != 0) crc.process_bytes(a.entries().data(), a.entries().size_bytes());
+    if (matmul.alpha != 0 || matmul.scalars != Matmul::Scalars::none)
+      crc.process_bytes(a.entries().data(), a.entries().size_bytes());
   }
   return fmt::format("{:016x}", crc.checksum());
 }
 
-class MatmulOperation final : public Operation {
+class MatmulOperation final : public matmul::ProductOperation {
  public:
   explicit MatmulOperation(const Matmul& matmul)
-      : given_(&matmul), product_(make_product(matmul)), columns_(matmul.columns) {}
-
-  DType dtype() const override { return product_.dtype; }
-
-  Signature signature() const override {
-    const int terms = product_.terms();
-    Signature all{.usage = terms == 1
-                               ? "the product takes B and then C"
-                               : fmt::format("the product takes {} B matrices and then C", terms),
-                  .operands = {},
-                  .sizes = {n()}};
-    for (int term = 0; term < terms; ++term) {
-      all.operands.push_back({terms == 1 ? "B" : fmt::format("B{}", term + 1),
-                              dtype(),
-                              {free_size(0), product_.term_columns[term]},
-                              Operand::Form::matrix});
-    }
-    all.operands.push_back({.name = "C",
-                            .dtype = dtype(),
-                            .shape = {free_size(0), product_.rows()},
-                            .form = Operand::Form::matrix,
-                            .is_written = true});
-    return all;
-  }
-
-  FreeSize n() const {
-    return {.name = "n", .operand = product_.term_columns.size(), .max = Matmul::max_columns};
-  }
+      : ProductOperation(matmul),
+        given_(&matmul),
+        product_(make_product(matmul)),
+        columns_(matmul.columns) {}
 
   Problem problem(const Setting& /*setting*/) const override { return to_problem(product_); }
 
@@ -72,13 +50,16 @@ class MatmulOperation final : public Operation {
   Variant last_resort() const override { return {"looped"}; }
 
   TuningKey key(const Setting& setting) const override {
-    const double beta = given_->beta;
+    const double beta = product_.scalars > 1 ? product_.beta : given_->beta;
     const auto tuned = static_cast<std::uint64_t>(tuning_columns(setting));
-    return {{"operator", operator_key(*given_)},
-            {"dtype", std::string(name_of(dtype()))},
-            {"beta", beta == 0 || beta == 1 ? fmt::format("{}", std::abs(beta)) : "other"},
-            {"alignment", std::to_string(setting.alignment)},
-            {"columns", std::to_string(std::bit_ceil(tuned))}};
+    TuningKey key{{"operator", operator_key(*given_)},
+                  {"dtype", std::string(name_of(dtype()))},
+                  {"beta", beta == 0 || beta == 1 ? fmt::format("{}", std::abs(beta)) : "other"},
+                  {"alignment", std::to_string(setting.alignment)},
+                  {"columns", std::to_string(std::bit_ceil(tuned))}};
+    if (const auto [b, c, batch_axes] = layout(); layout() != ProductLayout())
+      key["layout"] = fmt::format("{} {} {}", name_of(b), name_of(c), batch_axes);
+    return key;
   }
 
   Scratch scratch(const Device& device, const Setting& setting,
@@ -105,6 +86,11 @@ class MatmulOperation final : public Operation {
   std::int64_t columns_;
 };
 
+std::unique_ptr<Operation> operation_of(const Matmul& matmul) {
+  if (!matmul.krons.empty()) return matmul::factored_operation(matmul);
+  return std::make_unique<MatmulOperation>(matmul);
+}
+
 }  // namespace
 
 Families matmul::families() {
@@ -116,26 +102,26 @@ Families matmul::families() {
   all.emplace("split-k", split_k());
   all.emplace("looped", looped(Route::registers));
   all.emplace("looped-async", looped(Route::async));
+  all.emplace("slab-unrolled", slab_unrolled());
+  all.emplace("slab-gather", slab_gather());
   all.emplace("panel-async", panel_async());
   return all;
 }
 
 MatmulPlan Device::plan(const Matmul& matmul, const PlanOptions& options) const {
-  auto operation = std::make_unique<MatmulOperation>(matmul);
-  operation->n().check(matmul.columns);
-  return MatmulPlan(make_plan(*this, std::move(operation), options));
+  return MatmulPlan(make_plan(*this, operation_of(matmul), options));
 }
 
 std::vector<GeneratedKernel> generate(const Matmul& matmul, const GenerateOptions& options) {
-  return generate_kernels(MatmulOperation(matmul), options);
+  return generate_kernels(*operation_of(matmul), options);
 }
 
-Launch MatmulPlan::bind(std::span<const Matrix> b, const Matrix& c) const {
-  return bind_views(joined(b, c));
+Launch MatmulPlan::bind(std::span<const Matrix> b, const Matrix& c, Scalars scalars) const {
+  return bind_views(joined(b, c), scalars);
 }
 
-Launch MatmulPlan::bind(std::span<const View> b, const View& c) const {
-  return bind_views(joined(b, c));
+Launch MatmulPlan::bind(std::span<const View> b, const View& c, Scalars scalars) const {
+  return bind_views(joined(b, c), scalars);
 }
 
 }  // namespace kiln

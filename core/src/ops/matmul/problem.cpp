@@ -3,18 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "fail.hpp"
-#include "half.hpp"
+#include "ops/matmul/views.hpp"
 
 namespace kiln {
 namespace {
-
-double finite_in(DType dtype, double value, std::string_view what) {
-  if (!std::isfinite(rounded_to(dtype, value))) {
-    reject("{} is {}, but must be finite in {}", what, value, name_of(dtype));
-  }
-  return rounded_to(dtype, value);
-}
 
 bool folds_safely(const Matmul& matmul) {
   const auto stays_normal = [&](const Operator::Entry& entry) {
@@ -30,25 +22,18 @@ bool folds_safely(const Matmul& matmul) {
 }  // namespace
 
 matmul::Product make_product(const Matmul& matmul) {
-  if (matmul.a.empty() || matmul.a.size() > Matmul::max_terms) {
-    reject("a product has from 1 to {} operators, not {}", Matmul::max_terms, matmul.a.size());
-  }
-  if (matmul.dtype != DType::f64 && matmul.dtype != DType::f32) {
-    reject("a product is in f64 or f32, not {}", name_of(matmul.dtype));
-  }
-  const double alpha = finite_in(matmul.dtype, matmul.alpha, "alpha");
-  const bool fold = folds_safely(matmul);
+  using matmul::finite_in;
   matmul::Product product{.dtype = matmul.dtype,
-                          .alpha = fold ? 1 : alpha,
-                          .beta = finite_in(matmul.dtype, matmul.beta, "beta")};
+                          .layout = matmul.layout,
+                          .scalars = static_cast<std::int32_t>(matmul.scalars)};
+  const double alpha = product.scalars > 0 ? -1.5 : finite_in(matmul.dtype, matmul.alpha, "alpha");
+  const bool fold = product.scalars == 0 && folds_safely(matmul);
+  product.alpha = fold ? 1 : alpha;
+  product.beta = product.scalars > 1 ? 0.5 : finite_in(matmul.dtype, matmul.beta, "beta");
 
   const std::int64_t rows = matmul.a.front().rows();
   std::vector<std::span<const Operator::Entry>> unread;
   for (const Operator& a : matmul.a) {
-    if (a.rows() != rows) {
-      reject("the operators of a sum must have equally many rows, but have {} and {}", rows,
-             a.rows());
-    }
     product.term_columns.push_back(static_cast<std::int32_t>(a.columns()));
     unread.push_back(a.entries());
   }

@@ -6,7 +6,7 @@
 
 namespace kiln {
 
-/// Checks the description, rounds it to its type, and folds alpha into the operators.
+/// Rounds a checked description to its type, and folds alpha into the operators.
 matmul::Product make_product(const Matmul& matmul);
 
 /// The n at which B and C take about `bytes`. It is 256 past a multiple of 1,024, so that rows

@@ -47,6 +47,11 @@ std::int64_t Product::bytes_per_column() const {
   return element_bytes() * (std::ssize(used_columns()) + passes_over_c * rows());
 }
 
+Bytes Product::table_of(std::span<const double> values) const {
+  return dtype == DType::f64 ? bytes_of(values)
+                             : bytes_of<float>(std::vector<float>(values.begin(), values.end()));
+}
+
 Problem to_problem(const Product& product) { return {"matmul", wire::encode(product)}; }
 
 Product to_product(const Problem& problem) { return record_of<Product>(problem, "matmul"); }
@@ -62,6 +67,8 @@ Parameters features(const Product& product) {
       {"nonzeros", nonzeros},
       {"terms", product.terms()},
       {"reads_c", product.beta != 0 ? 1 : 0},
+      {"transposed", product.transposed()},
+      {"column_bytes", (product.rows() + product.columns()) * product.element_bytes()},
       {"density_percent", 100 * nonzeros / std::max<std::int64_t>(rows * columns, 1)},
       {"output_percent", 100 * rows / (rows + columns)},
       {"intensity", nonzeros * product.element_bytes() / product.bytes_per_column()},

@@ -150,6 +150,7 @@ class SplitK final : public TiledGenerator {
     const int batch = reader.get("batch", 16, 1, 4096);
     reader.finish();
     const Product product = to_product(problem);
+    refuse_transposed(product, target);
     return SplitKKernel(product, target, shape, batch).build();
   }
 };

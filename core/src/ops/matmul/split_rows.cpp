@@ -40,6 +40,7 @@ class SplitRows final : public TiledGenerator {
     reader.finish();
 
     const Product product = to_product(problem);
+    refuse_transposed(product, target);
     const std::vector<Group> groups = cluster(product, ceil_div(product.rows(), shape.parts));
     shape.parts = static_cast<int>(groups.size());
     const auto slots = staged ? common_columns(product, groups) : std::map<int, int>{};

@@ -38,6 +38,7 @@ class Stream final : public TiledGenerator {
     const Product product = to_product(problem);
     if (target.vector_registers > 0) read_for_cpu(shape, reader, product, target);
     reader.finish();
+    refuse_transposed(product, target);
 
     const std::vector<Group> groups =
         cluster(product, ceil_div(product.rows(), ceil_div(product.rows(), rows)));

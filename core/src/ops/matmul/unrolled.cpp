@@ -24,6 +24,11 @@ UnrolledShape::UnrolledShape(ParameterReader& reader, Teams teams)
       early_c(reader.get("early_c", 8, 0, 4096)),
       residents(reader.get("residents", 0, 0, 32)) {}
 
+void refuse_transposed(const Product& product, const Target& target) {
+  if (product.transposed() > 0 && target.subgroup_width > 0)
+    refuse("a column's entries lie side by side, so each thread would touch another line");
+}
+
 Lookahead::Lookahead(const std::vector<int>& order, int distance, Load load)
     : order_(order), distance_(distance), load_(std::move(load)) {
   for (std::size_t i = 0; i < order.size(); ++i) position_[order[i]] = i;
@@ -42,11 +47,13 @@ UnrolledKernel::UnrolledKernel(std::string name, const Product& product, const T
       target_(target),
       shape_(shape),
       builder_(std::move(name), shape.threads()),
-      frame_(builder_, product),
+      whole_(builder_, product),
+      frame_(whole_),
       part_(shape.passes() > 1 ? builder_.block_index() % shape.parts
                                : builder_.thread_index() / shape.lanes),
       offset_(builder_.thread_index() % shape.lanes * shape.columns),
       active_(0) {
+  check_columns(product, shape.columns);
   const int fmas_each = target.dialect.vector_arithmetic ? 1 : shape.columns;
   if (product.nonzeros() > max_unrolled_fmas / fmas_each) {
     refuse("it unrolls at most {} non-zeros, and the operator has {}",
@@ -89,22 +96,22 @@ Value UnrolledKernel::load_b(int column) const {
   return prefetching(frame_.b(column)).load(shape_.columns, Cache::read_only);
 }
 
-Value UnrolledKernel::load_c(int row) const { return frame_.c()[row].load(shape_.columns); }
+Value UnrolledKernel::load_c(int row) const { return frame_.load_c(c(row), shape_.columns); }
 
 void UnrolledKernel::store_c(int row, const Value& value) const {
-  if (shape_.streams_c) return frame_.c()[row].store(value, Cache::streaming);
-  prefetching(frame_.c()[row]).store(value);
+  if (shape_.streams_c) return c(row).store(value, Cache::streaming);
+  prefetching(c(row)).store(value);
 }
 
 void UnrolledKernel::stream_c(const Group& group, const Lookahead::Load& load_b) {
   builder_.stage("Compute each row of C in turn, with loads running ahead.");
   Lookahead b(group.columns, shape_.early_b, load_b);
-  Lookahead c(group.rows, shape_.early_c, [&](int row) { return load_c(row); });
+  Lookahead old_c(group.rows, shape_.early_c, [&](int row) { return load_c(row); });
   for (const int row : group.rows) {
-    if (frame_.reads_c() && shape_.early_c > 0) c(row);
+    if (frame_.reads_c() && shape_.early_c > 0) old_c(row);
     const std::optional<Value> sum =
         tiles::contract({}, product_.columns_of(row), product_.values_of(row), std::ref(b));
-    const auto old = frame_.reads_c() ? std::optional(c(row)) : std::nullopt;
+    const auto old = frame_.reads_c() ? std::optional(old_c(row)) : std::nullopt;
     store_c(row, frame_.result(sum ? *sum : zero(), old));
   }
 }
@@ -146,9 +153,9 @@ void UnrolledKernel::stream_b(const Group& group, const Lookahead::Load& load_b)
   }
 }
 
-Candidate UnrolledKernel::candidate() const {
-  Candidate candidate =
-      make_candidate(builder_, product_, target_, shape_.columns, shape_.tile_columns());
+Candidate UnrolledKernel::candidate(int widest) const {
+  Candidate candidate = make_candidate(builder_, product_, target_,
+                                       std::max(shape_.columns, widest), shape_.tile_columns());
   candidate.layout["passes"] = shape_.passes();
   if (target_.has_unaligned_vectors && !shape_.streams_c)
     candidate.alignment = product_.element_bytes();

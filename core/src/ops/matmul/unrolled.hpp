@@ -34,6 +34,9 @@ struct UnrolledShape {
   int tile_columns() const { return lanes * columns; }
 };
 
+/// For a family whose threads each read and write their own columns in global memory.
+void refuse_transposed(const Product& product, const Target& target);
+
 /// Loads rows in a known order, each once, a fixed distance ahead of their use.
 class Lookahead {
  public:
@@ -59,7 +62,9 @@ class UnrolledKernel {
                  const UnrolledShape& shape);
 
   Builder& builder() { return builder_; }
+  /// The arrays from the thread's own column on, and from their first.
   const Frame& frame() const { return frame_; }
+  const Frame& whole() const { return whole_; }
 
   /// Whether the thread's columns are within n. The others read the last columns of B in their
   /// place, so that they can keep to the barriers, and must not touch C.
@@ -68,6 +73,9 @@ class UnrolledKernel {
   void for_each_part(const std::function<void(int part)>& body);
   /// Shared memory for `rows` rows of the tile, at the thread's own columns.
   Pointer shared_rows(int rows);
+
+  /// From here on, the thread's column of C is this one in shared memory.
+  void keep_c_at(const Pointer& column) { staged_c_ = column; }
 
   Value zero();
   Value load_b(int column) const;
@@ -79,16 +87,20 @@ class UnrolledKernel {
   /// Takes the rows of B one after another, keeping a sum in registers until it is complete.
   void stream_b(const Group& group, const Lookahead::Load& load_b);
 
-  Candidate candidate() const;
+  /// For a kernel whose widest access has so many values, if that is more than its columns.
+  Candidate candidate(int widest = 1) const;
 
  private:
   Pointer prefetching(const Pointer& at) const;
+  Pointer c(int row) const { return staged_c_ ? *staged_c_ + row : frame_.c()[row]; }
 
   const Product& product_;
   const Target& target_;
   UnrolledShape shape_;
   Builder builder_;
+  Frame whole_;
   Frame frame_;
+  std::optional<Pointer> staged_c_;
   Value part_;
   Value offset_;  // Of the thread's columns in the tile.
   Value active_;

@@ -10,6 +10,7 @@ Accumulators::Accumulators(Builder& builder, const Product& product, const Layou
     : k_(builder),
       element_(scalar_of(product.dtype)),
       unit_columns_(unit_bytes / product.element_bytes()),
+      layout_(layout),
       geometry_(layout.geometry),
       tiling_(layout.tiling) {
   for (int value = 0; value < geometry_.core.d.values(); ++value) {
@@ -48,43 +49,49 @@ void Accumulators::multiply(int group, int panel, int strip, const Value& b, con
   }
 }
 
-std::vector<Place> Accumulators::places(const Output& output, int panel) const {
+Accumulators::Accesses Accumulators::accesses(const Output& output, int panel) const {
   const Value rows = (output.rows + panel * geometry_.panel_rows).load(units_.back().row + 1);
-  std::vector<Place> places;
-  for (const Unit& unit : units_) {
-    const Value row = rows.lane(unit.row);
-    const Pointer c = output.frame->c()[row] + output.column;
+  const int rows_at_once = layout_.pairs_rows ? 2 : 1;
+  Accesses all;
+  for (int unit = 0; unit < std::ssize(units_); unit += rows_at_once) {
+    const Value row = rows.lane(units_[unit].row);
     for (int strip = 0; strip < tiling_.strips; ++strip) {
       for (int i = 0; i < unit_columns_; i += output.columns) {
-        const int offset = (strip * geometry_.units + unit.place) * unit_columns_ + i;
-        places.push_back({c + offset, not_equal(row, Schedule::no_row) &
-                                          (output.column + offset < output.frame->n())});
+        const int offset = strip * geometry_.units * unit_columns_ +
+                           layout_.column_of(units_[unit].place, i, unit_columns_);
+        all.places.push_back(
+            {output.frame->c().of({output.column, offset}, row),
+             not_equal(row, Schedule::no_row) & (output.column + offset < output.frame->n())});
+        for (int lane = 0; lane < rows_at_once * output.columns; ++lane)
+          all.sums.push_back(index(panel, unit + lane / output.columns, strip) + i +
+                             lane % output.columns);
       }
     }
   }
-  return places;
+  return all;
 }
 
 void Accumulators::load_c(const Output& output) {
   for (int panel = 0; panel < tiling_.groups * tiling_.panels; ++panel) {
-    std::ranges::move(tiles::load(k_, places(output, panel), output.columns, output.hint),
+    const Accesses from = accesses(output, panel);
+    std::ranges::move(output.frame->load_c(from.places, from.lanes(), output.hint),
                       std::back_inserter(old_c_));
   }
 }
 
 void Accumulators::store(const Output& output) {
   for (int panel = 0; panel < tiling_.groups * tiling_.panels; ++panel) {
-    const std::vector<Place> to = places(output, panel);
-    const Tile results = tiles::map(to.size(), [&](std::size_t i) {
-      const std::size_t access = panel * to.size() + i;
-      const Value sum = pack(tiles::map(output.columns, [&](std::size_t lane) {
-        return sums_[access * output.columns + lane].get().to(element_);
+    const Accesses to = accesses(output, panel);
+    const Tile results = tiles::map(to.places.size(), [&](std::size_t i) {
+      const Value sum = pack(tiles::map(to.lanes(), [&](std::size_t lane) {
+        return sums_[to.sums[i * to.lanes() + lane]].get().to(element_);
       }));
+      const std::size_t access = panel * to.places.size() + i;
       return output.frame->result(sum,
                                   old_c_.empty() ? std::nullopt : std::optional(old_c_[access]));
     });
     const bool streams = output.hint == Cache::streaming;
-    tiles::store(k_, to, results, streams ? tiles::Write::streaming : tiles::Write::plain);
+    tiles::store(k_, to.places, results, streams ? tiles::Write::streaming : tiles::Write::plain);
   }
 }
 

@@ -45,12 +45,19 @@ class Accumulators {
   Unit unit_of(int value) const;
   /// Of the sum for a unit's first column. Panels count through all groups of the pass.
   int index(int panel, int unit, int strip) const;
-  /// A panel's accesses to C, in the order of its sums.
-  std::vector<Place> places(const Output& output, int panel) const;
+  /// A panel's accesses to C. Each is for equally many sums, which are listed in their order.
+  struct Accesses {
+    std::vector<Place> places;
+    std::vector<int> sums;
+
+    int lanes() const { return static_cast<int>(sums.size() / places.size()); }
+  };
+  Accesses accesses(const Output& output, int panel) const;
 
   Builder& k_;
   Scalar element_;
   int unit_columns_;
+  const Layout& layout_;
   const Geometry& geometry_;
   const Tiling& tiling_;
   std::vector<Unit> units_;

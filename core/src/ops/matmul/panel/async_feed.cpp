@@ -18,7 +18,7 @@ class AsyncFeed final : public Feed {
   bool is_aligned() const override { return is_aligned_; }
   Boxes cover(const Product& product) const override { return cover_with_boxes(product, 8); }
 
-  void amend(Wishes& wishes) const override {
+  void amend(Wishes& wishes, const Product& /*product*/) const override {
     wishes.producer_warps = warps_;
     wishes.in_lockstep = true;
   }
@@ -104,16 +104,80 @@ class AsyncFeed final : public Feed {
     k.when(is_first, [&] { ticket(step + 1).store(select(draws, drawn + k.block_count(), tile)); });
   }
 
+  void fill(const Slab& slab) const {
+    if (cargo_->layout.is_flat) {
+      copy_tile(slab);
+    } else if (cargo_->layout.pitch > 0) {
+      copy_columns(slab);
+    } else {
+      copy_rows(slab);
+    }
+    if (!slab.script) return;
+    tiles::load_block(cargo_->k, script(), *slab.script, cargo_->schedule.script_bytes,
+                      state_->producer, threads());
+  }
+
+  /// The values in one copy, given whether B's layout keeps a unit together.
+  int piece_values(bool is_together) const {
+    return is_aligned_ && is_together ? unit_bytes / cargo_->product.element_bytes() : 1;
+  }
+
+  /// `for (i = first; i < end; i += step) copy(i)`, with a few in each turn of the loop.
+  void in_batches(const Value& first, const Value& end, int step,
+                  const std::function<void(const tiles::Index&)>& copy) const {
+    constexpr int batch = 4;
+    Builder& k = cargo_->k;
+    k.repeat(first, end, batch * step, [&](const Value& i) {
+      for (int more = 0; more < batch * step; more += step)
+        k.when(more == 0 ? Value(true) : i + more < end, [&] { copy({i, more}); });
+    });
+  }
+
+  void copy_tile(const Slab& slab) const {
+    const int values = piece_values(true);
+    const Pointer from = cargo_->frame.b_term(0).of({slab.first_column}, 0);
+    const Pointer to = data().as(from.element());
+    in_batches(state_->producer * values, slab.columns * cargo_->layout.pitch, threads() * values,
+               [&](const tiles::Index& i) {
+                 cargo_->k.copy_async(to + i.varying + i.fixed, from + i.varying + i.fixed, values);
+               });
+  }
+
+  /// A warp's threads take neighbouring pieces of a column, and the warps share out the columns.
+  void copy_columns(const Slab& slab) const {
+    Builder& k = cargo_->k;
+    const Product& product = cargo_->product;
+    const Layout& layout = cargo_->layout;
+    const int warp_size = layout.geometry.warp_size;
+    const int values = piece_values(has_whole_units(product));
+    const int box_rows = layout.boxes.rows;
+    k.repeat(state_->producer % warp_size * values, slab.box_count * box_rows, warp_size * values,
+             [&](const Value& place) {
+               const Slab::Source source = slab.source_of(k, place / box_rows);
+               const Value row = source.row + place % box_rows;
+               const View b = cargo_->frame.b_of_term(source.term);
+               const Pointer to = data().as(scalar_of(product.dtype)) + place;
+               in_batches(
+                   state_->producer / warp_size,
+                   select(row < rows_of(source.term), slab.columns, 0), warps_,
+                   [&](const tiles::Index& column) {
+                     k.copy_async(
+                         to.advanced(column.varying, layout.pitch) + column.fixed * layout.pitch,
+                         b.of({slab.first_column + column.varying, column.fixed}, row), values);
+                   });
+             });
+  }
+
   /// A producer takes one piece of a box's width, and copies it from each row. What lies past n, or
   /// past B's last row, is not copied: the first only reaches sums that are not stored, and the
   /// second is never read.
-  void fill(const Slab& slab) const {
+  void copy_rows(const Slab& slab) const {
     Builder& k = cargo_->k;
     const Layout& layout = cargo_->layout;
     const int box_rows = layout.boxes.rows;
     const int strip_bytes = layout.geometry.strip_bytes();
-    const int piece_bytes = is_aligned_ ? unit_bytes : cargo_->product.element_bytes();
-    const int columns = piece_bytes / cargo_->product.element_bytes();
+    const int columns = piece_values(cargo_->product.layout.b == Kind::interleaved);
+    const int piece_bytes = columns * cargo_->product.element_bytes();
     const int pieces = cargo_->tile_columns() / columns;
 
     k.repeat(state_->producer, slab.box_count * pieces, threads(), [&](const Value& item) {
@@ -139,9 +203,6 @@ class AsyncFeed final : public Feed {
         k.repeat(0, rows, 1, [&](const Value& row) { copy(row, b[source.row + row]); });
       });
     });
-    if (!slab.script) return;
-    tiles::load_block(k, script(), *slab.script, cargo_->schedule.script_bytes, state_->producer,
-                      threads());
   }
 
   Value rows_of(const Value& term) const {

@@ -1,5 +1,7 @@
 #include "ops/matmul/panel/feed.hpp"
 
+#include <algorithm>
+
 namespace kiln::matmul::panel {
 
 Slab::Source Slab::source_of(Builder& builder, const Value& box) const {
@@ -17,6 +19,13 @@ Slab::Source Slab::source_of(Builder& builder, const Value& box) const {
   return source;
 }
 
+bool has_whole_units(const Product& product) {
+  return product.layout.b == Kind::packed &&
+         std::ranges::all_of(product.term_columns, [&](int rows) {
+           return rows * product.element_bytes() % unit_bytes == 0;
+         });
+}
+
 int Cargo::tile_columns() const {
   return layout.tiling.width() * layout.geometry.strip_bytes() / product.element_bytes();
 }
@@ -24,7 +33,11 @@ int Cargo::tile_columns() const {
 Slab Cargo::slab(const Value& tile, const Value& turn) const {
   const Tiling& t = layout.tiling;
   const Value first_box = turn % t.slabs * t.slab_boxes;
-  return {&layout.boxes, tile * tile_columns(), first_box,
+  const Value first_column = tile * tile_columns();
+  return {&layout.boxes,
+          first_column,
+          min(frame.n() - first_column, tile_columns()),
+          first_box,
           min(layout.boxes.count - first_box, t.slab_boxes),
           t.streamed ? std::optional(scripts.advanced(turn, schedule.script_bytes)) : std::nullopt};
 }

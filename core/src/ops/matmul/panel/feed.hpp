@@ -8,8 +8,7 @@
 
 namespace kiln::matmul::panel {
 
-/// One slab of a tile, on its way into a stage. There it is laid out by strip and then by row, with
-/// each row's units swizzled as `unit ^ (row % 8)`.
+/// One slab of a tile, on its way into a stage.
 struct Slab {
   /// Where a box starts in B.
   struct Source {
@@ -19,6 +18,7 @@ struct Slab {
 
   const Boxes* boxes;
   Value first_column;
+  Value columns;  ///< Those within n.
   Value first_box;
   Value box_count;
   std::optional<Pointer> script;  ///< To copy with it, if scripts are streamed.
@@ -26,6 +26,9 @@ struct Slab {
   /// Of the slab's own box number `box`.
   Source source_of(Builder& builder, const Value& box) const;
 };
+
+/// Whether B is packed, and each of its columns starts on a unit if the first does.
+bool has_whole_units(const Product& product);
 
 /// What a feed brings into shared memory: the schedule once, and then each tile's slabs in turn.
 struct Cargo {
@@ -57,7 +60,8 @@ class Feed {
   /// Whether it needs rows that start at multiples of 16 bytes.
   virtual bool is_aligned() const = 0;
   virtual Boxes cover(const Product& product) const = 0;
-  virtual void amend(Wishes& wishes) const = 0;
+  /// Refuses a product that it cannot feed.
+  virtual void amend(Wishes& wishes, const Product& product) const = 0;
 
   /// Declares what it needs, sets the producers going, and returns the schedule's place in shared
   /// memory. `cargo` lasts as long as the calls below.

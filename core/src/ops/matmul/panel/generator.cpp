@@ -35,19 +35,21 @@ class PanelGenerator final : public Generator {
     Wishes wishes = read_wishes(reader);
     const Cache hint = reader.flag("streaming", false) ? Cache::streaming : Cache::normal;
     const std::unique_ptr<Feed> feed = make_feed_(reader);
-    feed->amend(wishes);
     reader.finish();
+    feed->amend(wishes, product);
     if (!std::has_single_bit(static_cast<unsigned>(wishes.value_bytes.value_or(8)))) {
       reject_parameter("value_bytes", *wishes.value_bytes, "must be 2, 4 or 8");
     }
     if (product.nonzeros() == 0) refuse("the operator is zero");
 
-    const Layout layout = choose_layout(product, feed->cover(product), target, wishes);
+    Layout layout = choose_layout(product, feed->cover(product), target, wishes);
+    fit_to_operands(layout, product, feed->is_aligned());
     Candidate candidate = build_kernel(product, target, layout, *feed, wishes.producer_warps, hint);
 
     const Tiling& t = layout.tiling;
-    candidate.layout.insert({{"element_bytes", product.element_bytes()},
-                             {"box_rows", layout.boxes.rows},
+    candidate.layout.insert({{"box_rows", layout.boxes.rows},
+                             {"pitch", layout.pitch},
+                             {"flat", layout.is_flat ? 1 : 0},
                              {"residents", t.residents},
                              // The rest is for whoever reads the launch data.
                              {"row_warps", t.row_warps},
@@ -66,16 +68,12 @@ class PanelGenerator final : public Generator {
 
   Binding bind(const Target& target, const Parameters& layout,
                const Operands& operands) const override {
-    const std::int64_t tiles = ceil_div(operands.arrays.back().columns, layout.at("block_columns"));
-    const std::int64_t blocks = std::min(tiles, target.processors * layout.at("residents"));
-    KernelCall call{.config = launch_config(target, layout, blocks),
-                    .arguments = frame_arguments(operands)};
-    call.arguments.push_back({Argument::Kind::workspace});
+    Binding binding = bind_persistent(target, layout, operands);
     if (arguments_) {
       const auto b = std::span(operands.arrays).first(operands.arrays.size() - 1);
-      std::ranges::move(arguments_(layout, b), std::back_inserter(call.arguments));
+      std::ranges::move(arguments_(layout, b), std::back_inserter(binding.calls[0].arguments));
     }
-    return {{std::move(call)}, sizeof(std::uint32_t)};
+    return binding;
   }
 
  private:

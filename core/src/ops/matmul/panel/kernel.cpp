@@ -50,8 +50,9 @@ class Consumer {
   Output output_of(const Value& tile, const Value& pass) const {
     const Value first_row =
         (pass * t_.row_warps + row_warp()) * (t_.groups * t_.panels * g_.panel_rows);
-    const Value first_unit = first_strip() * g_.units + start_of(g_.core.d.row, lane_);
-    const Value column = tile * cargo_.tile_columns() + first_unit * unit_columns();
+    const Value column = tile * cargo_.tile_columns() +
+                         first_strip() * (g_.units * unit_columns()) +
+                         cargo_.layout.column_of(start_of(g_.core.d.row, lane_), 0, unit_columns());
     return {.frame = &cargo_.frame,
             .rows = resident_.as(Scalar::u16) + (first_row + start_of(g_.core.d.column, lane_)),
             // A producer's columns lie past n, so that it touches no part of C.
@@ -108,17 +109,31 @@ class Consumer {
 
   void multiply(Accumulators& sums, int group, const Pointer& strips, const Pointer& chunk) {
     const Value offset = (chunk.as(Scalar::u16) + start_of(g_.core.a.column, lane_)).load();
-    const Pointer unit = strips.advanced(offset ^ start_of(g_.core.a.row, lane_), unit_bytes)
-                             .as(scalar_of(cargo_.product.dtype));
     const Tile a = tiles::map(t_.panels, [&](std::size_t panel) {
       return k_.named("a", fragment(chunk + 2 * chunk_columns, panel));
     });
     for (int strip = 0; strip < t_.strips; ++strip) {
-      const Pointer from = unit + strip * cargo_.layout.strip_stride() / element_bytes();
-      const Value b = k_.named("b", from.load(unit_columns()).to(Scalar::f64));
+      const Value b = k_.named("b", load_unit(strips, strip, offset).to(Scalar::f64));
       for (int panel = 0; panel < t_.panels; ++panel)
         sums.multiply(group, panel, strip, b, a[panel]);
     }
+  }
+
+  /// The thread's unit of the row at `offset`.
+  Value load_unit(const Pointer& strips, int strip, const Value& offset) const {
+    const Layout& layout = cargo_.layout;
+    const Scalar real = scalar_of(cargo_.product.dtype);
+    const Value unit = start_of(g_.core.a.row, lane_);
+    const int to_strip = strip * layout.strip_stride() / element_bytes();
+    if (layout.pitch == 0)
+      return (strips.advanced(offset ^ unit, unit_bytes).as(real) + to_strip).load(unit_columns());
+
+    const Pointer first =
+        strips.as(real).advanced(layout.column_of(unit, 0, unit_columns()), layout.pitch) + offset;
+    return pack(tiles::map(unit_columns(), [&](std::size_t i) {
+      const int column = layout.column_of(0, static_cast<int>(i), unit_columns());
+      return (first + (to_strip + column * layout.pitch)).load();
+    }));
   }
 
   Value fragment(const Pointer& fragments, std::size_t panel) const {
@@ -165,7 +180,8 @@ Candidate build_kernel(const Product& product, const Target& target, const Layou
   cargo.tiles = k.named("tiles", (frame.n() + (cargo.tile_columns() - 1)) / cargo.tile_columns());
 
   const int columns = feed.is_aligned() ? unit_bytes / product.element_bytes() : 1;
-  Consumer(cargo, feed, columns).take_tiles();
+  const bool stores_units = product.layout.c == Kind::interleaved && layout.pitch == 0;
+  Consumer(cargo, feed, stores_units ? columns : 1).take_tiles();
 
   Candidate candidate = make_candidate(k, product, target, columns, cargo.tile_columns());
   candidate.tables = {std::move(schedule.resident), std::move(schedule.streamed)};

@@ -16,6 +16,15 @@ constexpr int max_groups = 8;
 constexpr int max_stages = 8;
 constexpr int schedulers = 4;
 
+std::vector<Group> groups_of(const Product& product, int rows) {
+  // Starting and storing a group cost about as much as two chunks.
+  const auto cost = [](int columns) { return ceil_div(columns, chunk_columns) + 2.0; };
+  constexpr int sector_bytes = 32;  // The least that is worth storing.
+  return is_transposed(product.layout.c)
+             ? cluster_runs(product, sector_bytes / product.element_bytes(), rows, cost)
+             : cluster(product, rows, cost);
+}
+
 /// A clustering of the rows, and the chunks that it makes.
 class Grouping {
  public:
@@ -25,10 +34,7 @@ class Grouping {
   };
 
   Grouping(const Product& product, const Boxes& boxes, int rows)
-      : boxes_(boxes),
-        // Starting and storing a group cost about as much as two chunks.
-        groups_(cluster(product, rows,
-                        [](int columns) { return ceil_div(columns, chunk_columns) + 2.0; })) {
+      : boxes_(boxes), groups_(groups_of(product, rows)) {
     for (const Group& group : groups_) {
       std::vector<int>& before = columns_before_.emplace_back(boxes.count + 1);
       for (const int column : group.columns) ++before[boxes.place[column] / boxes.rows + 1];
@@ -133,7 +139,8 @@ class Model {
       for (const bool streamed : {false, true}) {
         t.streamed = streamed;
         if (wishes_.streamed.value_or(streamed) != static_cast<int>(streamed)) continue;
-        for (int slabs = 1; slabs <= boxes_.count; slabs += 1 + slabs / 6) {
+        const int most_slabs = wishes_.needs_whole_tiles ? 1 : boxes_.count;
+        for (int slabs = 1; slabs <= most_slabs; slabs += 1 + slabs / 6) {
           t.slab_boxes = ceil_div(boxes_.count, slabs);
           t.slabs = ceil_div(boxes_.count, t.slab_boxes);
           if (t.slabs < slabs && slabs <= 6) continue;
@@ -165,7 +172,9 @@ class Model {
 
     const Grouping::Chunks chunks = grouping.chunks(t.slab_boxes);
     const std::int64_t slots = t.row_warps * t.groups;
-    const std::int64_t slab_bytes = t.slab_boxes * boxes_.rows * t.width() * g_.strip_bytes();
+    const int padding = is_transposed(product_.layout.b) ? column_padding : 0;
+    const std::int64_t slab_bytes =
+        (t.slab_boxes * boxes_.rows + padding) * t.width() * g_.strip_bytes();
     const std::int64_t script_bytes =
         t.streamed ? round_up(slots * (4 + chunks.most_in_slab * t.chunk_bytes(g_)), 16) : 0;
     std::int64_t fixed = slots * t.passes * t.panels * g_.panel_rows * 2 +
@@ -228,7 +237,8 @@ class Model {
     double sum = 0;
     for (const double unit : {memory, l2, tensor, widen, shared, warp})
       sum += unit * unit * unit * unit;
-    const double short_bursts = 1 + 0.08 / (t.width() * t.width());
+    const double short_bursts =
+        product_.transposed() == 2 ? 1 + 0.01 * (t.slabs - 1) : 1 + 0.08 / (t.width() * t.width());
     const double starved = 1 + 0.01 * 65'536 / (t.residents * slab_bytes * (t.stages - 1)) +
                            (t.stages == 2 && (wishes_.in_lockstep || !t.holds_tile()) ? 0.05 : 0);
     const double ends = 1 + t.residents * (0.8 * stream_bytes + 0.3 * fixed_bytes) / 4e6;

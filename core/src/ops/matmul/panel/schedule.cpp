@@ -46,6 +46,7 @@ class Scheduler {
  public:
   Scheduler(const Product& product, const Layout& layout)
       : product_(product),
+        layout_(layout),
         g_(layout.geometry),
         boxes_(layout.boxes),
         t_(layout.tiling),
@@ -58,8 +59,8 @@ class Scheduler {
     Bytes& resident = schedule.resident;
     for (const Group& group : slots_) {
       for (int i = 0; i < t_.panels * g_.panel_rows; ++i) {
-        append<std::uint16_t>(resident,
-                              i < std::ssize(group.rows) ? group.rows[i] : Schedule::no_row);
+        const int row = layout_.row_of(group, i);
+        append<std::uint16_t>(resident, row >= 0 ? row : Schedule::no_row);
       }
     }
     schedule.values_at = align(resident);
@@ -109,7 +110,8 @@ class Scheduler {
     int count = 0;
     for (const int column : group.columns) {
       if (boxes_.place[column] / slab_rows_ != slab) continue;
-      by_class.at(bank_class(boxes_.place[column])).push_back(column);
+      const int row = boxes_.place[column];
+      by_class.at(layout_.pitch > 0 ? row % chunk_columns : bank_class(row)).push_back(column);
       ++count;
     }
     std::vector<Chunk> chunks(ceil_div(count, chunk_columns), {vacant, vacant, vacant, vacant});
@@ -135,14 +137,14 @@ class Scheduler {
     for (const int column : chunk) {
       const int row =
           boxes_.place[column != vacant ? column : std::ranges::max(chunk)] % slab_rows_;
-      append<std::uint16_t>(out, g_.units * row + row % 8);
+      append<std::uint16_t>(out, layout_.pitch > 0 ? row : g_.units * row + row % 8);
     }
     for (int panel = 0; panel < t_.panels; ++panel) {
       for (int thread = 0; thread < g_.warp_size; ++thread) {
-        const int i = panel * g_.panel_rows + tiles::start_of(g_.core.b.column, thread);
+        const int row = layout_.row_of(
+            group, panel * g_.panel_rows + tiles::start_of(g_.core.b.column, thread));
         const int column = chunk.at(tiles::start_of(g_.core.b.row, thread));
-        const bool present = column != vacant && i < std::ssize(group.rows);
-        write_value(out, present ? product_.at(group.rows[i], column) : 0);
+        write_value(out, column != vacant && row >= 0 ? product_.at(row, column) : 0);
       }
     }
   }
@@ -156,6 +158,7 @@ class Scheduler {
   }
 
   const Product& product_;
+  const Layout& layout_;
   const Geometry& g_;
   const Boxes& boxes_;
   const Tiling& t_;

@@ -4,7 +4,7 @@
 // place and the number of that group's chunks. A chunk is four 16-bit offsets and then a fragment
 // for each panel, with a value for each thread, as the matrix core lays out its B.
 // An offset says where its column's row of B starts in a strip of the slab, in units of 16 bytes:
-// unit `u` of that row is at `offset ^ u`.
+// unit `u` of that row is at `offset ^ u`. In a transposed slab it is simply the row.
 #pragma once
 
 #include <cstdint>

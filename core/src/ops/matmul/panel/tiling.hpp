@@ -10,8 +10,12 @@
 //   chunk     any 4 columns of that list: one mma for each panel and part of a strip
 //   fragment  a panel's values for a chunk, one for each thread of a warp
 //   pass      the groups that the warps keep in registers at once
+//
+// A stage holds a slab row by row, with each row's units swizzled as `unit ^ (row % 8)`. If B is
+// transposed it holds the slab column by column, as B does, so that copies stay wide.
 #pragma once
 
+#include <numeric>
 #include <vector>
 
 #include "ops/matmul/cluster.hpp"
@@ -34,7 +38,8 @@ struct Geometry {
   int strip_bytes() const { return units * unit_bytes; }
 };
 
-/// Boxes of one height that cover each term's B, from the first row that A uses to the last.
+/// Boxes of one height that cover each term's B, from the first row that A uses to the last, or all
+/// of a transposed one.
 struct Boxes {
   struct Run {
     int term;
@@ -85,11 +90,42 @@ struct Layout {
   std::vector<Group> groups{};
   /// If fragments are indices: zero, then A's other values, ascending.
   std::vector<double> values{};
+  /// If B is transposed, the values from one column of a slab to the next; otherwise 0.
+  int pitch = 0;
+  /// Whether a slab is an exact copy of its tile of B, which is one run of memory.
+  bool is_flat = false;
+  /// Whether a thread writes two neighbouring rows of a transposed C at once.
+  bool pairs_rows = false;
+  /// The place in a panel of the row that each column of the matrix core's D stands for.
+  std::vector<int> row_order{};
 
   int consumers() const { return tiling.warps() * geometry.warp_size; }
   /// The bytes between two strips of a slab.
-  int strip_stride() const { return tiling.slab_boxes * boxes.rows * geometry.strip_bytes(); }
+  int strip_stride() const {
+    return (pitch > 0 ? pitch : tiling.slab_boxes * boxes.rows) * geometry.strip_bytes();
+  }
   int slab_bytes() const { return tiling.width() * strip_stride(); }
+
+  /// The row of C that a column of D stands for, counted through a group's panels; or -1.
+  int row_of(const Group& group, int column) const;
+
+  /// The column of a strip that is number `i` of a unit. It is a sum of parts for the unit's bits
+  /// and for `i`. In a transposed slab, those of four neighbouring units start 4 banks apart,
+  /// which leaves the banks between them to a chunk's four rows.
+  template <class Number>
+  Number column_of(const Number& unit, int i, int unit_columns) const {
+    if (pitch == 0) return unit * unit_columns + i;
+    const int spread = chunk_columns / std::gcd(pitch, chunk_columns);
+    const Number place = unit + geometry.units * i;
+    return place % 4 * spread + place / 4 % spread + place / (4 * spread) * (4 * spread);
+  }
 };
+
+/// What a transposed slab's columns are padded by, unless it is flat. Boxes have a multiple of 8
+/// rows, so the pitch is then an odd multiple of 4.
+constexpr int column_padding = 4;
+
+/// Completes a layout for where the operands lie, given whether they are aligned.
+void fit_to_operands(Layout& layout, const Product& product, bool is_aligned);
 
 }  // namespace kiln::matmul::panel
