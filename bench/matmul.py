@@ -1,13 +1,17 @@
-"""Checks and times kiln, GiMMiK, cuBLAS and cuBLASLt on the same products, in one run."""
+"""Checks and times kiln, GiMMiK, cuBLAS and cuBLASLt on the same products, in one run.
+
+On arrays of (elements, nodes) the peer is torch.matmul.
+"""
 
 import argparse
 import os
 import re
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from kilnbench import kiln
-from kilnbench.cases import DTYPES, Case, find_cases
+from kilnbench.cases import DTYPES, Case, find_cases, interpolation
 from kilnbench.options import ROOT, positive
 from kilnbench.results import Report
 from kilnbench.winners import read_winners
@@ -34,6 +38,13 @@ def parse_arguments() -> argparse.Namespace:
         help="add the sums m460+m6 and m132+m3, or those of them that have a match",
     )
 
+    add("--packed", action="store_true", help="B and C are arrays of (elements, nodes)")
+    add(
+        "--kron",
+        action="store_true",
+        help="with --packed, add a p6 hexahedron's interpolation, by default on 50,000 elements",
+    )
+
     add = parser.add_argument_group("kiln").add_argument
     add("--kiln", type=Path, default=ROOT / "build/bin/kiln", help="default: build/bin/kiln")
     add("--tune", choices=kiln.TUNE_MODES, default="cached")
@@ -53,7 +64,19 @@ def parse_arguments() -> argparse.Namespace:
         help="for each candidate but a named winner; default: %(default)s",
     )
     add("--cache", type=Path, default=ROOT / ".cache/gimmik", help="default: .cache/gimmik")
-    return parser.parse_args()
+    options = parser.parse_args()
+    if options.kron and not options.packed:
+        parser.error("--kron needs --packed")
+    return options
+
+
+def measure_pytorch(gpu: Worker, cases: list[Case], report: Report) -> None:
+    from kilnbench.gpu import torch_matmul
+
+    for case in (each for whole in cases for each in whole.passes()):
+        row = report.add(case, "pytorch", gpu.call(torch_matmul.run, case))
+        report.save()
+        print(f"{case.name:14} {case.dtype}  {row.describe()}", flush=True)
 
 
 def run(cases: list[Case], options: argparse.Namespace) -> Report:
@@ -68,7 +91,9 @@ def run(cases: list[Case], options: argparse.Namespace) -> Report:
         print(machine, flush=True)
         if options.only != "peers":
             kiln.measure(options.kiln, cases, options.tune, report)
-        if options.only != "kiln":
+        if options.only != "kiln" and options.packed:
+            measure_pytorch(gpu, cases, report)
+        elif options.only != "kiln":
             from kilnbench import peers
             from kilnbench.gimmik_pool import GimmikPool
 
@@ -84,6 +109,11 @@ def main() -> int:
         cases = find_cases(
             options.folders, options.dtypes, options.n, options.filter, options.fused
         )
+        if options.packed:
+            cases = [replace(case, is_packed=True) for case in cases]
+        if options.kron:
+            folder = (options.write_cases or options.output).resolve().parent
+            cases += [interpolation(folder, dtype, options.n) for dtype in options.dtypes]
         if options.write_cases:
             kiln.write_cases(cases, options.write_cases)
             return 0

@@ -6,7 +6,7 @@ find_package(fmt 9 REQUIRED)
 
 nanobind_add_module(kiln_python NB_STATIC NB_SUPPRESS_WARNINGS
   src/convert.cpp src/device.cpp src/element.cpp src/kernel.cpp src/memory.cpp src/module.cpp
-  src/operations.cpp src/plan.cpp src/stream.cpp src/view.cpp)
+  src/operations.cpp src/plan.cpp src/shortcuts.cpp src/stream.cpp src/view.cpp)
 kiln_set_defaults(kiln_python)
 target_compile_definitions(kiln_python PRIVATE KILN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kiln_python PRIVATE kiln::kiln fmt::fmt)

@@ -5,7 +5,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +57,8 @@ class Case:
     dtype: str
     n: int
     part_of: str | None = None  # The name of the sum that this is a pass of.
+    is_packed: bool = False  # Whether B and C are arrays of (elements, nodes).
+    is_kron: bool = False  # Whether the paths are the factors of `a`.
 
     @classmethod
     def load(cls, paths: tuple[Path, ...], dtype: str, n: int | None) -> "Case":
@@ -65,7 +67,7 @@ class Case:
 
     @property
     def name(self) -> str:
-        return name_of(self.paths)
+        return name_of(self.paths, "*" if self.is_kron else "+")
 
     @property
     def beta(self) -> float:
@@ -84,6 +86,11 @@ class Case:
         return int(np.count_nonzero(self.a))
 
     @property
+    def flops(self) -> int:
+        """A Kronecker product has too few to matter."""
+        return 0 if self.is_kron else 2 * self.nnz * self.n
+
+    @property
     def ld(self) -> int:
         """Of both B and C."""
         return leading_dimension(self.n, self.dtype)
@@ -99,14 +106,26 @@ class Case:
 
     def passes(self) -> list["Case"]:
         """What a library that cannot fuse has to run."""
-        if len(self.paths) == 1:
+        if len(self.paths) == 1 or self.is_kron:
             return [self]
         terms = (Case.load((path,), self.dtype, self.n) for path in self.paths)
-        return [replace(term, part_of=self.name) for term in terms]
+        return [replace(term, part_of=self.name, is_packed=self.is_packed) for term in terms]
 
 
-def name_of(paths: Sequence[Path]) -> str:
-    return "+".join(path.stem for path in paths)
+def name_of(paths: Sequence[Path], sign: str = "+") -> str:
+    return sign.join(path.stem for path in paths)
+
+
+def interpolation(folder: Path, dtype: str, n: int | None) -> Case:
+    """From a p6 hexahedron's 7 Gauss points a side to 8. Its factor's file goes in the folder."""
+    from scipy import io
+
+    nodes, points = (np.polynomial.legendre.leggauss(count)[0] for count in (7, 8))
+    basis = partial(np.polynomial.legendre.legvander, deg=6)
+    line = basis(points) @ np.linalg.inv(basis(nodes))
+    io.mmwrite(path := folder / "p6-line.mtx", line, precision=17)
+    a = np.kron(line, np.kron(line, line)).astype(DTYPES[dtype])
+    return Case((path,) * 3, a, dtype, n or 50_000, is_packed=True, is_kron=True)
 
 
 def find_sums(files: Sequence[Path]) -> Iterator[tuple[Path, ...]]:

@@ -53,6 +53,8 @@ def claim_cpu(program: Path, threads: int | None) -> int:
 def write_cases(cases: Sequence[Case], path: Path) -> None:
     entries = (
         {"a": list(map(str, case.paths)), "beta": case.beta, "dtype": case.dtype, "n": case.n}
+        | ({"layout": "packed"} if case.is_packed else {})
+        | ({"kron": True} if case.is_kron else {})
         for case in cases
     )
     path.write_text("[\n" + ",\n".join(f"  {json.dumps(entry)}" for entry in entries) + "\n]\n")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from kilnbench.cases import Case
 
 SCHEMA = 1
-GPU_PEERS = ("gimmik-ptx", "gimmik-cuda", "cublas", "cublaslt")
+GPU_PEERS = ("gimmik-ptx", "gimmik-cuda", "cublas", "cublaslt", "pytorch")
 CPU_PEERS = ("openblas", "libxsmm")
 PEERS = (*GPU_PEERS, *CPU_PEERS)
 
@@ -30,7 +30,7 @@ class Machine:
 
     def floor_us(self, case: Case) -> float:
         copy_us = case.traffic / (1e3 * self.copy_gb_s)
-        gemm_us = 2 * case.nnz * case.n / (1e6 * self.gemm_tflops.get(case.dtype, math.inf))
+        gemm_us = case.flops / (1e6 * self.gemm_tflops.get(case.dtype, math.inf))
         return max(copy_us, gemm_us)
 
     def __str__(self) -> str:
@@ -80,7 +80,12 @@ class Row(Outcome):
     n: int
     alpha: float = 1.0
     beta: float
+    arrays: str = "interleaved"
     floor_us: float | None
+
+    def as_json(self) -> dict[str, object]:
+        """kiln names only a layout that is not the default."""
+        return {k: v for k, v in vars(self).items() if (k, v) != ("arrays", "interleaved")}
 
     def describe(self) -> str:
         result = f"{self.time_us:.1f} us" if self.status == "ok" else self.status
@@ -132,6 +137,7 @@ class Report:
             nnz=case.nnz,
             n=case.n,
             beta=case.beta,
+            arrays="packed" if case.is_packed else "interleaved",
             floor_us=self.machine.floor_us(case),
             **measured,
         )
@@ -145,7 +151,7 @@ class Report:
             "copy_gb_s": self.machine.copy_gb_s,
             "gemm_tflops": self.machine.gemm_tflops,
             "versions": self.versions,
-            "results": [vars(row) for row in self.rows],
+            "results": [row.as_json() for row in self.rows],
         }
         # A name that is not UTF-8 would be escaped as lone surrogates, which few parsers take.
         text = json.dumps(document, ensure_ascii=False) + "\n"

@@ -1,10 +1,12 @@
 """Generates, tunes and launches GPU kernels that are specialised to their problem.
 
 `kiln.per_element(f)` runs a NumPy function of one element on all elements, in one kernel, and
-`kiln.Matmul(A)(B)` is `A @ B`. They take NumPy, PyTorch and CuPy arrays. Beneath such calls are
-devices, streams, plans and launches, as in the C++ API.
+`kiln.Matmul(A)(B)` is `A @ B`. They take NumPy, PyTorch and CuPy arrays, and `kiln.Array`. Beneath
+such calls are devices, streams, plans and launches, as in the C++ API.
 """
 
+from kiln._array import Array
+from kiln._asarray import asarray, empty, zeros
 from kiln._cholesky import Cholesky
 from kiln._core import (
     BackendInfo,
@@ -48,6 +50,7 @@ from kiln._reduce import Reduce
 from kiln._restriction import Restriction
 
 __all__ = [
+    "Array",
     "BackendInfo",
     "Buffer",
     "Cholesky",
@@ -81,14 +84,17 @@ __all__ = [
     "View",
     "__version__",
     "adopt",
+    "asarray",
     "backends",
     "device_of",
+    "empty",
     "from_dlpack",
     "kron",
     "open",
     "per_element",
     "stream_of",
     "view_of",
+    "zeros",
 ]
 
 # Tracebacks and pickles then name each class by its public path, which outlasts the private one.

@@ -9,20 +9,21 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from kiln import _core
+from kiln import _array, _core
 from kiln._core import Buffer, Device, Launch, Matrix, Stream, View
 from kiln._dlpack import (
     borrow,
-    device_at,
+    device_for,
     export_matrices,
     find_device,
+    is_in_buffer,
     keeping_view,
     place_of,
 )
 from kiln._errors import InvalidArgumentError
 from kiln._layout import Layout, Matrices, layout_of
 from kiln._libraries import Array, Library, Shape, element_strides, library_of
-from kiln._strides import borrow_view, compacted, is_nested, is_same_view
+from kiln._strides import borrow_view, compacted, is_nested, is_same_view, read_only
 
 WIDEST_ALIGNMENT = 128  # Plans tell no wider ones apart.
 
@@ -78,13 +79,17 @@ class Call(ABC):
         self._outputs.append(array)
         return self._add(*self._output(array, name, keep))
 
-    def view(self, array: Array, name: str, *, is_written: bool) -> View:
-        """An array of the call's type, in any strides."""
+    def view(self, array: Array, name: str, *, is_written: bool, keep: bool = False) -> View:
+        """An array of the call's type, in any strides. `keep` is as for `write`."""
         if array.dtype != self._like.dtype:
             check_dtype(dtype_of(array, name), name, self.dtype)
         if is_written:
             self._outputs.append(array)
-        return self._view(array, name, is_written)
+        return self._view(array, name, is_written, keep)
+
+    def apart(self, array: Array, output: Array) -> Array:
+        """On the host, an input that overlaps the output is copied, as NumPy would copy it."""
+        return array
 
     def run(self, launches: Launches, plan: object, bind: Callable[[], Launch]) -> None:
         """On the matrices that were read and written."""
@@ -92,11 +97,12 @@ class Call(ABC):
 
     def run_on(
         self, operands: Operands, launches: Launches, key: Hashable, bind: Callable[[], Launch]
-    ) -> None:
+    ) -> Launch:
         """The launch of an earlier call with this key can be rebound to the operands."""
-        self._run(lambda: launches.get(key, operands, bind), bind)
+        launch = self._run(lambda: launches.get(key, operands, bind), bind)
         for array in self._outputs:
             self.library.mark_written(array)
+        return launch
 
     def _add(self, buffer: Buffer, layout: Layout, address: int) -> Matrices:
         pitch = layout.ld * _core.dtype_size(layout.dtype) if layout.rows > 1 else 0
@@ -112,18 +118,21 @@ class Call(ABC):
     def _output(self, array: Array, name: str, keep: bool) -> tuple[Buffer, Layout, int]: ...
 
     @abstractmethod
-    def _view(self, array: Array, name: str, is_written: bool) -> View: ...
+    def _view(self, array: Array, name: str, is_written: bool, keep: bool) -> View: ...
 
     @abstractmethod
-    def _run(self, rebind: Callable[[], Launch], bind: Callable[[], Launch]) -> None: ...
+    def _run(self, rebind: Callable[[], Launch], bind: Callable[[], Launch]) -> Launch: ...
 
 
 class _GpuCall(Call):
     """Like the library's own operations it holds no array, but relies on the stream's order."""
 
-    def __init__(self, like: Array, library: Library, dtype: str, device: Device) -> None:
+    def __init__(
+        self, like: Array, library: Library, dtype: str, device: Device, waits: bool
+    ) -> None:
         super().__init__(like, library, dtype, device)
         self._copies: list[Array] = []  # They must last until the launch is queued.
+        self._waits = waits
 
     def _or_copy(self, how: Callable[[Array, str], T], array: Array, name: str) -> T:
         try:
@@ -142,7 +151,7 @@ class _GpuCall(Call):
     def _borrow(self, tensor: _core.Tensor, layout: Layout) -> tuple[Buffer, Layout, int]:
         return borrow(self.device, tensor, layout), layout, tensor.address
 
-    def _view(self, array: Array, name: str, is_written: bool) -> View:
+    def _view(self, array: Array, name: str, is_written: bool, keep: bool) -> View:
         return (
             self._view_of(array, name) if is_written else self._or_copy(self._view_of, array, name)
         )
@@ -151,10 +160,40 @@ class _GpuCall(Call):
         """The library is asked directly, since DLPack would cost more than all the rest."""
         self.library.check_holds_its_values(array, name)
         address, strides = self.library.address(array), self.library.strides(array, name)
-        return borrow_view(self.device, address, self.dtype, tuple(array.shape), strides)
+        view = borrow_view(self.device, address, self.dtype, tuple(array.shape), strides)
+        return read_only(view) if self.library.is_read_only(array) else view
 
-    def _run(self, rebind: Callable[[], Launch], bind: Callable[[], Launch]) -> None:
-        self.device.borrow_stream(self.library.stream(self._like)).launch(rebind())
+    def _run(self, rebind: Callable[[], Launch], bind: Callable[[], Launch]) -> Launch:
+        stream, launch = self.device.borrow_stream(self.library.stream(self._like)), rebind()
+        stream.launch(launch)
+        if self._waits:
+            stream.synchronize()
+        return launch
+
+
+class _BufferCall(Call):
+    """On `kiln.Array`s whose memory has no address."""
+
+    def _matrices(self, array: Array, name: str) -> tuple[Buffer, Layout, int]:
+        layout = layout_of(name, dtype_of(array, name), array.shape, array._steps)
+        buffer = array._span()[0].buffer
+        return buffer, layout, buffer.offset
+
+    def _input(self, array: Array, name: str, may_be: str) -> tuple[Buffer, Layout, int]:
+        with suppress(InvalidArgumentError):  # What a copy does not cure is raised again.
+            return self._matrices(array, name)
+        return self._matrices(self.library.packed_copy(array), name)
+
+    def _output(self, array: Array, name: str, keep: bool) -> tuple[Buffer, Layout, int]:
+        return self._matrices(array, name)
+
+    def _view(self, array: Array, name: str, is_written: bool, keep: bool) -> View:
+        return keeping_view(array.device, array, name)
+
+    def _run(self, rebind: Callable[[], Launch], bind: Callable[[], Launch]) -> Launch:
+        launch = bind()  # To keep it for a later call would be to keep the arrays.
+        self._like._home.stream.launch(launch)
+        return launch
 
 
 class _HostCall(Call):
@@ -167,6 +206,10 @@ class _HostCall(Call):
 
     def _open_stream(self) -> Stream:
         return self.device.create_stream()
+
+    def apart(self, array: Array, output: Array) -> Array:
+        overlaps = np.shares_memory(self._readable(array), self._readable(output))
+        return self.library.packed_copy(array) if overlaps else array
 
     def _stage(self, host: NDArray[Any], upload: bool) -> Matrix:
         flat = Matrix(self.device.allocate(host.nbytes), host.dtype, 1, host.size, host.size)
@@ -202,12 +245,12 @@ class _HostCall(Call):
         self._downloads.append((host, flat))
         return flat.buffer, layout_of(name, dtype, host.shape), 0
 
-    def _view(self, array: Array, name: str, is_written: bool) -> View:
+    def _view(self, array: Array, name: str, is_written: bool, keep: bool) -> View:
         """The copy keeps the order of the axes, and so runs the kernel that a GPU's array would."""
         host = self._writable(array, name) if is_written else self._readable(array)
         ordered, strides = compacted(host)
         if is_written:
-            flat = self._overwritten_input(host, name) or self._stage(ordered, upload=False)
+            flat = self._overwritten_input(host, name) or self._stage(ordered, upload=keep)
             self._downloads.append((ordered, flat))
         else:
             flat = self._stage(ordered, upload=True)
@@ -231,11 +274,12 @@ class _HostCall(Call):
                 )
         return overwritten
 
-    def _run(self, rebind: Callable[[], Launch], bind: Callable[[], Launch]) -> None:
+    def _run(self, rebind: Callable[[], Launch], bind: Callable[[], Launch]) -> Launch:
         launch = bind()  # To keep it for a later call would be to keep the copies.
         self._stream.launch(launch)
         for host, flat in self._downloads:
             host[...] = self._stream.download(flat).reshape(host.shape)
+        return launch
 
 
 class _CpuCall(_HostCall):
@@ -292,20 +336,21 @@ class _CpuCall(_HostCall):
         _check_output_strides(host, name, dtype)
         return self._borrow(host, name, dtype)
 
-    def _view(self, array: Array, name: str, is_written: bool) -> View:
+    def _view(self, array: Array, name: str, is_written: bool, keep: bool) -> View:
         host = self._in_place(array)
         if host is None:
-            return super()._view(array, name, is_written)
+            return super()._view(array, name, is_written, keep)
         if is_written:
             self._writable(array, name)
         strides = element_strides(host, name)
         return borrow_view(self.device, host.ctypes.data, self.dtype, host.shape, strides)
 
-    def _run(self, rebind: Callable[[], Launch], bind: Callable[[], Launch]) -> None:
+    def _run(self, rebind: Callable[[], Launch], bind: Callable[[], Launch]) -> Launch:
         if self._has_copies:
-            super()._run(rebind, bind)
-        else:
-            self._stream.launch(rebind())
+            return super()._run(rebind, bind)
+        launch = rebind()
+        self._stream.launch(launch)
+        return launch
 
 
 class Binding:
@@ -316,7 +361,7 @@ class Binding:
         self.dtype = dtype_of(like, first)
         check_dtype(self.dtype, first, *dtypes)
         found = [
-            device_at(place_of(array, name), device, name)
+            device_for(array, device, name)
             for name, array in arrays.items()
             if not isinstance(array, View)
         ]
@@ -382,8 +427,13 @@ def start_call(
             )
     dtype = dtype_of(like, first)
     check_dtype(dtype, first, *dtypes)
+    if is_in_buffer(like):
+        return _BufferCall(like, library, dtype, device_for(like, device, first))
     if place != "cpu":
-        return _GpuCall(like, library, dtype, device_at(place, device, first))
+        waits = any(map(library.must_wait_for, arrays.values()))
+        return _GpuCall(like, library, dtype, device_for(like, device, first), waits)
+    if isinstance(like, _array.Array):
+        return _CpuCall(like, library, dtype, device_for(like, device, first), given)
     found = find_device(device, dtype)
     if found.info.uses_host_memory:
         return _CpuCall(like, library, dtype, found, given)

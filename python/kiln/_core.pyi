@@ -338,8 +338,17 @@ class _Plan:
 
 @final
 class MatmulPlan(_Plan):
-    def bind(self, b: Matrix | Sequence[Matrix], c: Matrix) -> Launch:
-        """Checks the operands and prepares the launch. Compiles nothing."""
+    def bind(
+        self,
+        b: Matrix | View | Sequence[Matrix | View],
+        c: Matrix | View,
+        scalars: Sequence[float] = (),
+    ) -> Launch:
+        """Checks the operands and prepares the launch. Compiles nothing.
+
+        A is applied along a view's last axis. `scalars` has alpha, or alpha and beta, if the plan
+        was made to take them.
+        """
 
 @final
 class ReducePlan(_Plan):
@@ -389,6 +398,30 @@ class Tensor:
     @property
     def strides(self) -> list[int]: ...
 
+class Shortcut: ...
+
+class Shortcuts:
+    """An operation's earlier calls, by their options and their arrays' forms. The last is written."""
+
+    def __init__(self) -> None: ...
+    def add(
+        self,
+        library: object,
+        arrays: tuple[object, ...],
+        options: object,
+        scalars: Sequence[float],
+        device: Device,
+        launch: Launch,
+        views: Sequence[View],
+        /,
+    ) -> None:
+        """Keeps a call that has run, unless a view is not of its array in place."""
+
+    def take(
+        self, arrays: tuple[object, ...], options: object, scalars: Sequence[float], /
+    ) -> bool:
+        """Runs a call if it is like an earlier one, and says whether it did."""
+
 class Operator:
     def __init__(
         self,
@@ -406,14 +439,31 @@ def dtype_name(dtype: object) -> str: ...
 def dtype_size(dtype: object) -> int: ...
 def plan_matmul(
     device: Device,
-    a: list[Operator],
+    terms: list[list[Operator]],
+    is_factored: bool,
     dtype: object,
     alpha: float,
     beta: float,
+    scalars: int,
     columns: int,
+    like: list[View],
     options: PlanOptions,
     /,
 ) -> MatmulPlan: ...
+def expectations(views: Sequence[View], /) -> tuple[tuple[str, str, int], int, int]:
+    """The layout, the columns and the alignment of a product of each B and then C."""
+
+def share(
+    owner: object,
+    address: int,
+    dtype: object,
+    shape: Sequence[int],
+    strides: Sequence[int],
+    device_type: int,
+    device_index: int,
+    is_read_only: bool,
+    /,
+) -> Any: ...
 def input_count(op: str, /) -> int: ...
 def plan_reduce(
     device: Device,
@@ -455,6 +505,7 @@ class Restriction:
     def view(self, vectors: View) -> View: ...
 
 MOST_RESTRICTED_ENTRIES: int
+MOST_OPERATOR_SIZE: int
 MOST_ENTRIES: int
 MOST_POINTS: int
 MOST_NONZEROS: int

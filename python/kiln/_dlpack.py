@@ -3,13 +3,13 @@
 import functools
 from typing import Any
 
-from kiln import _core
+from kiln import _array, _core
 from kiln._checks import check_device
 from kiln._core import Buffer, Device, Stream, View
 from kiln._errors import InvalidArgumentError, UnavailableError
 from kiln._layout import Layout, layout_of
 from kiln._libraries import Array, Shape, find_library, is_immutable, library_of
-from kiln._strides import borrow_view
+from kiln._strides import borrow_view, read_only
 
 # DLPack's device types.
 _HOST = {1, 3, 11}
@@ -28,8 +28,15 @@ def find_device(device: Device | str, dtype: object) -> Device:
     return open_once(device, dtype=_core.dtype_name(dtype))
 
 
+def is_in_buffer(array: Array) -> bool:
+    """Whether it is a `kiln.Array` whose memory has no address, so that DLPack cannot pass it."""
+    return isinstance(array, _array.Array) and array._home.kind == _array.OPENCL
+
+
 def place_of(array: Array, name: str) -> str:
     """Such as `cuda:0`, or `cpu`."""
+    if is_in_buffer(array):
+        return f"{array.device.info.backend}:{array.device.info.index}"
     if not hasattr(array, "__dlpack_device__"):
         raise TypeError(f"{name} is of type {type(array).__name__}, which does not have DLPack")
     kind, index = array.__dlpack_device__()
@@ -77,6 +84,23 @@ def device_at(place: str, wanted: Device | str, name: str) -> Device:
     return device
 
 
+def device_for(array: Array, wanted: Device | str, name: str) -> Device:
+    """The device that is to use an array in place. For a `kiln.Array` that is by default its own."""
+    if isinstance(array, _array.Array) and wanted == "auto":
+        return array.device
+    place = place_of(array, name)
+    if not is_in_buffer(array):
+        return device_at(place, wanted, name)
+    check_device(wanted)
+    device: Device = array.device
+    if wanted not in (device, place, device.info.backend):
+        raise InvalidArgumentError(
+            f"{name} is on {place}, but the operation is for another device, {wanted!r}: leave the "
+            "device out, or move the array with kiln.asarray"
+        )
+    return device
+
+
 def _tensor_of(array: Array, **options: int) -> _core.Tensor:
     try:
         capsule = array.__dlpack__(max_version=(1, 0), **options)  # It has the read-only flag.
@@ -113,25 +137,26 @@ def borrow(device: Device, tensor: _core.Tensor, layout: Layout, owner: object =
 
 def keeping_view(device: Device, array: Array, name: str) -> View:
     """It keeps the array's memory alive."""
+    if isinstance(array, _array.Array) and array.device is device:
+        return array.__kiln_view__()
     tensor, strides = export(array, name)
     view = borrow_view(device, tensor.address, tensor.dtype, tuple(tensor.shape), strides, tensor)
-    if tensor.is_read_only:
-        return View(view.buffer.read_only(), view.dtype, view.shape, view.strides, view.origin)
-    return view
+    return read_only(view) if tensor.is_read_only else view
 
 
 def device_of(array: Array, /, backend: str = "auto") -> Device:
     """The device that holds a GPU array, in the best backend for it or in the one named."""
-    place = place_of(array, "the array")
-    if place == "cpu":
+    if place_of(array, "the array") == "cpu" and not isinstance(array, _array.Array):
         raise InvalidArgumentError("the array is on the host, but must be on a GPU")
-    return device_at(place, backend, "the array")
+    return device_for(array, backend, "the array")
 
 
 def stream_of(array: Array, /, device: Device | str = "auto") -> Stream:
-    """The stream that is now current in PyTorch or CuPy on this array's GPU."""
+    """The stream that is now current in PyTorch or CuPy on this array's GPU, or a `kiln.Array`'s."""
     library = library_of(array, "the array")
-    found = device_at(place_of(array, "the array"), device, "the array")
+    found = device_for(array, device, "the array")
+    if is_in_buffer(array):
+        return _array.Home.of(found).stream
     return found.borrow_stream(library.stream(array))
 
 
@@ -141,12 +166,12 @@ def from_dlpack(array: Array, /, device: Device | str = "auto") -> Any:
     The view is a `Matrix`, of one row for a vector, or a `MatrixBatch` for three axes. It is
     read-only if the array is.
     """
-    found = device_at(place_of(array, "the array"), device, "the array")
+    found = device_for(array, device, "the array")
     tensor, layout = export_matrices(array, "the array")
     return layout.view(borrow(found, tensor, layout, owner=tensor))
 
 
 def view_of(array: Array, /, device: Device | str = "auto") -> View:
     """As `from_dlpack`, but a `View` with the array's own shape and strides, whatever they are."""
-    found = device_at(place_of(array, "the array"), device, "the array")
+    found = device_for(array, device, "the array")
     return keeping_view(found, array, "the array")

@@ -121,5 +121,5 @@ def new_result(call: Call, inputs: Sequence[View], elements: int, port: Port) ->
         axes = axes[::-1] if is_transposed else [*axes[1:], 0]
     array = call.empty(tuple(shape[axis] for axis in axes), call.dtype)
     if balance > 0:
-        array = call.library.module.moveaxis(array, sorted(axes), axes)
+        array = call.library.moveaxis(array, sorted(axes), axes)
     return Operand(port.name, array, shape)

@@ -1,12 +1,14 @@
-"""What differs between NumPy, CuPy and PyTorch. None is imported unless its caller has done so."""
+"""What differs between the libraries of arrays. None is imported unless its caller has done so."""
 
 import sys
+from collections.abc import Hashable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from kiln import _array
 from kiln._checks import check_unmasked
 from kiln._errors import InvalidArgumentError
 
@@ -17,7 +19,7 @@ _LONG_NAMES = {"f64": "float64", "f32": "float32", "i32": "int32"}
 
 
 class Library:
-    """NumPy, and the base of the two libraries that follow it."""
+    """NumPy, and the base of the libraries that follow it."""
 
     name = "numpy"
     array_type = "ndarray"
@@ -38,6 +40,9 @@ class Library:
 
     def on_device_of(self, array: Array) -> AbstractContextManager[object]:
         return nullcontext()
+
+    def moveaxis(self, array: Array, source: Any, destination: Any) -> Array:
+        return self.module.moveaxis(array, source, destination)
 
     def packed_copy(self, array: Array) -> Array:
         """A row-major array whose memory holds the same values."""
@@ -74,8 +79,20 @@ class Library:
         pass
 
     def address(self, array: Array) -> int:
-        """Of the first entry of an array on a GPU."""
-        raise NotImplementedError
+        """Of the first entry."""
+        return int(array.ctypes.data)
+
+    def glance(self, array: Array) -> tuple[int, Hashable] | None:
+        """The address, and all else that a call depends on. None if it needs a closer look."""
+        return array.ctypes.data, (array.shape, array.strides, array.dtype, array.flags.writeable)
+
+    def must_wait_for(self, array: Array) -> bool:
+        """Whether its memory could be reused while a launch on its stream still runs."""
+        return False
+
+    def is_read_only(self, array: Array) -> bool:
+        """Of an array on a GPU."""
+        return False
 
     def stream(self, array: Array) -> int:
         """The native handle of the current stream on the array's GPU, and 0 on the host."""
@@ -94,6 +111,10 @@ class _CuPy(Library):
 
     def address(self, array: Array) -> int:
         return int(array.data.ptr)
+
+    def glance(self, array: Array) -> tuple[int, Hashable] | None:
+        memory = array.data
+        return memory.ptr, (array.shape, array.strides, array.dtype, memory.device_id)
 
     def stream(self, array: Array) -> int:
         with array.device:
@@ -127,7 +148,7 @@ class _PyTorch(Library):
                 f"{name} is a {type(array).__name__}, which gives its memory a meaning of its own, "
                 "but must be a plain tensor"
             )
-        if array.requires_grad or torch.autograd.forward_ad.unpack_dual(array).tangent is not None:
+        if self._is_tracked(array):
             raise InvalidArgumentError(
                 f"{name} requires a gradient, which kiln does not give: use {name}.detach()"
             )
@@ -147,13 +168,54 @@ class _PyTorch(Library):
     def address(self, array: Array) -> int:
         return int(array.data_ptr())
 
+    def glance(self, array: Array) -> tuple[int, Hashable] | None:
+        if self._is_tracked(array) or array.is_neg() or array._is_zerotensor():
+            return None
+        return array.data_ptr(), (array.shape, array.stride(), array.dtype, array.device)
+
     def stream(self, array: Array) -> int:
-        return (
-            int(self.module.cuda.current_stream(array.device).cuda_stream) if array.is_cuda else 0
-        )
+        # `torch.cuda.current_stream` takes as long as a launch, so Triton too asks in this way.
+        index = array.get_device()
+        return int(self.module._C._cuda_getCurrentRawStream(index)) if index >= 0 else 0
+
+    def _is_tracked(self, array: Array) -> bool:
+        unpack = self.module.autograd.forward_ad.unpack_dual
+        return bool(array.requires_grad or unpack(array).tangent is not None)
 
 
-_LIBRARIES = (Library(), _PyTorch(), _CuPy())
+class _Kiln(Library):
+    name = "kiln"
+    array_type = "Array"
+
+    def empty(self, shape: Shape, dtype: str, like: Array) -> Array:
+        return _array.allocate(like._home, tuple(shape), dtype)
+
+    def moveaxis(self, array: Array, source: Any, destination: Any) -> Array:
+        return array._rearranged(lambda x: np.moveaxis(x, source, destination))
+
+    def packed_copy(self, array: Array) -> Array:
+        return array._packed_copy()
+
+    def as_numpy(self, array: Array) -> NDArray[Any]:
+        host: NDArray[Any] = array._in_place()
+        return host
+
+    def address(self, array: Array) -> int:
+        return int(array._address)
+
+    def glance(self, array: Array) -> tuple[int, Hashable] | None:
+        if array._is_borrowed or array._home.kind == _array.OPENCL:
+            return None
+        return array._address, (array.shape, array._steps, array._dtype, array.device)
+
+    def must_wait_for(self, array: Array) -> bool:
+        return bool(array._is_borrowed)
+
+    def is_read_only(self, array: Array) -> bool:
+        return bool(array._is_read_only)
+
+
+_LIBRARIES = (Library(), _PyTorch(), _CuPy(), _Kiln())
 
 
 def element_strides(array: Array, name: str) -> Shape:
@@ -182,11 +244,21 @@ def find_library(array: object) -> Library | None:
     return None
 
 
+def is_foreign(value: object) -> bool:
+    """Whether it is an array of another library, which kiln can reach by a protocol."""
+    return (
+        not isinstance(value, float | int | type)
+        and find_library(value) is None
+        and (hasattr(value, "__dlpack__") or hasattr(value, "__cuda_array_interface__"))
+    )
+
+
 def library_of(array: object, name: str) -> Library:
     check_unmasked(array, name)
     library = find_library(array)
     if library is None:
         raise TypeError(
-            f"{name} is of type {type(array).__name__}, but must be a NumPy, PyTorch or CuPy array"
+            f"{name} is of type {type(array).__name__}, but must be a NumPy, PyTorch or CuPy array, "
+            "a kiln.Array, or have DLPack or __cuda_array_interface__"
         )
     return library

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from kiln._array import reach_of
 from kiln._core import Device, View, dtype_size
 from kiln._libraries import Shape
 
@@ -13,13 +14,14 @@ def borrow_view(
     device: Device, address: int, dtype: str, shape: Shape, strides: Shape, owner: object = None
 ) -> View:
     """`address` is that of the first entry, which a negative stride puts above others."""
-    before = values = 0
-    if 0 not in shape:
-        reaches = [(length - 1) * stride for length, stride in zip(shape, strides, strict=True)]
-        before, values = -sum(x for x in reaches if x < 0), sum(map(abs, reaches)) + 1
+    before, values = reach_of(shape, strides)
     width = dtype_size(dtype)
     buffer = device.borrow_buffer(address - before * width, 0, values * width, owner=owner)
     return View(buffer, dtype, shape, strides, before)
+
+
+def read_only(view: View) -> View:
+    return View(view.buffer.read_only(), view.dtype, view.shape, view.strides, view.origin)
 
 
 def is_nested(shape: Shape, strides: Shape) -> bool:

@@ -43,6 +43,7 @@ void bind_streams(nb::module_& module);
 void bind_devices(nb::module_& module);
 void bind_plans(nb::module_& module);
 void bind_operations(nb::module_& module);
+void bind_shortcuts(nb::module_& module);
 void bind_elements(nb::module_& module);
 
 }  // namespace kiln::python

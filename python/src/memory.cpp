@@ -33,6 +33,19 @@ struct Tensor {
   bool is_read_only = true;
 };
 
+/// An object with `__dlpack__`, which keeps `owner` alive. Strides count values.
+nb::object share(nb::handle owner, std::uintptr_t address, nb::handle dtype,
+                 const std::vector<std::size_t>& shape, const std::vector<std::int64_t>& strides,
+                 int device_type, int device_index, bool is_read_only) {
+  const auto as = [&]<class... Traits>() -> nb::object {
+    return nb::ndarray<nb::array_api, Traits...>(to_handle(address), shape.size(), shape.data(),
+                                                 owner, strides.data(), to_dlpack(to_dtype(dtype)),
+                                                 device_type, device_index)
+        .cast(nb::rv_policy::reference);
+  };
+  return is_read_only ? as.operator()<nb::ro>() : as.operator()<>();
+}
+
 }  // namespace
 
 void bind_memory(nb::module_& module) {
@@ -96,6 +109,7 @@ void bind_memory(nb::module_& module) {
       .def_prop_ro("strides",
                    [](const Tensor& self) { return self.list(self.array.stride_ptr()); });
 
+  module.def("share", &share);
   module.def("dtype_name", [](nb::handle dtype) { return name_of(to_dtype(dtype)); }, "dtype"_a);
   module.def("dtype_size", [](nb::handle dtype) { return size_of(to_dtype(dtype)); }, "dtype"_a);
 }

@@ -49,5 +49,6 @@ NB_MODULE(_core, module) {
   bind_devices(module);
   bind_plans(module);
   bind_operations(module);
+  bind_shortcuts(module);
   bind_elements(module);
 }

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -62,28 +63,60 @@ void make_operator(Operator* self, std::int64_t m, std::int64_t k,
   new (self) Operator(m, k, std::move(entries));
 }
 
+Launch bind_product(const MatmulPlan& plan, nb::handle b, nb::handle c,
+                    const std::vector<double>& scalars) {
+  std::vector<View> inputs;
+  if (nb::isinstance<nb::sequence>(b) && !nb::hasattr(b, "shape")) {
+    for (const nb::handle term : b) inputs.push_back(to_view(term));
+  } else {
+    inputs.push_back(to_view(b));
+  }
+  return plan.bind(inputs, to_view(c), scalars);
+}
+
+/// The views are each B, and then C.
+std::size_t expect_views(Matmul& matmul, std::span<const View> views) {
+  if (views.size() < 2) reject("a product has a B and a C, but there are {} views", views.size());
+  return matmul.expect(views.first(views.size() - 1), views.back());
+}
+
+MatmulPlan plan_product(const Device& device, const std::vector<std::vector<Operator>>& terms,
+                        bool is_factored, nb::handle dtype, double alpha, double beta,
+                        std::int64_t scalars, std::int64_t columns, const std::vector<View>& like,
+                        const PlanOptions& options) {
+  if (scalars > 2) reject("scalars is {}, but must be 0, 1 or 2", scalars);
+  Matmul matmul{.dtype = to_dtype(dtype),
+                .alpha = alpha,
+                .beta = beta,
+                .scalars = static_cast<Matmul::Scalars>(scalars)};
+  for (const std::vector<Operator>& factors : terms) {
+    if (is_factored) {
+      matmul.krons.emplace_back(std::vector<Kron>(factors.begin(), factors.end()));
+    } else {
+      matmul.a.push_back(factors.at(0));
+    }
+  }
+  if (!like.empty()) expect_views(matmul, like);
+  if (columns > 0) matmul.columns = columns;
+  return plan_without_gil(device, matmul, options);
+}
+
 void bind_matmul(nb::module_& module) {
   nb::class_<Operator>(module, "Operator")
       .def("__init__", &make_operator, "m"_a, "k"_a, "rows"_a, "columns"_a, "values"_a);
+  module.attr("MOST_OPERATOR_SIZE") = Operator::max_size;
 
   plan_class<MatmulPlan>(module, "MatmulPlan")
-      .def(
-          "bind",
-          [](const MatmulPlan& self, const Matrix& b, const Matrix& c) { return self.bind(b, c); },
-          "b"_a, "c"_a)
-      .def(
-          "bind",
-          [](const MatmulPlan& self, const std::vector<Matrix>& b, const Matrix& c) {
-            return self.bind(b, c);
-          },
-          "b"_a, "c"_a);
+      .def("bind", &bind_product, "b"_a, "c"_a, "scalars"_a = nb::tuple());
 
-  module.def("plan_matmul",
-             [](const Device& device, std::vector<Operator> a, nb::handle dtype, double alpha,
-                double beta, std::int64_t columns, const PlanOptions& options) {
-               return plan_without_gil(
-                   device, Matmul{std::move(a), to_dtype(dtype), alpha, beta, columns}, options);
-             });
+  module.def("plan_matmul", &plan_product);
+  module.def("expectations", [](const std::vector<View>& views) {
+    Matmul matmul;
+    const std::size_t alignment = expect_views(matmul, views);
+    const auto [b, c, batch_axes] = matmul.layout;
+    return nb::make_tuple(nb::make_tuple(name_of(b), name_of(c), batch_axes), matmul.columns,
+                          alignment);
+  });
 }
 
 Reduction to_reduction(std::string_view name) {

@@ -40,6 +40,39 @@ static void sum_of_products(bench on) {
   release_all((void*[]){plan, both.owner, c.owner}, 3);
 }
 
+static void products_of_views(bench on) {
+  const double row[] = {1, 10}, column[] = {1, 2};
+  const kiln_operator a[] = {{sizeof *a, KILN_F64, row, 1, 2, .ld = 2},
+                             {sizeof *a, KILN_F64, column, 2, 1, .ld = 1}};
+  /* Three elements of two nodes, with the last element first in C. */
+  const kiln_view b = {
+      sizeof b, 2, matrix_of(on, 1, 6, (double[]){1, 2, 3, 4, 5, 6}), {3, 2}, {2, 1}};
+  kiln_view c = {sizeof c, 2,       matrix_of(on, 1, 6, (double[]){NAN, 0, NAN, 0, NAN, 0}),
+                 {3, 1},   {-2, 1}, 4};
+  kiln_product product = {sizeof product, KILN_F64, .terms = 1, .a = a, .scalars = 2};
+  kiln_plan* plan = NULL;
+  kiln_launch* launch = NULL;
+  OK(kiln_plan_product(on.device, &product, 0, 0, &b, &c, NULL, &plan));
+  OK(kiln_bind_product(plan, 1, &b, &c, 2, (double[]){2, 0}, &launch));
+  run_once(on, launch);
+  CHECK(holds(on, &c.matrix, (double[]){130, 0, 86, 0, 42, 0}, 6));
+  REJECTS("takes alpha and beta", kiln_bind_product(plan, 1, &b, &c, 0, NULL, &launch));
+  c.origin = 3;
+  REJECTS("C leaves its buffer", kiln_bind_product(plan, 1, &b, &c, 2, row, &launch));
+  c.axes = 9;
+  REJECTS("c: its number of axes is 9", kiln_bind_product(plan, 1, &b, &c, 2, row, &launch));
+  OK(kiln_release(plan));
+
+  c = (kiln_view){sizeof c, 2, c.matrix, {3, 2}, {2, 1}};
+  product.factors = (size_t[]){2};
+  product.scalars = 0;
+  OK(kiln_plan_product(on.device, &product, 1, -1, &b, &c, NULL, &plan));
+  OK(kiln_bind_product(plan, 1, &b, &c, 0, NULL, &launch));
+  run_once(on, launch);
+  CHECK(holds(on, &c.matrix, (double[]){-109, 42, -43, 86, 23, 130}, 6));
+  release_all((void*[]){plan, b.matrix.owner, c.matrix.owner}, 3);
+}
+
 static void reductions(bench on) {
   const kiln_matrix x = matrix_of(on, 2, 2, (double[]){2, -4, 6, 8});
   const kiln_matrix y = matrix_of(on, 2, 2, (double[]){0.5, -1.5, 0, 3.5});
@@ -233,6 +266,7 @@ static void users_kernels(bench on) {
 
 void test_operations(bench on) {
   sum_of_products(on);
+  products_of_views(on);
   reductions(on);
   cholesky_steps(on);
   users_kernels(on);

@@ -56,6 +56,23 @@ TEST_F(TuneMatmul, ExplainsForPeopleAndForScriptsAtOnce) {
   EXPECT_THAT(text, HasSubstr(result.at("variant").get<std::string>()));
 }
 
+TEST_F(TuneMatmul, EachLayoutHasARecordOfItsOwn) {
+  EXPECT_EQ(plan("tune", {"--layout", "packed", "--beta", "1"}).at(0).at("arrays"), "packed");
+  EXPECT_EQ(plan("explain", {"--layout", "packed", "--beta", "1"}).at(0).at("origin"), "stored");
+  const json matrices = plan("explain", {"--beta", "1"}).at(0);
+  EXPECT_EQ(matrices.at("origin"), "model");
+  EXPECT_FALSE(matrices.contains("arrays"));
+}
+
+TEST_F(TuneMatmul, ACaseMayBeAKroneckerProduct) {
+  write("kron.json", R"([{"a": ["a.mtx", "a.mtx"], "kron": true, "layout": "packed"}])");
+  const json result = plan("explain", {"--cases", "kron.json"}).at(1);
+  EXPECT_EQ(result.at("case"), "a*a");
+  EXPECT_EQ(result.at("m"), 4);
+  EXPECT_EQ(result.at("k"), 9);
+  EXPECT_THAT(result.at("variant").get<std::string>(), HasSubstr("element"));
+}
+
 TEST_F(TuneMatmul, OneWrongCandidateFailsTheRunThoughAnotherIsChosen) {
   if (!run_only_the_first_block()) GTEST_SKIP() << "needs PoCL";
   write("configs/opencl/default.yaml",

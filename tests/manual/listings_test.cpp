@@ -24,6 +24,27 @@ struct Listing : DeviceTest {
   }
 };
 
+TEST_F(Listing, Layouts) {
+  const Device& device = this->device();
+  const Stream stream = device.create_stream();
+  const double values[] = {1, 2, 0, 0, 0, 3};
+  const Operator a(2, 3, values, 3);
+  const Matrix results = dense(1000, 2, std::vector(2000, 1.0));
+  const Buffer u_buffer = dense(1000, 3, std::vector(3000, 1.0)).buffer();
+  const Buffer& v_buffer = results.buffer();
+  const double dt = 0.5;
+
+  const kiln::View u(u_buffer, kiln::DType::f64, {1000, 3}, {3, 1});  // (elements, nodes)
+  const kiln::View v(v_buffer, kiln::DType::f64, {1000, 2}, {2, 1});
+
+  kiln::Matmul step{.a = {a}, .beta = 1, .scalars = kiln::Matmul::Scalars::alpha};
+  const std::size_t alignment = step.expect(u, v);  // Sets its layout and its columns.
+  const kiln::MatmulPlan plan = device.plan(step, {.alignment = alignment});
+  stream.launch(plan.bind(u, v, std::vector{dt}));  // v[e] += dt * A * u[e].
+
+  EXPECT_THAT(stream.download<double>(results), Each(2.5));
+}
+
 TEST_F(Listing, Reductions) {
   const Device& device = this->device();
   const Stream stream = device.create_stream();

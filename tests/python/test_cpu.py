@@ -60,11 +60,34 @@ def test_a_tensor_is_used_in_place(cpu, allocations):
     assert_array_equal(c.numpy(), SQUARE @ b.numpy())
 
 
-@pytest.mark.parametrize("spoil", [misaligned, np.asfortranarray, lambda b: b[:, ::-1]])
-def test_an_input_that_no_kernel_can_read_is_copied(cpu, allocations, spoil):
-    b = spoil(integers(3, 100))
+def test_an_input_that_no_kernel_can_read_is_copied(cpu, allocations):
+    b = misaligned(integers(3, 100))
     assert_array_equal(kiln.Matmul(SQUARE, device=cpu)(b), SQUARE @ b)
     assert allocations == [b.nbytes]
+
+
+def test_a_product_copies_in_no_layout(cpu, allocations):
+    product, u = kiln.Matmul(SQUARE, device=cpu), integers(100, 3, 20)
+    for b in (u, u[::-1, :, 0].T, np.asfortranarray(u)):
+        assert_array_equal(product(b), SQUARE @ b)
+    assert not allocations
+
+
+def test_a_repeated_call_takes_the_shortcut(cpu, monkeypatch):
+    product, x = kiln.Matmul(SQUARE, device=cpu), integers(4, 3, 64)
+    product(x[0], out=x[1], alpha=1.0)
+    expected = [x[2].copy(), 3 * SQUARE @ x[2]]
+    with monkeypatch.context() as patch:
+        patch.setattr(product, "_check_and_run", None)
+        product(x[2], out=x[3], alpha=2.0)
+        product(x[2], out=x[3], alpha=3.0)
+    assert_array_equal(x[2:], expected)
+
+    assert_array_equal(product(x[2], out=x[2], alpha=3.0), expected[1])  # It needs a copy.
+    locked = x[1]
+    locked.flags.writeable = False
+    with pytest.raises(kiln.InvalidArgumentError, match="out is read-only"):
+        product(x[0], out=locked, alpha=1.0)
 
 
 def test_a_misaligned_output_is_written(cpu):

@@ -65,6 +65,74 @@ def test_works_in_place_on_views_of_any_alignment(gpu):
         assert_array_equal(gpu.host(whole), host)
 
 
+def test_takes_elements_by_nodes_and_batches(gpu):
+    a = integers(35, 20)
+    product = kiln.Matmul(a)
+    for shape, axis in (((4099, 20), 1), ((300, 5, 20), -1), ((7, 20, 1000), 1), ((20,), 0)):
+        host = integers(*shape)
+        expected = np.moveaxis(np.tensordot(a, host, (1, axis)), 0, axis)
+        assert_array_equal(gpu.host(product(gpu.array(host), axis=axis)), expected)
+    host = integers(4099, 20)
+    assert_array_equal(gpu.host(product @ gpu.array(host).T), a @ host.T)
+    assert_array_equal(gpu.host(gpu.array(host) @ product.T), host @ a.T)
+
+
+def test_a_shortcut_keeps_the_checks(gpu, monkeypatch):
+    product, host = kiln.Matmul(integers(3, 3)), integers(4, 3, 64)
+    x = gpu.array(host)
+    product(x[0], out=x[1], alpha=1.0)
+    with monkeypatch.context() as patch:
+        patch.setattr(product, "_check_and_run", None)
+        product(x[2], out=x[3], alpha=2.0)
+    with pytest.raises(kiln.InvalidArgumentError, match="B overlaps C"):
+        product(x[2], out=x[2], alpha=2.0)
+    assert_array_equal(gpu.host(x[2:]), [host[2], 2 * integers(3, 3) @ host[2]])
+
+
+class OnlyInterface:
+    """As Numba's and PyCUDA's arrays are."""
+
+    def __init__(self, array, stream):
+        self.array = array
+        self.__cuda_array_interface__ = array.__cuda_array_interface__ | {"stream": stream}
+
+
+def test_an_array_with_only_the_interface_is_read_after_its_streams_work(gpu):
+    product, host = kiln.Matmul(A), integers(3, 4096)
+    with gpu.new_stream():
+        b, c = gpu.array(host), gpu.array(np.zeros((2, 4096)))
+        given = [OnlyInterface(x, kiln.stream_of(b).native) for x in (b, c)]
+        b += 1
+        assert_array_equal(product(given[0]).numpy(), A @ (host + 1))
+        delay = delay_stream_of(b)
+        b += 1
+        assert product(given[0], out=given[1]) is given[1]
+        assert_array_equal(gpu.host(c), A @ (host + 2))
+    del delay
+
+
+def test_kilns_own_array_is_shared_in_place(gpu):
+    module = gpu.torch if hasattr(gpu, "torch") else gpu.cupy
+    host = integers(3, 64)
+    b = gpu.array(host)
+    c = kiln.Matmul(A)(kiln.asarray(b))
+    shared = module.from_dlpack(c)
+    assert_array_equal(gpu.host(shared), A @ host)
+    shared += 1
+    assert_array_equal(c.numpy(), A @ host + 1)
+    assert c.__cuda_array_interface__["data"] == shared.__cuda_array_interface__["data"]
+
+
+def test_takes_jaxs_arrays():
+    jax = pytest.importorskip("jax", reason="needs JAX")
+    host = integers(64, 3, dtype=np.float32)
+    u = jax.numpy.asarray(host) + 1
+    v = kiln.Matmul(A)(u, axis=1)
+    assert_array_equal(jax.numpy.from_dlpack(v), (host + 1) @ A.T)
+    with pytest.raises(kiln.InvalidArgumentError, match="read-only"):
+        kiln.Matmul(np.eye(3))(u + 1, axis=1, out=u)
+
+
 def test_is_ordered_on_the_current_stream_without_waiting(gpu):
     product, host = kiln.Matmul(A), integers(3, 4096)
     with gpu.new_stream():
@@ -190,7 +258,7 @@ def test_own_kernels_from_source_and_from_ptx(gpu):
 def test_refuses_bad_arrays(gpu):
     product, b, out = kiln.Matmul(A), gpu.array(integers(3, 64)), gpu.array(np.ones((2, 128)))
     for message, action in {
-        "out has .* must be row-major": lambda: product(b, out=out[:, ::2]),
+        "axis is 2": lambda: product(b, out=out[:, :64], axis=2),
         "B overlaps C": lambda: product(b, out=b[:2]),
         "C is f32": lambda: product(b, out=gpu.array(np.ones((2, 64), np.float32))),
         "B holds .*int64": lambda: product(gpu.array(integers(3, 64, dtype=np.int64))),

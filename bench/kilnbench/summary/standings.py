@@ -89,6 +89,9 @@ def match_of(case: str, rows: Sequence[Row], standard_bytes: int) -> Match:
 
 class Standings:
     def __init__(self, rows: Iterable[Row]) -> None:
+        rows = list(rows)
+        if len({row.arrays for row in rows}) > 1:
+            raise ValueError("summarise the results of each layout apart")
         latest = {(row.case, row.part_of, row.dtype, row.n, row.backend): row for row in rows}
         self.rows = list(latest.values())
 
@@ -97,6 +100,8 @@ class Standings:
         if on_cpu and backends.intersection(GPU_PEERS):
             raise ValueError("summarise the CPU's results and a GPU's apart")
         self.contenders: tuple[str, ...] = (KILN, BEST_PEER, CUBLASLT)
+        if "pytorch" in backends:
+            self.contenders = (KILN, BEST_PEER)
         if on_cpu:
             has_both = "libxsmm" in backends
             self.contenders = (KILN, BEST_PEER, LIBXSMM, OPENBLAS) if has_both else (KILN, OPENBLAS)
