@@ -10,6 +10,7 @@
 #include <array>
 
 #include "fail.hpp"
+#include "numeric.hpp"
 #include "nvidia/stream.hpp"
 #include "ops/matmul/panel/generator.hpp"
 #include "ptx/bulk_copy.hpp"
@@ -30,7 +31,7 @@ class TmaFeed final : public panel::Feed {
   bool is_aligned() const override { return true; }
 
   void amend(panel::Wishes& wishes, const matmul::Product& product) const override {
-    if (product.layout.batch_axes > 0) refuse("TMA does not take a batch");
+    if (product.layout.batch_axes > 1) refuse("TMA takes at most one batch axis");
     if (product.layout.b == matmul::Kind::interleaved) return;
     if (product.layout.b != matmul::Kind::packed || product.terms() > 1)
       refuse("TMA takes matrices, or one packed B");
@@ -136,13 +137,21 @@ class TmaFeed final : public panel::Feed {
                    {}, {to.address(), from.address(), bytes, ring_->full_barrier(), policy_});
   }
 
-  /// The box starts at `inner` along the axis whose values lie side by side.
+  /// The box starts at `inner` along the axis whose values lie side by side. In a batch, that
+  /// counts through all the matrices.
   void copy_box(const panel::Cargo& cargo, const Pointer& to, const Value& map, const Value& inner,
                 const Value& outer) const {
-    cargo.k.native("cp.async.bulk.tensor.2d." + bulk_destination(cargo.target) +
-                       ".global.tile.mbarrier::complete_tx::bytes.L2::cache_hint "
-                       "[{0}], [{1}, {{{2}, {3}}}], [{4}], {5}",
-                   {}, {to.address(), map, inner, outer, ring_->full_barrier(), policy_});
+    const std::string how = bulk_destination(cargo.target) +
+                            ".global.tile.mbarrier::complete_tx::bytes.L2::cache_hint [{0}], ";
+    const Value barrier = ring_->full_barrier();
+    if (cargo.product.layout.batch_axes == 0) {
+      cargo.k.native("cp.async.bulk.tensor.2d." + how + "[{1}, {{{2}, {3}}}], [{4}], {5}", {},
+                     {to.address(), map, inner, outer, barrier, policy_});
+      return;
+    }
+    const Value& each = cargo.frame.matrix_columns();
+    cargo.k.native("cp.async.bulk.tensor.3d." + how + "[{1}, {{{2}, {3}, {4}}}], [{5}], {6}", {},
+                   {to.address(), map, inner % each, outer, inner / each, barrier, policy_});
   }
 
   static Value first_column(const panel::Cargo& cargo, const panel::Slab& slab, int strip) {
@@ -201,25 +210,32 @@ std::vector<Argument> tensor_maps(const Parameters& layout, std::span<const Arra
   const auto type =
       element_bytes == 8 ? CU_TENSOR_MAP_DATA_TYPE_FLOAT64 : CU_TENSOR_MAP_DATA_TYPE_FLOAT32;
   const auto strip_columns = static_cast<cuuint32_t>(strip_bytes / element_bytes);
-  const std::array box =
-      pitch > 0 ? std::array{static_cast<cuuint32_t>(pitch), strip_columns}
-                : std::array{strip_columns, static_cast<cuuint32_t>(layout.at("box_rows"))};
-  const std::array<cuuint32_t, 2> every_element{1, 1};
+  std::array<cuuint32_t, 3> box{strip_columns, static_cast<cuuint32_t>(layout.at("box_rows")), 1};
+  if (pitch > 0) box = {static_cast<cuuint32_t>(pitch), strip_columns};
+  const std::array<cuuint32_t, 3> every_element{1, 1, 1};
 
   std::vector<Argument> maps;
   for (const Array& array : b) {
-    std::array size{static_cast<cuuint64_t>(array.columns), static_cast<cuuint64_t>(array.rows)};
-    if (pitch > 0) std::swap(size[0], size[1]);
-    // A stride must be below 2^40, which only an array of one row can exceed, and it needs none.
-    const cuuint64_t stride = (pitch == 0 && array.rows > 1 ? array.ld : size[0]) * element_bytes;
+    // The map's axes, from the one whose values lie side by side.
+    const std::size_t rank = array.shape.size();
+    std::array<std::size_t, 3> axes{0, rank - 1, 1};
+    if (pitch > 0) std::swap(axes[0], axes[1]);
+    std::array<cuuint64_t, 3> size{};
+    std::array<cuuint64_t, 3> stride{};
+    for (std::size_t i = 0; i < rank; ++i) {
+      size.at(i) = array.shape[axes.at(i)];
+      // An axis of one place may have any stride, but a map's must be aligned and below 2^40.
+      stride.at(i) = size.at(i) > 1 ? array.strides[axes.at(i)] * element_bytes
+                                    : round_up(size[0] * element_bytes, strip_bytes);
+    }
     CUtensorMap map{};
-    nvidia::check(
-        nvidia::driver().cuTensorMapEncodeTiled(
-            &map, type, 2, static_cast<char*>(array.memory.handle) + array.memory.offset,
-            size.data(), &stride, box.data(), every_element.data(), CU_TENSOR_MAP_INTERLEAVE_NONE,
-            pitch > 0 ? CU_TENSOR_MAP_SWIZZLE_NONE : CU_TENSOR_MAP_SWIZZLE_128B,
-            CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE),
-        "describe B to the TMA engine");
+    nvidia::check(nvidia::driver().cuTensorMapEncodeTiled(
+                      &map, type, rank,
+                      static_cast<char*>(array.memory.handle) + array.memory.offset, size.data(),
+                      &stride[1], box.data(), every_element.data(), CU_TENSOR_MAP_INTERLEAVE_NONE,
+                      pitch > 0 ? CU_TENSOR_MAP_SWIZZLE_NONE : CU_TENSOR_MAP_SWIZZLE_128B,
+                      CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE),
+                  "describe B to the TMA engine");
     maps.push_back(Argument::of(map));
   }
   return maps;

@@ -4,7 +4,7 @@ import math
 import weakref
 from collections.abc import Callable
 from types import SimpleNamespace
-from typing import Any, final
+from typing import Any, ClassVar, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +25,7 @@ _HOST_TYPES = {"f64": "f8", "f32": "f4", "f16": "f2", "bf16": "f2", "i32": "i4"}
 class Home:
     """What the arrays of one device share. All their work goes to one stream, which orders it."""
 
-    _known: "weakref.WeakValueDictionary[Device, Home]" = weakref.WeakValueDictionary()
+    _known: ClassVar["weakref.WeakValueDictionary[Device, Home]"] = weakref.WeakValueDictionary()
 
     def __init__(self, device: Device) -> None:
         self.device = device

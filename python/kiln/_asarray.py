@@ -64,14 +64,14 @@ def asarray(source: Any, /, *, device: Device | str = "auto") -> Array:
 
 
 def adopted(value: Any, device: Device | str = "auto", name: str = "an array") -> Any:
-    """A foreign array in place, as kiln's or on the host as NumPy's. Other values stay as they are."""
+    """A foreign array in place, as kiln's or on the host as NumPy's. Any other value as it is."""
     if type(value) in (tuple, list):
         return type(value)(adopted(item, device, name) for item in value)
     return _in_place(value, device, name) if is_foreign(value) else value
 
 
 def adopting(method: MethodT) -> MethodT:
-    """Lets an operation's method take foreign arrays. If it returns one, that is as it was given."""
+    """Lets an operation's method take foreign arrays. It returns `out` as that was given."""
 
     @functools.wraps(method)
     def with_adopted(self: Any, /, *args: Any, **kwargs: Any) -> Any:

@@ -401,7 +401,7 @@ class Tensor:
 class Shortcut: ...
 
 class Shortcuts:
-    """An operation's earlier calls, by their options and their arrays' forms. The last is written."""
+    """An operation's earlier calls, by options and arrays' forms. The last array is written."""
 
     def __init__(self) -> None: ...
     def add(

@@ -85,7 +85,7 @@ def device_at(place: str, wanted: Device | str, name: str) -> Device:
 
 
 def device_for(array: Array, wanted: Device | str, name: str) -> Device:
-    """The device that is to use an array in place. For a `kiln.Array` that is by default its own."""
+    """The device that is to use an array in place. A `kiln.Array`'s is by default its own."""
     if isinstance(array, _array.Array) and wanted == "auto":
         return array.device
     place = place_of(array, name)
@@ -152,7 +152,7 @@ def device_of(array: Array, /, backend: str = "auto") -> Device:
 
 
 def stream_of(array: Array, /, device: Device | str = "auto") -> Stream:
-    """The stream that is now current in PyTorch or CuPy on this array's GPU, or a `kiln.Array`'s."""
+    """The stream now current in PyTorch or CuPy on this array's GPU, or a `kiln.Array`'s."""
     library = library_of(array, "the array")
     found = device_for(array, device, "the array")
     if is_in_buffer(array):

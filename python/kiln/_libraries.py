@@ -258,7 +258,7 @@ def library_of(array: object, name: str) -> Library:
     library = find_library(array)
     if library is None:
         raise TypeError(
-            f"{name} is of type {type(array).__name__}, but must be a NumPy, PyTorch or CuPy array, "
-            "a kiln.Array, or have DLPack or __cuda_array_interface__"
+            f"{name} is of type {type(array).__name__}, but must be a NumPy, PyTorch or CuPy "
+            "array, a kiln.Array, or have DLPack or __cuda_array_interface__"
         )
     return library

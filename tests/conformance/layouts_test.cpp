@@ -38,6 +38,13 @@ TEST_F(Layouts, Batches) {
     EXPECT_TRUE(is_right_in(strided, device(), sum_of_two(DType::f32)));
 }
 
+TEST_F(Layouts, BatchesOfAnOperatorForTheMatrixCores) {
+  const Strides matrices{.order = {1, 2, 0}, .gap = 2};
+  for (const std::int64_t n : {1000, 38, 37})
+    EXPECT_TRUE(
+        is_right_in({{3, n}, matrices, matrices}, device(), {.a = {random_operator(60, 41, 1)}}));
+}
+
 TEST_F(Layouts, FactorsAtBind) {
   Matmul matmul = sum_of_two();
   matmul.scalars = Matmul::Scalars::alpha_and_beta;

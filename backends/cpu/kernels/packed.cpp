@@ -88,7 +88,8 @@ class PackedKernel {
 
   /// Whether a whole strip from this column on lies in one matrix of the batch.
   Value is_unbroken(const Value& column) const {
-    return layout_.batch_axes == 0 ? Value(true) : frame_.run_from(column) >= p_.strip_columns();
+    if (layout_.batch_axes == 0) return true;
+    return column % frame_.matrix_columns() + p_.strip_columns() <= frame_.matrix_columns();
   }
 
   void copy_values(const Pointer& to, const Value& slot, const Value& column, const Value& count) {

@@ -11,12 +11,6 @@
 namespace kiln::matmul {
 namespace {
 
-std::vector<Value> declare_lengths(Builder& builder, const Product& product) {
-  return tiles::map(product.layout.batch_axes, [&](std::size_t axis) {
-    return builder.parameter("length" + std::to_string(axis), Scalar::u32);
-  });
-}
-
 View declare(Builder& builder, const Product& product, const std::vector<Value>& lengths,
              const std::string& name, Kind kind, int rows) {
   View view(builder, name, scalar_of(product.dtype), layout_of(kind), {rows});
@@ -48,17 +42,28 @@ void append_view(std::vector<Argument>& arguments, const Array& array, Kind kind
 
 }  // namespace
 
-Frame::Frame(Builder& builder, const Product& product)
+Frame::Frame(Builder& builder, const Product& product, int multiple)
     : k_(&builder),
       product_(&product),
       n_(builder.parameter("n", Scalar::u32)),
-      lengths_(declare_lengths(builder, product)),
+      lengths_(declare_lengths(multiple)),
       b_(declare_terms(builder, product, lengths_)),
       c_(declare(builder, product, lengths_, "c", product.layout.c, product.rows())),
       alpha_(product.scalars > 0 ? builder.parameter("alpha", scalar_of(product.dtype))
                                  : product.alpha),
       beta_(product.scalars > 1 ? builder.parameter("beta", scalar_of(product.dtype))
                                 : product.beta) {}
+
+std::vector<Value> Frame::declare_lengths(int multiple) {
+  std::vector<Value> lengths = tiles::map(product_->layout.batch_axes, [&](std::size_t axis) {
+    return k_->parameter("length" + std::to_string(axis), Scalar::u32);
+  });
+  if (lengths.empty() || multiple == 1) return lengths;
+  filled_ = lengths[0];
+  lengths[0] = (lengths[0] + (multiple - 1)) / multiple * multiple;
+  n_ = n_ / *filled_ * lengths[0];
+  return lengths;
+}
 
 Frame Frame::at(const Value& column) const {
   Frame moved = *this;
@@ -67,8 +72,8 @@ Frame Frame::at(const Value& column) const {
   return moved;
 }
 
-Value Frame::run_from(const Value& column) const {
-  return lengths_.empty() ? n_ - column : lengths_[0] - column % lengths_[0];
+Value Frame::has(const Value& column) const {
+  return filled_ ? (column < n_) & (column % lengths_[0] < *filled_) : column < n_;
 }
 
 Pointer Frame::b(int column) const {

@@ -28,14 +28,17 @@ using tiles::View;
 /// bind. The arrays' columns are a view's elements, and their rows its points.
 class Frame {
  public:
-  Frame(Builder& builder, const Product& product);
+  /// Each matrix of a batch starts at a column that is a `multiple`, which leaves gaps between
+  /// them.
+  Frame(Builder& builder, const Product& product, int multiple = 1);
 
-  /// The columns of all the batch.
+  /// The columns of all the batch, and those of each matrix. Both count the gaps.
   const Value& n() const { return n_; }
+  const Value& matrix_columns() const { return lengths_.empty() ? n_ : lengths_[0]; }
+  /// Whether a column is within n, and in no gap.
+  Value has(const Value& column) const;
   /// The same arrays, from `column` on.
   Frame at(const Value& column) const;
-  /// How many columns there are from this one to the end of its matrix.
-  Value run_from(const Value& column) const;
 
   /// The row of B that a column of A multiplies.
   Pointer b(int column) const;
@@ -60,10 +63,13 @@ class Frame {
   Value result(const Value& sum, const std::optional<Value>& old_c) const;
 
  private:
+  std::vector<Value> declare_lengths(int multiple);
+
   Builder* k_;
   const Product* product_;
   Value n_;
-  std::vector<Value> lengths_;  // Of all axes that the columns run through but the slowest.
+  std::optional<Value> filled_;  // Of each matrix's columns, if a gap follows them.
+  std::vector<Value> lengths_;   // Of all axes that the columns run through but the slowest.
   std::vector<View> b_;
   View c_;
   Value alpha_;

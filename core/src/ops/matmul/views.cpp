@@ -104,6 +104,14 @@ std::vector<View> by_columns(std::span<const View> views, std::size_t batch_axes
 /// These take views by columns.
 int batch_axes_of(const View& view) { return static_cast<int>(view.shape().size()) - 2; }
 
+/// Whether no other axis steps backwards, or by less than a run of columns.
+bool has_runs_apart(const View& view) {
+  for (std::size_t axis = 1; axis < view.shape().size(); ++axis) {
+    if (view.shape()[axis] > 1 && view.strides()[axis] < view.shape()[0]) return false;
+  }
+  return true;
+}
+
 bool lies_as(const View& view, Kind kind) {
   // Shorter runs of columns would leave most of a vector or a tile to the fallback.
   constexpr std::int64_t least_run = 16;
@@ -114,7 +122,7 @@ bool lies_as(const View& view, Kind kind) {
   const bool is_batch = batch_axes_of(view) > 0;
   switch (kind) {
     case Kind::interleaved:
-      return n == 0 || (step == 1 && (is_batch ? n >= least_run : rows == 1 || ld >= n));
+      return n == 0 || (step == 1 && (!is_batch || n >= least_run) && has_runs_apart(view));
     case Kind::packed:
       return !is_batch && step == rows && lies_as(view, Kind::padded);
     case Kind::padded:
@@ -235,8 +243,15 @@ std::optional<std::vector<View>> ProductOperation::arrange(std::span<const View>
   return arranged;
 }
 
-void ProductOperation::check(std::span<const View> /*operands*/,
+void ProductOperation::check(std::span<const View> operands,
                              std::span<const double> scalars) const {
+  for (std::size_t i = 0; layout_.b == Kind::interleaved && i + 1 < operands.size(); ++i) {
+    if (operands[i].shape()[0] == 0 || has_runs_apart(operands[i])) continue;
+    reject(
+        "{} has the strides {}, but the plan was made for matrices whose rows lie in order and "
+        "apart",
+        operand_name(i, operands.size()), text_of(operands[i].strides()));
+  }
   for (std::size_t i = 0; i < scalars.size(); ++i)
     finite_in(dtype_, scalars[i], i == 0 ? "alpha" : "beta");
 }

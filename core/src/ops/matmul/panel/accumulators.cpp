@@ -61,7 +61,7 @@ Accumulators::Accesses Accumulators::accesses(const Output& output, int panel) c
                            layout_.column_of(units_[unit].place, i, unit_columns_);
         all.places.push_back(
             {output.frame->c().of({output.column, offset}, row),
-             not_equal(row, Schedule::no_row) & (output.column + offset < output.frame->n())});
+             not_equal(row, Schedule::no_row) & output.frame->has(output.column + offset)});
         for (int lane = 0; lane < rows_at_once * output.columns; ++lane)
           all.sums.push_back(index(panel, unit + lane / output.columns, strip) + i +
                              lane % output.columns);

@@ -185,7 +185,7 @@ class AsyncFeed final : public Feed {
       const Value byte = item % pieces * piece_bytes;
       const Value column = slab.first_column + item % pieces * columns;
       const Slab::Source source = slab.source_of(k, box);
-      const Value rows = select(column < cargo_->frame.n(), rows_of(source.term) - source.row, 0);
+      const Value rows = select(cargo_->frame.has(column), rows_of(source.term) - source.row, 0);
       const View b = cargo_->frame.b_of_term(source.term).from(column);
       const Pointer strip = data()
                                 .advanced(byte / strip_bytes, layout.strip_stride())

@@ -165,7 +165,9 @@ Candidate build_kernel(const Product& product, const Target& target, const Layou
   Builder k("kiln_panel", layout.consumers() + producer_warps * layout.geometry.warp_size);
   k.fit_blocks_on_processor(layout.tiling.residents);
   k.keep_loops_rolled();
-  const Frame frame(k, product);
+  // A strip then lies in one matrix of a batch, so that a feed can copy it whole.
+  const int strip_columns = layout.geometry.strip_bytes() / product.element_bytes();
+  const Frame frame(k, product, product.layout.b == Kind::interleaved ? strip_columns : 1);
   Cargo cargo{k,
               target,
               product,
