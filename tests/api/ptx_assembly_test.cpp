@@ -41,7 +41,10 @@ TEST_P(PtxAssembly, EveryCandidateAssembles) {
       {.a = {random_operator(125, 20, 0.06)}},
       {.a = {random_operator(125, 9, 0.05), random_operator(125, 14, 0.05, 2)},
        .dtype = DType::f32,
-       .beta = 0.5}};
+       .beta = 0.5},
+      {.a = {random_operator(125, 20, 0.06)},
+       .layout = {ProductLayout::Kind::packed, ProductLayout::Kind::packed},
+       .scalars = Matmul::Scalars::alpha_and_beta}};
   for (const std::string& variant : variants(GetParam())) {
     int assembled = 0;
     for (const Matmul& matmul : products) {
@@ -54,6 +57,20 @@ TEST_P(PtxAssembly, EveryCandidateAssembles) {
     }
     EXPECT_GT(assembled, 0) << variant;
   }
+}
+
+TEST_F(Ptx, EachWayOfFeedingByTmaAssembles) {
+  using enum ProductLayout::Kind;
+  const auto expect_copy = [](int k, ProductLayout layout, const std::string& instruction) {
+    const Matmul matmul{.a = {random_operator(16, k, 0.5)}, .layout = layout};
+    const GeneratedKernel kernel =
+        generate(matmul, {"ptx", "sm_90", "panel-tma:warps=2", true}).at(0);
+    EXPECT_THAT(kernel.source, HasSubstr("cp.async.bulk." + instruction)) << kernel.refusal;
+    EXPECT_EQ(kernel.resources.spill_bytes, 0);
+  };
+  expect_copy(35, {packed, packed}, "shared");
+  expect_copy(40, {packed, packed}, "tensor.2d");
+  expect_copy(40, {interleaved, interleaved, 1}, "tensor.3d");
 }
 
 TEST_P(PtxAssembly, EveryReductionAssembles) {
