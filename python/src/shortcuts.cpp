@@ -149,7 +149,7 @@ class Shortcuts {
 }  // namespace
 
 void bind_shortcuts(nb::module_& module) {
-  nb::class_<Shortcut>(module, "Shortcut");
+  const nb::class_<Shortcut> only_held(module, "Shortcut");
   nb::class_<Shortcuts>(module, "Shortcuts")
       .def(nb::init<>())
       .def("add", &Shortcuts::add)

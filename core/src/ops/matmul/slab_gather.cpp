@@ -134,7 +134,6 @@ class GatherKernel {
     const GatherLayout& layout = shape_.layout;
     const Value column = k_.named("column", tile * shape_.tile_columns() + team_);
     const Pointer slab = b_stage(stage).as(Scalar::u8);
-    const Pointer old_c = c_stage(stage).advanced(team_, product_.rows());
     int first_row = 0;
     for (int entry = 0; const int width : layout.widths(product_)) {
       Tile sums(shape_.steps, k_.constant(real_, 0));
@@ -149,14 +148,15 @@ class GatherKernel {
       const Value row = row_ + first_row;
       const Value has_row = (team_ < layout.teams) & (row < product_.rows());
       const Value columns_left = select(has_row, frame_.n() - min(column, frame_.n()), 0);
-      for (int step = 0; step < shape_.steps; ++step) {
-        const int offset = step * layout.teams;
-        k_.when(columns_left > offset, [&] {
-          std::optional<Value> old;
-          if (frame_.reads_c()) old = frame_.load_c(old_c + row + offset * product_.rows());
-          frame_.c().of({column, offset}, row).store(frame_.result(sums[step], old));
-        });
+      const Pointer old_c = c_stage(stage) + select(has_row, team_ * product_.rows() + row, 0);
+      std::vector<Place> places;
+      for (int step = 0, offset = 0; step < shape_.steps; ++step, offset += layout.teams) {
+        places.push_back({frame_.c().of({column, offset}, row), columns_left > offset});
+        std::optional<Value> old;
+        if (frame_.reads_c()) old = frame_.load_c(old_c + offset * product_.rows());
+        sums[step] = frame_.result(sums[step], old);
       }
+      tiles::store(k_, places, sums);
       first_row += layout.team_size;
     }
   }
@@ -196,7 +196,7 @@ class SlabGather final : public Generator {
                       .stages = reader.get("stages", 3, 2, 8),
                       .residents = reader.get("residents", 2, 1, 16),
                       .lanes = lanes};
-    const int tile_bytes = 1024 * reader.get("tile_kb", 32, 1, 256);
+    const int tile_bytes = 1024 * reader.get("tile_kb", 64, 1, 256);
     reader.finish();
     if (product.transposed() < 2) refuse("it is for columns whose entries lie side by side");
     if (product.nonzeros() == 0) refuse("the operator is zero");
@@ -212,11 +212,14 @@ class SlabGather final : public Generator {
     if (registers > limit)
       refuse("a thread needs about {} registers, and can have {}", registers, limit);
 
-    // A tile's traffic is about `tile_bytes`, if the sums fit the registers that are left.
+    // A tile's traffic is about `tile_bytes`, if its sums and its stages fit.
+    const int value_bytes = shape.layout.teams * product.element_bytes();
+    const int staged = shape.layout.pitch + (product.beta != 0 ? product.rows() : 0);
+    const int steps = std::min(
+        {tile_bytes / value_bytes / (product.rows() + product.columns()),
+         (target.max_shared_bytes / shape.residents - 1024) / value_bytes / staged / shape.stages,
+         (limit - registers) / 2, 16});
     const int multiple = lanes / std::gcd(lanes, shape.layout.teams);
-    const int step_bytes =
-        shape.layout.teams * (product.rows() + product.columns()) * product.element_bytes();
-    const int steps = std::min({tile_bytes / step_bytes, (limit - registers) / 2, 16});
     shape.steps = std::max(steps / multiple, 1) * multiple;
     return GatherKernel(product, shape).build(target);
   }
