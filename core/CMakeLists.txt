@@ -122,6 +122,7 @@ add_library(kiln SHARED
   src/ops/element/compiler/halves.cpp
   src/ops/element/compiler/kernel.cpp
   src/ops/element/compiler/line_products.cpp
+  src/ops/element/compiler/lookahead.cpp
   src/ops/element/compiler/notes.cpp
   src/ops/element/compiler/options.cpp
   src/ops/element/compiler/padding.cpp
@@ -130,11 +131,11 @@ add_library(kiln SHARED
   src/ops/element/compiler/schedule.cpp
   src/ops/element/compiler/seating.cpp
   src/ops/element/compiler/slices.cpp
-  src/ops/element/compiler/squares.cpp
   src/ops/element/compiler/steps.cpp
   src/ops/element/compiler/storage.cpp
   src/ops/element/compiler/strand.cpp
   src/ops/element/compiler/tables.cpp
+  src/ops/element/compiler/trays.cpp
   src/ops/element/compiler/weights.cpp
   src/ops/element/operation.cpp
   src/ops/element/scratch.cpp

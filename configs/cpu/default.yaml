@@ -25,6 +25,7 @@ cholesky:
 # A vector has a lane for each of several elements. One that is wider than the target's is refused.
 element:
   - family: element
-    parameters: {threads: 1, lanes: [16, 8, 4, 2], staged: 1, coalescing: 0, held: 28, unrolled: 200}
+    parameters: {trays: 1, lanes: [16, 8, 4, 2], prefetch: 1, coalescing: 0, held: 28, unrolled: 200}
+  # For arrays too large for trays.
   - family: element
     parameters: {threads: 1, lanes: 4, coalescing: 0, held: 28, unrolled: 200}

@@ -45,8 +45,9 @@ endif()
 
 if(TARGET kiln_cpu)
   find_package(Boost 1.74 REQUIRED CONFIG)
-  kiln_add_test_program(kiln_cpu_tests SOURCES cpu_test.cpp ${PROJECT_SOURCE_DIR}/backends/cpu/host.cpp
-    LIBRARIES kiln::sdk Boost::headers GTest::gtest_main)
+  kiln_add_test_program(kiln_cpu_tests
+    SOURCES cpu_elements_test.cpp cpu_test.cpp ${PROJECT_SOURCE_DIR}/backends/cpu/host.cpp
+    LIBRARIES kiln::sdk kiln_element_checks Boost::headers GTest::gtest_main)
   target_include_directories(kiln_cpu_tests PRIVATE ${PROJECT_SOURCE_DIR}/backends)
   target_compile_definitions(kiln_cpu_tests PRIVATE KILN_EXAMPLE_FOLDER="$<TARGET_FILE_DIR:kiln_example>")
   add_dependencies(kiln_cpu_tests kiln_cpu kiln_example)

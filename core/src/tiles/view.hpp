@@ -58,6 +58,8 @@ class View {
   Pointer operator[](const Value& point) const { return at({}, {point}).at; }
   /// The same, of a further element.
   Pointer of(const Index& element, const Value& point) const;
+  /// An indexed view's row of the index.
+  const std::optional<Pointer>& index() const { return index_; }
 
   /// One of two views of the same layout, and with no components.
   friend View select(const Value& condition, const View& if_true, const View& if_false);

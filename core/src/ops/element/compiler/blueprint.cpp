@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "fail.hpp"
+#include "ops/element/compiler/trays.hpp"
 
 namespace kiln::element::compiler {
 namespace {
@@ -45,7 +46,8 @@ Blueprint::Blueprint(const Task& given, Slices parts, const Target& target, cons
       options(chosen),
       steps(task, options, !cores_for(target, options).empty()),
       group{1, task.is_interleaved(), options.lanes},
-      has_unaligned_vectors(target.has_unaligned_vectors) {
+      is_alone(works_alone(options, target)) {
+  if (options.trays) check_trays(task, options, target);
   if (options.lanes > 1 && options.lanes * task.value_bytes() > target.max_vector_bytes) {
     refuse("its vectors have {} bytes, and the limit is {}", options.lanes * task.value_bytes(),
            target.max_vector_bytes);

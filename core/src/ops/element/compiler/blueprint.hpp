@@ -22,7 +22,7 @@ struct Blueprint {
   Group group;
   int threads = 1;
   Storage storage;
-  bool has_unaligned_vectors;
+  bool is_alone;  ///< Whether one thread takes all the elements.
   bool has_weights_on_chip = false;
   /// If not, even one element's fields are too large, and the arena lies in a workspace.
   bool has_arena_on_chip = true;
@@ -31,7 +31,7 @@ struct Blueprint {
     return round_up(storage.arena_values * task.value_bytes(), 16);
   }
   /// Whether a block takes one group after another, to spread the cost of what it keeps.
-  bool is_persistent() const { return has_weights_on_chip || !has_arena_on_chip; }
+  bool is_persistent() const { return has_weights_on_chip || !has_arena_on_chip || is_alone; }
 
  private:
   int elements_wanted() const;

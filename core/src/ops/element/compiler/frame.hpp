@@ -16,10 +16,12 @@ struct Frame {
   std::optional<Pointer> arena;
   std::optional<Pointer> weights;
 
+  Value all_elements;  ///< Of the launch.
   Value first_element;
   Value elements;  ///< The last group may have fewer than the others.
   /// The fields whose home is in registers, seat by seat and slot by slot.
   std::map<int, std::vector<Variable>> kept{};
+  std::vector<Pointer> trays{};  ///< By array, if the plan has them.
 
   int lanes() const { return plan.group.lanes; }
   /// A value that is the same for all elements, as a constant is, has only one lane until then.

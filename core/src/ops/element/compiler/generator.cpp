@@ -9,6 +9,7 @@
 #include "ops/element/compiler/bundles.hpp"
 #include "ops/element/compiler/kernel.hpp"
 #include "ops/element/compiler/notes.hpp"
+#include "ops/element/compiler/trays.hpp"
 #include "ops/grid.hpp"
 #include "ops/record.hpp"
 
@@ -20,6 +21,7 @@ std::string layout_key(std::size_t array) { return fmt::format("layout{}", array
 
 /// For each multiprocessor; 0 for a block to each group. More than fit at once even out the end.
 std::int64_t blocks_per_processor(const Blueprint& plan) {
+  if (plan.is_alone) return 1;
   if (!plan.has_arena_on_chip) return 2;
   return plan.is_persistent() ? std::max(8192 / plan.threads, 1) : 0;
 }
@@ -45,7 +47,11 @@ class ElementGenerator final : public Generator {
     const Options options(parameters);
     Task task = record_of<Task>(problem, "element");
     const Slices slices = options.sliced ? keep_first_slice(task) : Slices();
-    task = with_bundled_inputs(std::move(task));
+    if (!options.trays) task = with_bundled_inputs(std::move(task));
+    if (works_alone(options, target)) {
+      std::ranges::replace(task.layouts, Layout{Layout::Kind::restricted},
+                           Layout{Layout::Kind::atomic});
+    }
     const Blueprint plan(task, slices, target, options);
 
     Candidate candidate;

@@ -8,9 +8,10 @@
 
 #include <algorithm>
 
+#include "ops/element/compiler/lookahead.hpp"
 #include "ops/element/compiler/notes.hpp"
-#include "ops/element/compiler/squares.hpp"
 #include "ops/element/compiler/strand.hpp"
+#include "ops/element/compiler/trays.hpp"
 
 namespace kiln::element::compiler {
 namespace {
@@ -99,14 +100,13 @@ void write_stage(Frame& frame, int number) {
   const Blueprint& plan = frame.plan;
   const Crew& crew = plan.storage.crews[number];
   k.stage(describe_stage(plan, number));
-  if (copies_by_squares(plan, plan.stages[number]))
-    return copy_by_squares(frame, plan.stages[number]);
   if (crew.copies_left) k.wait_for_copies(*crew.copies_left);
   if (crew.starts_with_barrier) barrier_for_arena(frame);
   declare_kept_fields(frame, number);
 
   for (int team = 0; team < crew.teams; ++team) {
     const auto work = [&](const Value& thread) {
+      if (plan.options.trays) prefetch_in_stage(frame, number, {thread / crew.turns, crew.rounds});
       const Seating seating(frame, number, thread);
       const auto strands = ceil_div<std::size_t>(crew.strands.size() - team, crew.teams);
       const auto write = [&](std::size_t i) {
@@ -155,9 +155,14 @@ Bytes write_kernel(Builder& k, const Blueprint& plan) {
     const std::vector<tiles::View> views = sliced(arrays, plan.slices, number % slices);
     const Value first = k.named("first", number / slices * plan.group.true_elements());
     const Value count = k.named("count", min(elements - first, plan.group.true_elements()));
-    Frame frame{k, plan, tables, real, scalars, views, arena, weights, first, count};
-    if (plan.options.prefetch > 0) prefetch_inputs(frame);
+    Frame frame{k, plan, tables, real, scalars, views, arena, weights, elements, first, count};
+    if (plan.options.trays) {
+      fill_trays(frame);
+    } else if (plan.options.prefetch > 0) {
+      prefetch_inputs(frame);
+    }
     for (int stage = 0; stage < std::ssize(plan.stages); ++stage) write_stage(frame, stage);
+    if (plan.options.trays) empty_trays(frame);
     if (plan.is_persistent() && arena) barrier_for_arena(frame);
   };
   if (plan.is_persistent()) {

@@ -27,6 +27,8 @@ Options::Options(const Parameters& parameters) {
   streaming = reader.flag("streaming", false);
   weights_on_chip = reader.flag("weights_on_chip", true);
   on_chip = reader.flag("on_chip", true);
+  trays = reader.flag("trays", false);
+  if (trays) threads = elements = 1;
   reader.finish();
 }
 

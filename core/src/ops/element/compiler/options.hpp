@@ -34,6 +34,7 @@ struct Options {
   bool streaming;
   bool weights_on_chip;
   bool on_chip;
+  bool trays;
 };
 
 }  // namespace kiln::element::compiler

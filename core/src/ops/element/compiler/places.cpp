@@ -45,6 +45,10 @@ std::vector<Place> Places::in_array(int array, const Indices& entries, Slot slot
   const auto find_by = [&](Subject subject, const auto& part) {
     return find(subject, &entries, count, slot, [&](int point) { return part(entries[point]); });
   };
+  if (frame_.plan.options.trays) {
+    const Index entry = find_by(Subject::points, [&](int each) { return each * frame_.lanes(); });
+    return {{frame_.trays[array] + entry.varying + entry.fixed, seat.is_filled}};
+  }
   // A packed array's components follow each other, and so are only more points.
   const int points = view.layout().kind == Layout::Kind::packed ? limits::entries : view.points();
   const Index component = find_by(Subject::components, [&](int entry) { return entry / points; });
@@ -91,6 +95,8 @@ Value Places::fetch(int field, Slot slot) {
   if (node.op == Op::scalar) return frame_.scalars[plan.task.place_of_argument(node.source)];
   if (node.op == Op::input) {
     const int array = plan.task.place_of_argument(node.source);
+    if (frame_.plan.options.trays)
+      return frame_.k.named("input", in_array(array, node.index, slot)[0].at.load(frame_.lanes()));
     const Layout& layout = plan.task.layouts[array];
     const bool is_read_once = plan.options.streaming && node.points > 1 && !layout.is_indexed() &&
                               layout.kind != Layout::Kind::shared;
@@ -131,6 +137,7 @@ void Places::leave_in_home(int field, Slot slot, const Value& value) {
 }
 
 void Places::copy_to_home(int field, Slot slot) {
+  if (frame_.plan.options.trays) return leave_in_home(field, slot, fetch(field, slot));
   const Node& node = frame_.plan.steps.node(field);
   const std::vector<Place> from =
       in_array(frame_.plan.task.place_of_argument(node.source), node.index, slot);
@@ -146,6 +153,7 @@ std::vector<Place> Places::places_of(const Store& store, Slot slot) {
 }
 
 tiles::Write Places::write_for(const Store& store) const {
+  if (frame_.plan.options.trays) return tiles::Write::plain;
   const Task& task = frame_.plan.task;
   const Layout& layout = task.layouts[task.place_of_result(store.result)];
   if (layout.kind == Layout::Kind::atomic) return tiles::Write::atomic_add;

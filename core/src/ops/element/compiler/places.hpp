@@ -25,7 +25,7 @@ class Places {
   void leave_in_home(int field, Slot slot, const Value& value);
   /// Starts an input on its way to its home in the arena.
   void copy_to_home(int field, Slot slot);
-  /// One for each lane.
+  /// One for each lane, or in a tray one for all.
   std::vector<Place> places_of(const Store& store, Slot slot);
   tiles::Write write_for(const Store& store) const;
 

@@ -85,8 +85,14 @@ class StoragePlanner {
       operations += (each + 1) * arrangement.slots(step.points, core_) + step.uniforms;
     }
     const int needed = ceil_div(crew.demand, threads);
-    const auto affordable = std::clamp<std::int64_t>(most_operations_in_turns / operations, 1,
-                                                     arrangement.uses_cores() ? 1 : most_turns);
+    std::int64_t budget = most_operations_in_turns;
+    if (threads == 1 && group_.lanes > 1) {
+      // A CPU overlaps rounds by itself, unless each has a table's long loop.
+      const auto loops = [&](int step) { return steps_[step].needs_table(); };
+      budget *= std::ranges::any_of(stage.steps, loops) ? 16 : 0;
+    }
+    const auto affordable =
+        std::clamp<std::int64_t>(budget / operations, 1, arrangement.uses_cores() ? 1 : most_turns);
     crew.rounds = ceil_div(needed, static_cast<int>(affordable));
     crew.turns = ceil_div(needed, crew.rounds);
     return crew;

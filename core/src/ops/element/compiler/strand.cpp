@@ -141,6 +141,10 @@ class StrandWriter {
     if (!has_slot(steps_[step].points, slot)) return;
     tiles::Tile values;
     for (const Value& value : across_seats(store_of(step).node, slot)) {
+      if (frame_.plan.options.trays) {
+        values.push_back(frame_.in_all_lanes(value));
+        continue;
+      }
       for (int lane = 0; lane < frame_.lanes(); ++lane)
         values.push_back(value.lanes() > 1 ? value.lane(lane) : value);
     }
