@@ -5,12 +5,16 @@ matmul:
     when: &streamed
       {nonzeros: {max: 600}, m: {max: 64}, k: {max: 64}, reads_c: 0, n: {min: 65536}, alignment: {min: 64}}
   - {family: stream-b, parameters: {streaming: 1, ahead: 256}, when: *streamed}
+  # Where C is only written, and is large, it is better streamed, which `packed` does at any alignment.
+  - family: stream-c
+    parameters: {ahead: [256, 512]}
+    when: {nonzeros: {max: 600}, m: {max: 64}, k: {max: 64}, reads_c: 1}
   - family: stream-c
     parameters: {ahead: 256}
-    when: {nonzeros: {max: 600}, m: {max: 48}, k: {max: 64}}
-  - {family: packed, parameters: {run: 1024}, when: {m: {min: 192}}}
+    when: {nonzeros: {max: 600}, m: {max: 48}, k: {max: 64}, reads_c: 0, n: {max: 65535}}
   - family: packed
-  - {family: packed, parameters: {run: 4096, ahead: 16384}, when: {m: {min: 49}}}
+  - {family: packed, parameters: {vectors: 2, run: 128}, when: {nonzeros: {min: 200}}}
+  - {family: packed, parameters: {run: 1024, ahead: 8192}, when: {m: {min: 49}}}
 
 # One thread goes along a row, so that a core reads memory in order.
 reduce:

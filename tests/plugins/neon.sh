@@ -19,5 +19,5 @@ for source in "$work"/*.c; do
   "$clang" --target=aarch64-linux-gnu -std=gnu11 -O2 -ffp-contract=off -fno-math-errno \
     -Werror=implicit-function-declaration -c "$source" -o "$source.o"
 done
-"$clang" --target=aarch64-linux-gnu -O2 -S "$work"/*packed*.c -o "$work/packed.s"
+"$clang" --target=aarch64-linux-gnu -O2 -S "$work"/*packed.default.c -o "$work/packed.s"
 grep -q 'fmla.*\.2d' "$work/packed.s"

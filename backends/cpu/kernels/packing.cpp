@@ -10,6 +10,8 @@ namespace {
 
 /// Eight sums in flight keep two FMA units busy, so a wider strip gains nothing.
 constexpr int most_vectors = 8;
+/// Memory streams no better in longer runs, and a narrow tile stays in the first cache.
+constexpr int best_run_bytes = 256;
 
 /// For one vector of columns, on a core that starts two FMAs and two loads in a cycle.
 double cycles_of(const std::vector<matmul::Group>& groups, int rows, int vectors) {
@@ -42,7 +44,7 @@ Packing::Packing(const matmul::Product& product, const Target& target, const Par
   ParameterReader reader(parameters);
   const std::optional<int> given_rows = reader.find("rows", 1, 32);
   const std::optional<int> given_vectors = reader.find("vectors", 1, most_vectors);
-  const int run_bytes = reader.get("run", 256, 1, 1 << 16);
+  const int run_bytes = reader.get("run", best_run_bytes, 1, 1 << 16);
   const int ahead_bytes = reader.get("ahead", 4096, 0, 1 << 20);
   streaming = reader.get("streaming", 1, 0, 2);
   reader.finish();
@@ -51,7 +53,8 @@ Packing::Packing(const matmul::Product& product, const Target& target, const Par
   // Two packed tiles take up to half of the core's cache.
   const int strip_bytes = vectors * target.max_vector_bytes;
   const std::int64_t fitting = target.core_cache_bytes / 4 / std::max(slots(), 1) / strip_bytes;
-  strips = static_cast<int>(std::clamp<std::int64_t>(fitting, 1, ceil_div(run_bytes, strip_bytes)));
+  strips =
+      static_cast<int>(std::clamp<std::int64_t>(fitting, 1, std::max(run_bytes / strip_bytes, 1)));
   rows_ahead = ceil_div(ahead_bytes, strips * strip_bytes);
   groups_ahead = ceil_div(rows_ahead, rows);
   if (product.beta != 0) streaming = 0;  // C is in the cache already.
@@ -62,12 +65,15 @@ void Packing::choose_registers(const matmul::Product& product, const Target& tar
                                std::optional<int> given_rows, std::optional<int> given_vectors) {
   const int fitting = target.max_shared_bytes / 2 / std::max(slots(), 1) / target.max_vector_bytes;
   const int most_rows = std::min(product.rows(), target.vector_registers / 3 - 2);
+  const int widest = std::min(most_vectors, best_run_bytes / target.max_vector_bytes);
+  // Beside the sums, registers hold a strip of B and a weight. GCC spills unless it has some spare.
+  const int registers = target.vector_registers * 15 / 16 - 1;
   constexpr double hopeless = 1.3;  // Rows that share so little are not worth clustering again.
   double best = std::numeric_limits<double>::infinity();
   for (int count = given_rows.value_or(1); count <= given_rows.value_or(most_rows); ++count) {
-    // Beside the sums, registers hold a strip of B and a weight.
-    const int room = std::min((target.vector_registers - 1) / (count + 1), fitting);
-    const int width = given_vectors.value_or(std::clamp(room, 1, most_vectors));
+    const int room = std::min(registers / (count + 1), fitting);
+    if (given_vectors > room && count > given_rows.value_or(1)) break;
+    const int width = given_vectors.value_or(std::clamp(room, 1, widest));
     std::vector<matmul::Group> tried = matmul::cluster(product, count);
     const double cycles = cycles_of(tried, count, width);
     if (cycles > hopeless * best) break;
