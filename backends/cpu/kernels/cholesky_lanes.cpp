@@ -98,11 +98,11 @@ class LanesKernel {
   }
 
   void load_panel(const Value& top) {
-    k_.stage("Load a panel, and prefetch the same rows for the next block.");
+    k_.stage("Load a panel, and prefetch for the next block.");
     const LaneBatch& source = task_.factors() ? a_.value() : l_.value();
     for_each_row(top, [&](const Value& row, const LaneBatch::Run& run) {
       source.load(run, row, 0, row + 1);
-      source.prefetch_next(row, row + 1);
+      source.prefetch_next(row, task_.order);
     });
     if (padded_ == task_.order) return;
     k_.repeat(task_.order, top + side_, 1, [&](const Value& row) {
@@ -175,7 +175,7 @@ class LanesKernel {
     k_.stage("Store the panel.");
     for_each_row(top, [&](const Value& row, const LaneBatch::Run& run) {
       l_.value().store(run, row, 0, row + 1);
-      l_.value().prefetch_next(row, row + 1);
+      l_.value().prefetch_next(row, task_.order);
     });
   }
 

@@ -1,6 +1,7 @@
 #include "cpu/kernels/lane_batch.hpp"
 
 #include "cpu/kernels/families.hpp"
+#include "numeric.hpp"
 #include "tiles/stages.hpp"
 
 namespace kiln::cpu {
@@ -27,9 +28,10 @@ void LaneBatch::go_along(const Run& run, const Value& row, const Value& column, 
     for (const Pointer& matrix : matrices_) entries.push_back(matrix + offset);
     step(entries, run.first.advanced(j, run.pitch));
   };
-  const Value whole = count - count % lanes_;
-  k_->repeat(0, whole, lanes_, [&](const Value& j) { take(square, j); });
-  k_->repeat(whole, count, 1, [&](const Value& j) { take(single, j); });
+  const Value in_squares = select(count < lanes_, 0, count);
+  // The last square overlaps the one before.
+  k_->repeat(0, in_squares, lanes_, [&](const Value& j) { take(square, min(j, count - lanes_)); });
+  k_->repeat(in_squares, count, 1, [&](const Value& j) { take(single, j); });
 }
 
 void LaneBatch::load(const Run& to, const Value& row, const Value& column,
@@ -62,11 +64,23 @@ void LaneBatch::store(const Run& from, const Value& row, const Value& column,
       });
 }
 
-void LaneBatch::prefetch_next(const Value& row, const Value& count) const {
+// A band has as many rows as a cache line has entries, so that each of them takes as many lines.
+void LaneBatch::prefetch_next(const Value& row, int order) const {
   const int line = cache_line_bytes / ir::size_of(batch_.element());
-  const Value offset = row.to(codegen::Scalar::u64) * ld_ + stride_ * lanes_;
-  k_->repeat(0, count + (line - 1), line, [&](const Value& j) {
-    for (const Pointer& matrix : matrices_) k_->prefetch(matrix + offset + min(j, count - 1));
+  const int bands = ceil_div(order, line);
+  const int rows = ceil_div(order, bands);
+  const auto start_of = [&](const Value& share) {
+    return share * share * (lanes_ * bands) / (order * order);
+  };
+  k_->repeat(start_of(row), start_of(row + 1), 1, [&](const Value& band) {
+    const Value top = band % bands * rows;
+    const Pointer first = matrices_[0] +
+                          (band / bands + lanes_).to(codegen::Scalar::u64) * stride_ +
+                          top.to(codegen::Scalar::u64) * ld_;
+    k_->repeat(0, top + 1, line, [&](const Value& j) {
+      for (int r = 0; r < rows; ++r) k_->prefetch(first + j + ld_ * r);
+    });
+    for (int r = 0; r < rows; ++r) k_->prefetch(first + top + ld_ * r + r);
   });
 }
 

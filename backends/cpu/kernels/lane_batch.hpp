@@ -29,13 +29,15 @@ class LaneBatch {
   void load(const Run& to, const Value& row, const Value& column, const Value& count) const;
   void store(const Run& from, const Value& row, const Value& column, const Value& count) const;
 
-  /// The first `count` entries of a row, in the matrices of the next block.
-  void prefetch_next(const Value& row, const Value& count) const;
+  /// Asks for a share of the next block's lower triangles, as large as this row's share of the
+  /// work. The shares follow each other in memory, which serves long runs far faster than single
+  /// lines.
+  void prefetch_next(const Value& row, int order) const;
 
  private:
   using Step = std::function<void(const std::vector<Pointer>& entries, const Pointer& vectors)>;
 
-  /// Takes squares of as many entries as there are lanes, and then single entries.
+  /// Takes squares of as many entries as there are lanes, or single entries if there are fewer.
   void go_along(const Run& run, const Value& row, const Value& column, const Value& count,
                 const Step& square, const Step& single) const;
 
