@@ -15,9 +15,10 @@ The parts, all in f64:
 
 Who runs them:
   kiln        With atomic=True or the default restriction; tuned afresh, or by the model alone.
-  libceed     /gpu/cuda/gen, or /cpu/self on a CPU, with its gallery's point functions, kiln's
-              matrices, and the same point data in the layout that it prefers. For the mass operator
-              on tetrahedra, the faster of two ways to declare the basis counts.
+  libceed     /gpu/cuda/gen, with its gallery's point functions, kiln's matrices, and the same point
+              data in the layout that it prefers. For the mass operator on tetrahedra, the faster of
+              two ways to declare the basis counts. On a CPU, so does the fastest of its xsmm, avx
+              and opt backends, blocked or serial. They have one thread.
   jax         jax.jit, sum-factorised by hand. On hexahedra, the faster of two ways to write a
               contraction counts.
 
@@ -58,6 +59,7 @@ def parse_arguments() -> argparse.Namespace:
     add("-o", "--output", type=Path, default="elements.json", help="default: %(default)s")
     add("--plot", type=Path, metavar="FILE", help="write an SVG or PNG of the scores")
     add("--limit", type=positive, metavar="SECONDS", help="give up on what is not done by then")
+    add("--copy-rate", type=positive, metavar="GB_S", help="for floors; default: a plain copy's")
     add = parser.add_mutually_exclusive_group().add_argument
     add("--read", nargs="+", type=Path, metavar="JSON", help="show earlier runs, and run nothing")
     add("--save", type=Path, metavar="DIR", help="write the traced functions, and run nothing")
@@ -68,7 +70,9 @@ def parse_arguments() -> argparse.Namespace:
     add("--unknowns", type=positive, default=10_000_000, metavar="N", help="default: ten million")
 
     add = parser.add_argument_group("kiln").add_argument
-    add("--device", default="auto", help="a CUDA backend, which needs CuPy, or opencl on a CPU")
+    add(
+        "--device", default="auto", help="a CUDA backend, which needs CuPy, cpu, or opencl on a CPU"
+    )
     add("--modes", nargs="*", choices=MODES, default=list(MODES), help="default: all")
     add("--variant", default="", help="pin a variant, or a family of them")
     add("--trials", action="store_true", help="record each candidate's time, registers and spills")
@@ -94,7 +98,7 @@ def measure(cases: list[Case], options: argparse.Namespace) -> Report:
     jobs = [job for case in cases for job in jobs_of(case, [*options.peers, *options.modes])]
     if not jobs:
         raise ValueError("none of these modes and peers runs these cases")
-    settings = Settings(options.device, options.variant, options.libceed)
+    settings = Settings(options.device, options.variant, options.libceed, options.copy_rate)
     return schedule.run(jobs, settings, options.output, options.limit or math.inf, options.trials)
 
 

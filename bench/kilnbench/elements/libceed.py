@@ -4,7 +4,8 @@ import ctypes
 import functools
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
 from ctypes import byref, c_char_p, c_int, c_ssize_t, c_void_p
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,11 @@ from kilnbench.elements.way import Skipped, Way
 HOST, DEVICE = 0, 1
 COPY_VALUES, USE_POINTER = 0, 1
 LINE, TETRAHEDRON = 1 << 16, 3 << 16 | 3
+
+GPU_RESOURCE = "/gpu/cuda/gen"
+CPU_RESOURCES = [
+    f"/cpu/self/{a}/{b}" for a in ("xsmm", "avx", "opt") for b in ("blocked", "serial")
+]
 
 # libCEED fills its tables of backends and point functions at their first use, with no lock.
 _registry = threading.Lock()
@@ -42,11 +48,11 @@ def _host(array: Any) -> Any:
 class Ceed:
     """One library context, which one thread uses at a time, and the objects made in it."""
 
-    def __init__(self, build: Path | None, machine: Machine) -> None:
+    def __init__(self, build: Path | None, machine: Machine, resource: str) -> None:
         self._library = _load(build)
         self._machine = machine
         self._made: list[tuple[str, c_void_p]] = []
-        self.resource = "/cpu/self" if machine.is_cpu else "/gpu/cuda/gen"
+        self.resource = resource
         self._handle = c_void_p()
         with _registry:
             if self._library.CeedInit(self.resource.encode(), byref(self._handle)):
@@ -103,9 +109,9 @@ class Ceed:
 
 
 class LibCeed:
-    def __init__(self, problem: Problem, build: Path | None) -> None:
+    def __init__(self, problem: Problem, build: Path | None, resource: str = GPU_RESOURCE) -> None:
         self._problem = problem
-        self._ceed = ceed = Ceed(build, problem.machine)
+        self._ceed = ceed = Ceed(build, problem.machine, resource)
         self.version = ceed.version()
         (u, data), (v,) = problem.inputs, problem.outputs
         elements, nodes = problem.index.shape
@@ -152,3 +158,20 @@ class LibCeed:
         ceed.call("OperatorSetField", operator, b"qdata", *data)
         now = ceed.constant("REQUEST_IMMEDIATE")
         return functools.partial(ceed.call, "OperatorApply", operator, *self._vectors, now)
+
+
+class LibCeedOnCpu:
+    """Each backend that the build has, one at a time, since most keep a copy of the point data."""
+
+    def __init__(self, problem: Problem, build: Path | None) -> None:
+        self._problem, self._build = problem, build
+        with closing(Ceed(build, problem.machine, "/cpu/self")) as ceed:
+            self.version = ceed.version()
+
+    def ways(self) -> Iterator[Way]:
+        for resource in CPU_RESOURCES:
+            with suppress(Skipped), closing(LibCeed(self._problem, self._build, resource)) as one:
+                yield from one.ways()
+
+    def close(self) -> None:
+        pass

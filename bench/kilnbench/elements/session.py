@@ -14,7 +14,7 @@ import kiln
 from kilnbench.elements.cases import JAX, LIBCEED, MODES, Case, Job
 from kilnbench.elements.fused import Fused, restriction_of
 from kilnbench.elements.jitted import Jitted
-from kilnbench.elements.libceed import LibCeed
+from kilnbench.elements.libceed import LibCeed, LibCeedOnCpu
 from kilnbench.elements.machine import Machine
 from kilnbench.elements.problem import TOLERANCE, Problem
 from kilnbench.elements.report import FAILED, SKIPPED, WRONG, Report
@@ -27,6 +27,7 @@ class Settings(NamedTuple):
     device: str
     variant: str
     libceed: Path | None
+    copy_gb_s: float | None
 
 
 _machine = cache(Machine)
@@ -43,7 +44,9 @@ def survey(settings: Settings) -> tuple[Report, int]:
     """An empty report, and the device's memory."""
     machine = _machine(settings.device)
     info = machine.device.info
-    return Report(info.name, info.backend, machine.copy_gb_s()), info.memory_bytes
+    return Report(
+        info.name, info.backend, settings.copy_gb_s or machine.copy_gb_s()
+    ), info.memory_bytes
 
 
 def load(settings: Settings, jobs: list[Job]) -> None:
@@ -67,7 +70,7 @@ def prepare(settings: Settings, jobs: list[Job]) -> None:
     def make(job: Job) -> Contender:
         problem = _problems[job.case]
         if job.contender == LIBCEED:
-            return LibCeed(problem, settings.libceed)
+            return (LibCeedOnCpu if problem.machine.is_cpu else LibCeed)(problem, settings.libceed)
         if job.contender == JAX:
             return Jitted(problem)
         mesh = _meshes[job.case, MODES[job.contender].is_atomic]

@@ -6,7 +6,7 @@ from statistics import geometric_mean
 from typing import NamedTuple
 
 from kilnbench.elements import cases
-from kilnbench.elements.cases import ATOMIC, DEFAULT, JAX, LIBCEED, MODEL, NAMES
+from kilnbench.elements.cases import ATOMIC, DEFAULT, JAX, LIBCEED, MODEL, MODES, NAMES, Case
 from kilnbench.elements.report import OK, Report, Row
 
 FLOOR = "floor"
@@ -68,7 +68,7 @@ class Figure(NamedTuple):
 
 
 def figures(report: Report) -> Iterator[Figure]:
-    """The targets are for an H100 and ten million unknowns."""
+    """On `cpu`, the target is for one thread. The others are for an H100."""
 
     def figure(
         what: str,
@@ -88,6 +88,15 @@ def figures(report: Report) -> Iterator[Figure]:
         return lambda each: each.ratio(above, below)
 
     part, every = cases.RESTRICTED, NAMES[cases.RESTRICTED]
+    if report.backend == "cpu":
+        names = [name for name in every if Case(part, name, 0).order <= 6]
+        for mode in MODES:
+            what = f"To p = 6, {mode}: speed-up on libCEED"
+            yield figure(what, part, names, ratio(LIBCEED, mode), mean=1.5)
+            yield figure(f"To p = 6, {mode}: score", part, names, ratio(FLOOR, mode))
+        yield figure("To p = 6, libCEED: score", part, names, ratio(FLOOR, LIBCEED))
+        return
+
     hexahedra = "Hexahedra", cases.HEXAHEDRA
     tetrahedra = "Tetrahedra to p = 4", [n for n in cases.TETRAHEDRA if not n.endswith("p5")]
     for (title, names), mode, mean, worst in (

@@ -119,5 +119,6 @@ def document(report: Report) -> str:
     blocks.append("\n".join(_troubles(report)))
     heads = "measure", "cases", "geometric mean", "worst", "target", "met"
     verdicts = [_verdict(figure) for figure in figures(report) if figure.values]
-    blocks += _markdown("Against the targets for an H100 and ten million unknowns", heads, verdicts)
+    setting = "one thread" if report.backend == "cpu" else "an H100 and ten million unknowns"
+    blocks += _markdown(f"Against the targets for {setting}", heads, verdicts)
     return "\n\n".join(filter(None, blocks))

@@ -1,6 +1,6 @@
 """What kiln and its peers each offer to be timed."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, Protocol
 
 
@@ -22,7 +22,7 @@ class Contender(Protocol):
 
     version: str
 
-    def ways(self) -> list[Way]:
+    def ways(self) -> Iterable[Way]:
         """The fastest counts."""
 
     def close(self) -> None: ...
