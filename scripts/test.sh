@@ -5,7 +5,7 @@
 source "$(dirname "$0")/setup.sh"
 
 needed+=(libgtest-dev libgmock-dev openmpi-bin python3-dev python3-venv)
-wanted+=(gfortran libamdhip64-dev liblapack3 libopenmpi-dev oclgrind pkg-config
+wanted+=(clang gfortran libamdhip64-dev liblapack3 libopenmpi-dev oclgrind pkg-config
   pocl-opencl-icd)
 install_packages
 make_venv build/venv tests/python/requirements.txt

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "cpu/host.hpp"
+#include "support/disks.hpp"
 #include "support/environment.hpp"
 #include "support/guarded_product.hpp"
 #include "support/operators.hpp"
@@ -65,6 +66,17 @@ TEST_F(Cpu, IsUnavailableWithoutAFolderForTheCompiler) {
   compile_with("another", R"(exec cc "$@")");
   const ScopedVariable nowhere("TMPDIR", folder_.path() / "absent");
   EXPECT_TRUE(fails(Status::unavailable, "Set TMPDIR", [] { open("cpu"); }));
+}
+
+TEST_F(Cpu, WorksInFoldersThatAreMountedNoexec) {
+  const ScopedFolder cache("KILN_CACHE_DIR");
+  const SmallDisk disk(cache.path());
+  if (!disk.is_mounted()) GTEST_SKIP() << SmallDisk::why_not;
+  disk.forbid_execution();
+  const ScopedVariable temporary("TMPDIR", cache.path());
+  EXPECT_TRUE(multiplies(open("cpu")));
+  EXPECT_FALSE(fs::is_empty(cache.path() / "binaries"));
+  EXPECT_TRUE(multiplies(open("cpu")));  // From the cache.
 }
 
 TEST_F(Cpu, PathsMeetNoShellAndKeepNoFiles) {

@@ -29,6 +29,10 @@ void SmallDisk::make_read_only() const {
   ASSERT_EQ(mount(nullptr, folder_.c_str(), nullptr, MS_REMOUNT | MS_RDONLY, nullptr), 0);
 }
 
+void SmallDisk::forbid_execution() const {
+  ASSERT_EQ(mount(nullptr, folder_.c_str(), nullptr, MS_REMOUNT | MS_NOEXEC, nullptr), 0);
+}
+
 bool has_unnamed_files(const std::filesystem::path& folder) {
   return Descriptor(open(folder.c_str(), O_WRONLY | O_TMPFILE, S_IRUSR)).is_open();
 }

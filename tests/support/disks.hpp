@@ -20,6 +20,7 @@ class SmallDisk {
   /// Takes all the free space but `spare` bytes, with a file called "filler".
   void fill(std::uintmax_t spare = 0) const;
   void make_read_only() const;
+  void forbid_execution() const;
 
  private:
   std::filesystem::path folder_;
