@@ -20,14 +20,14 @@ Options::Options(const Parameters& parameters) {
   core = reader.get("core", 0, 0, 4);
   cores = reader.flag("cores", true) && lanes == 1;
   tiles = reader.flag("tiles", false);
-  sliced = reader.flag("sliced", false);
+  trays = reader.flag("trays", false);
+  sliced = reader.flag("sliced", false) && !trays;
   halves = reader.flag("halves", false);
   mirror = reader.flag("mirror", true);
   staged = reader.flag("staged", false);
   streaming = reader.flag("streaming", false);
   weights_on_chip = reader.flag("weights_on_chip", true);
   on_chip = reader.flag("on_chip", true);
-  trays = reader.flag("trays", false);
   if (trays) threads = elements = 1;
   reader.finish();
 }
