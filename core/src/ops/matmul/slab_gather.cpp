@@ -6,7 +6,8 @@
 //
 // Blocks are persistent. All threads copy slabs of B and of the old C into a ring of stages, some
 // tiles ahead. One barrier for each tile shows that its copies have landed, and that the stage
-// before it has been read and can be filled again.
+// before it has been read and can be filled again. It also keeps the loads of the old C ahead of
+// the stores, which are other threads'.
 #include <algorithm>
 #include <numeric>
 
@@ -83,7 +84,7 @@ class GatherKernel {
       const Value tile = k_.named("tile", queue[0]);
       k_.break_if(tile >= tiles_);
       k_.wait_for_copies(ahead - 1);
-      k_.barrier();
+      k_.barrier(frame_.reads_c() ? codegen::Space::global : codegen::Space::shared);
       const Value latest = (tickets_ + stage).load();
       const Variable drawn = k_.variable("drawn", k_.constant(Scalar::u32, 0));
       k_.when(is_first, [&] { drawn.set(counter_.atomic_add(1)); });
@@ -94,7 +95,7 @@ class GatherKernel {
       for (int i = 0; i < ahead; ++i) queue[i] = i + 1 < ahead ? queue[i + 1].get() : latest;
       k_.when(is_first, [&] {
         (tickets_ + stage).store(drawn + k_.block_count() * shape_.stages);
-        k_.when(equal(drawn, tiles_ - 1), [&] { counter_.store(0); });
+        k_.when(equal(drawn, tiles_ - 1), [&] { counter_.atomic_add(0 - tiles_); });
       });
     });
   }
