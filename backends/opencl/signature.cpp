@@ -122,10 +122,13 @@ Signatures signatures_in(cl_program program, cl_device_id device, const std::str
 
   try {
     const Owned<cl_program> probed = build(source + probes);
-    const auto kernels = kernels_in(probed.get());
     for (const auto& [probe, parameter] : unresolved) {
-      const auto place = query<std::size_t>(cl().clGetKernelWorkGroupInfo, kernels.at(probe).get(),
-                                            device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
+      cl_int status = CL_SUCCESS;
+      const Owned<cl_kernel> kernel(cl().clCreateKernel(probed.get(), probe.c_str(), &status),
+                                    cl().clReleaseKernel);
+      check(status, "make a probe");
+      const auto place = query<std::size_t>(cl().clGetKernelWorkGroupInfo, kernel.get(), device,
+                                            CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
       if (place - 1 < scalars.size()) set_type(*parameter, scalars[place - 1].name);
     }
   } catch (const Error& error) {  // The probe needs a compiler that is built on Clang.
