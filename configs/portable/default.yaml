@@ -76,6 +76,33 @@ cholesky:
   - {family: cholesky-tiled, parameters: {rows: 2, width: 4}, when: {order: {min: 257}}}
 
 element:
+  # Where elements lie side by side, a block wants many of them. Like components make room for that.
+  - family: element
+    parameters: {sliced: 1, tiles: 1, weights_on_chip: 0, threads: [256, 512], resident: 1024, staged: 1}
+    when: &like_dense {interleaved: 1, slices: {min: 2}, nonzeros: {min: 101}}
+  - family: element
+    parameters: {sliced: 1, tiles: 1, weights_on_chip: 0, threads: [512, 256], resident: 1024, early: 8}
+    when: {interleaved: 1, slices: {min: 2}}
+  - {family: element, parameters: {sliced: 1, threads: 256, resident: 512, core: [1, 2], early: 8}, when: *like_dense}
+  - family: element
+    parameters: {sliced: 1, cores: 0, threads: [256, 512], resident: [768, 1536], early: 8}
+    when: {interleaved: 1, slices: {min: 2}, nonzeros: {max: 600}}
+
+  # Many components that mix fill shared memory with a few elements. Two blocks then hide each
+  # other's loads.
+  - family: element
+    parameters: {blocks: 2, threads: 256, held: 40, halves: [1, 0], staged: [0, 1], tiles: 1, weights_on_chip: 0, core: 2}
+    when: &mixed {interleaved: 1, slices: 1, bytes: {min: 4000}}
+  - family: element
+    parameters: {blocks: 2, threads: [224, 256], held: 40, halves: 1, prefetch: 128, tiles: 1, weights_on_chip: 0, core: 2}
+    when: *mixed
+  - family: element
+    parameters: {blocks: 4, threads: 128, held: 40, halves: [1, 0], staged: 1, tiles: 1, weights_on_chip: 0, core: 2}
+    when: *mixed
+  - family: element
+    parameters: {blocks: 1, threads: 512, held: 40, staged: 1, tiles: 1, weights_on_chip: 0, core: 2}
+    when: *mixed
+
   # Through a restriction there is usually one field, which matrix cores keep in registers from the
   # gather to the scatter. Large weights leave room for one block, so it has more threads.
   - family: element
@@ -91,6 +118,7 @@ element:
 
   # Each of these wins somewhere.
   - {family: element}
+  - {family: element, parameters: {sliced: 1, resident: 512}, when: {slices: {min: 2}}}
   - {family: element, parameters: {staged: 1}}
   - {family: element, parameters: {resident: 384, prefetch: 64}}
   - {family: element, parameters: {held: 16, resident: 768, prefetch: 64}}
@@ -106,5 +134,5 @@ element:
     parameters: {coalescing: 0, core: 2, tiles: 1, weights_on_chip: 0, resident: 512}
     when: *dense
   - {family: element, parameters: {held: 32}, when: *dense}
-  - {family: element, parameters: {threads: [256, 512], resident: 512}, when: {interleaved: 1}}
-  - {family: element, parameters: {threads: 256, resident: 768, prefetch: 64}, when: {interleaved: 1}}
+  - {family: element, parameters: {threads: [256, 512], resident: 512}, when: &side_by_side {interleaved: 1, slices: 1}}
+  - {family: element, parameters: {threads: 256, resident: 768, prefetch: 64}, when: *side_by_side}

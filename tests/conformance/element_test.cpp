@@ -43,6 +43,16 @@ TEST_F(ElementKernels, DenseMatrices) {
   if (!is_cpu()) expect_right({prism_quotient(15, 5)}, {"element:tiles=1"});
 }
 
+TEST_F(ElementKernels, ManyComponentsSideBySide) {
+  const Layout blocked{Lies::blocked, 32};
+  expect_right(in_layouts(lifted_components(is_cpu() ? 4 : 35, 3), blocked, blocked),
+               {"element:prefetch=64,sliced=1,threads=32"}, {37});
+  PerElement viscous =
+      in_layouts(viscous_term(is_cpu() ? 4 : 35, is_cpu() ? 2 : 5), blocked, blocked);
+  viscous.in_place = {{0, 2}};
+  expect_right(viscous, {"element:blocks=2,halves=1,staged=1,threads=32"}, {37});
+}
+
 TEST_F(ElementKernels, ReductionsAndSeveralResults) {
   expect_right(in_layouts(sensor(11), {Lies::strided}, {Lies::shared}), {"element:threads=32"});
 }
@@ -86,7 +96,7 @@ TEST_F(ElementsAtScale, FieldsTooLargeForSharedMemoryStillGetAnAnswer) {
 TEST_F(ElementsAtScale, OffsetsBeyondThirtyTwoBits) {
   if (is_cpu()) GTEST_SKIP() << "it takes 18 GB of device memory";
   constexpr std::int64_t far = (std::int64_t{1} << 32) + 64;
-  if (device().info().memory_bytes < 20 * far) GTEST_SKIP() << "the device is too small";
+  if (device().info().memory_bytes < 5 * far) GTEST_SKIP() << "the device is too small";
   element::Tracer tracer("twice");
   tracer.result("v", 2 * element::Field(tracer.array("u", {2})));
   const element::Function twice = tracer.finish();

@@ -87,6 +87,45 @@ Function volume_term(int nodes, int components) {
   return tracer.finish();
 }
 
+Function lifted_components(int nodes, int components, double last_factor) {
+  Tracer tracer("lift");
+  const Array u = tracer.array("u", {components, nodes});
+  const Array faces = tracer.array("faces", {components, nodes + 3});
+  const Array shared = tracer.array("shared", {components, nodes});
+  const Field scale = tracer.scalar("dt") * shared[0] * shared[components - 1];
+  const Operator lift = random_operator(nodes, nodes + 3, 1);
+  std::vector<Field> sums;
+  sums.reserve(components);
+  for (int c = 0; c < components; ++c)
+    sums.push_back((u[c] + lift * faces[c]) * scale * (c == components - 1 ? last_factor : 1));
+  tracer.result("v", sums);
+  return tracer.finish();
+}
+
+Function viscous_term(int nodes, int components) {
+  Tracer tracer("viscous");
+  const Array u = tracer.array("u", {components, nodes});
+  const Field metric = 2 + sin(Field(tracer.array("x", {nodes})));
+  const auto matrix = [&](int rows, unsigned seed) {
+    return random_operator(rows, nodes, 1, seed);
+  };
+  std::vector<Field> gradients;
+  std::vector<Field> at_faces;
+  for (int c = 0; c < components; ++c) {
+    gradients.push_back(metric * (matrix(nodes, 1) * u[c]));
+    at_faces.push_back(matrix(nodes + 6, 2) * gradients.back());
+  }
+  std::vector<Field> divergences;
+  divergences.reserve(components);
+  for (int c = 0; c < components; ++c) {
+    const Field flux = u[c] * gradients[(c + 1) % components] - gradients[c];
+    divergences.push_back(matrix(nodes, 3) * (metric * flux));
+  }
+  tracer.result("divergence", divergences);
+  tracer.result("faces", at_faces);
+  return tracer.finish();
+}
+
 Function own_matrix(int order) {
   Tracer tracer("own");
   const Field u = tracer.array("u", {order});

@@ -45,6 +45,36 @@ TEST_P(Elements, ShareLinesOutInTiles) {
   expect_right(in_layouts(volume, {blocked, 8}, {interleaved}), "staged=1,threads=64,tiles=1", 21);
 }
 
+TEST_P(Elements, GiveLikeComponentsBlocksOfTheirOwn) {
+  const element::Function lift = lifted_components(18, 3);
+  for (const Layout layout : {Layout{packed}, {strided}, {blocked, 8}, {restricted}, {atomic}}) {
+    EXPECT_THAT(
+        expect_right(in_layouts(lift, layout, layout.is_indexed() ? Layout{shared} : layout),
+                     "prefetch=64,sliced=1,threads=64", 35),
+        HasSubstr("3 like components"));
+  }
+  expect_right({.function = lift, .in_place = {{0, 3}}}, "on_chip=0,sliced=1,tiles=1", 19);
+}
+
+TEST_P(Elements, KeepComponentsTogetherUnlessTheyAreAlikeAndApart) {
+  for (const PerElement& work : {PerElement{lifted_components(7, 3, 2)},
+                                 {viscous_term(7, 3)},
+                                 {.function = lifted_components(7, 3), .in_place = {{2, 3}}}})
+    EXPECT_THAT(expect_right(work, "sliced=1,threads=32", 9), Not(HasSubstr("like components")));
+}
+
+TEST_P(Elements, RunAMapInHalvesToSaveSharedMemory) {
+  PerElement work = in_layouts(viscous_term(22, 5), {blocked, 32}, {interleaved});
+  work.in_place = {{0, 2}};
+  const auto bytes_with = [&](const std::string& parameters) {
+    const std::string notes =
+        expect_right(work, parameters + ",core=2,elements=16,held=8,staged=1,tiles=1", 21);
+    const std::string_view before = "Its shared memory has ";
+    return std::stoi(notes.substr(notes.find(before) + before.size()));
+  };
+  EXPECT_LT(bytes_with("halves=1"), bytes_with("halves=0"));
+}
+
 TEST_P(Elements, KeepPaddingOutOfProducts) {
   for (const char* parameters : {"threads=64", "threads=64,tiles=1"})
     EXPECT_THAT(expect_right({prism_quotient(15, 3)}, parameters, 7), HasSubstr("matrix cores"));
@@ -118,12 +148,14 @@ TEST_P(Elements, WorkOutARecurrenceOnce) {
 }
 
 TEST_P(Elements, RandomFunctions) {
-  const std::vector<std::string> variants{"dense=16,threads=64",
-                                          "dense=24,staged=1,threads=64,tiles=1",
-                                          "early=1,held=8,span=24,threads=32",
-                                          "dense=40,elements=3,on_chip=0,streaming=1,threads=64",
-                                          "lanes=2,threads=1,unrolled=20",
-                                          "cores=0,threads=32,unrolled=0"};
+  const std::vector<std::string> variants{
+      "dense=16,threads=64",
+      "dense=24,staged=1,threads=64,tiles=1",
+      "early=1,held=8,span=24,threads=32",
+      "dense=40,elements=3,on_chip=0,streaming=1,threads=64",
+      "lanes=2,threads=1,unrolled=20",
+      "cores=0,threads=32,unrolled=0",
+      "blocks=8,core=2,dense=16,halves=1,prefetch=32,sliced=1,staged=1,threads=64,tiles=1"};
   const std::vector<std::pair<Layout, Layout>> layouts{{{packed}, {packed}},
                                                        {{interleaved}, {blocked, 4}},
                                                        {{restricted}, {shared}},
@@ -134,7 +166,7 @@ TEST_P(Elements, RandomFunctions) {
   for (unsigned seed = first; seed < first + (draws != nullptr ? std::stoul(draws) : 8); ++seed) {
     SCOPED_TRACE(testing::Message() << "seed " << seed);
     const auto [ends, rest] = layouts[seed % layouts.size()];
-    const DType dtype = seed % 7 < 2 ? DType::f32 : DType::f64;
+    const DType dtype = seed % 9 < 3 ? DType::f32 : DType::f64;
     expect_right(in_layouts(random_function(seed), ends, rest, dtype),
                  variants[seed % variants.size()], 1 + seed % 19);
   }

@@ -219,6 +219,25 @@ TEST_F(Structure, FindsLinesInAnyOrder) {
   EXPECT_THAT(inners_of(found(flip(faces))), ElementsAre(1, 5, 25));
 }
 
+// Each pair of faces corrects its own direction of a gradient, so no two directions share a row.
+TEST_F(Structure, KeepsLinesThatRunDifferentWaysApart) {
+  const Rows lift = dense(5, 2);
+  const std::vector<Rows> blocks{outer(i5, i5, lift), outer(i5, lift, i5), outer(lift, i5, i5)};
+  Rows faces = flip(tabulate(375, 150, [&](auto i, auto j) {
+    return i / 125 == j / 50 ? blocks[i / 125][i % 125][j % 50] : 0;
+  }));
+  std::shuffle(faces.begin(), faces.end(), random);
+  EXPECT_THAT(inners_of(found(flip(faces))), ElementsAre(1, 5, 25));
+}
+
+TEST_F(Structure, AddsTermsOfOneMatrixFirstWhereverTheyStandInASum) {
+  const Field u = new_field(25);
+  const Kron along = kron(from_rows(i5), from_rows(d));
+  const Kron across = kron(from_rows(d), from_rows(i5));
+  const Field sum = (along * sin(u) + across * cos(u)) + u + (across * exp(u) + along * u);
+  EXPECT_EQ(count_of(found(sum), Op::pass), 2);
+}
+
 TEST_F(Structure, OrdersPassesForMemoryUnlessFieldsWouldGrow) {
   const Kron basis = kron(from_rows(b), from_rows(b), from_rows(b));
   EXPECT_THAT(inners_of(found(transpose(basis) * sin(basis * new_field(64)))),

@@ -100,9 +100,9 @@ class Fuser:
     def _choose_together(self, kernels: Sequence[FusedKernel], comm: Any) -> list[FusedKernel]:
         """Those that are ready, and worth running."""
         self._backend.wait()  # Work in flight would disturb the timings.
-        parts = {self._key(part): (kernel, part) for kernel in kernels for part in kernel.parts}
-        sizes = {key: elements_of([parts[key][1]]) for key in parts if key not in self._choices}
-        self._choices |= decide_together(comm, sizes, lambda key: self._choose(*parts[key]))
+        parts = {self._key(part): part for kernel in kernels for part in kernel.parts}
+        sizes = {key: elements_of([parts[key]]) for key in parts if key not in self._choices}
+        self._choices |= decide_together(comm, sizes, lambda key: self._choose(parts[key]))
 
         keys = {k: tuple(map(self._key, k.parts)) for k in kernels if self._bind(k)}
         new = {key: kernel for kernel, key in keys.items() if key not in self._verdicts}
@@ -110,12 +110,9 @@ class Fuser:
         self._verdicts |= decide_together(comm, widths, lambda key: self._judge(new[key]))
         return [kernel for kernel, key in keys.items() if self._verdicts[key]]
 
-    def _choose(self, kernel: FusedKernel, part: Part) -> Choice:
-        # A chain that only adds updates to a fused kernel keeps its variant, to start sooner.
-        bases = [p for k in kernel.chain.kernels if isinstance(k, FusedKernel) for p in k.parts]
-        inherited = [p.variant for p in bases if part.region.elements.start in p.region.elements]
+    def _choose(self, part: Part) -> Choice:
         try:
-            explanation = self._plan(part, *inherited[:1]).explain()
+            explanation = self._plan(part).explain()
         except kiln.Error as error:
             return Choice(failure=str(error))
         return Choice(explanation.variant, explanation.origin + self._log.where)

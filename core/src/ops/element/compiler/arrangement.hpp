@@ -98,6 +98,12 @@ struct Group {
   }
 };
 
+/// The fewest elements that fill a sector of memory, or 1 if they do not lie side by side.
+int elements_in_sector(const Group& group, int value_bytes);
+/// The fewest that also fill a matrix core. It is a power of two.
+int granule_of(const Arrangement& arrangement, const Group& group, const std::optional<Core>& core,
+               int value_bytes);
+
 struct ElementPoint {
   int element;
   int point;

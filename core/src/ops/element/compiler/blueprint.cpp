@@ -1,7 +1,6 @@
 #include "ops/element/compiler/blueprint.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <numeric>
 
 #include "fail.hpp"
@@ -12,9 +11,12 @@ namespace {
 
 /// The points that a thread takes, where there is nothing but point-wise work.
 constexpr int points_per_thread = 4;
-constexpr int sector_bytes = 32;
 /// Some blocks should share a multiprocessor, so that one loads while another computes.
 constexpr int blocks_wanted = 3;
+/// Of shared memory, for each block beyond its own. NVIDIA's driver keeps so much.
+constexpr int reserved_bytes = 1024;
+/// More elements than this make no access to memory any better.
+constexpr int most_elements_by_memory = 32;
 
 std::vector<Core> cores_for(const Target& target, const Options& options) {
   std::vector<Core> cores = options.cores ? Core::all_of(target) : std::vector<Core>();
@@ -70,26 +72,17 @@ Blueprint::Blueprint(const Task& given, Slices parts, const Target& target, cons
                         (has_arena_on_chip ? arena_bytes() : 0) + weights.bytes() <= room;
 }
 
-int Blueprint::elements_in_sector() const {
-  return group.is_interleaved ? ceil_div(sector_bytes / task.value_bytes(), group.lanes) : 1;
-}
-
-/// A group has a multiple of so many elements if it can, to fill sectors of memory and matrix
-/// cores.
+/// A group has a multiple of so many elements if it can.
 int Blueprint::granule() const {
-  int elements = elements_in_sector();
-  for (const Stage& stage : stages) {
-    if (stage.arrangement.uses_cores()) {
-      const int lines = core.value().lines();
-      elements = std::max(elements, lines / static_cast<int>(std::bit_floor(
-                                                static_cast<unsigned>(stage.arrangement.lines()))));
-    }
-  }
+  int elements = 1;
+  for (const Stage& stage : stages)
+    elements = std::max(elements, granule_of(stage.arrangement, group, core, task.value_bytes()));
   return elements;
 }
 
 int Blueprint::elements_wanted() const {
   if (options.elements > 0) return options.elements;
+  if (options.blocks > 0) return most_elements_by_memory;
   int elements = granule();
   for (;;) {
     const int more = group.is_interleaved ? 2 * elements : elements + granule();
@@ -105,17 +98,17 @@ void Blueprint::shape_block(const Target& target, int room) {
   int comfortable = options.elements > 0 ? room : std::max(room / blocks_wanted, 32 << 10);
   if (options.weights_on_chip && weights.bytes() > comfortable && weights.bytes() < room)
     comfortable = room - weights.bytes();  // It will be the only block.
+  if (options.blocks > 0) comfortable = std::max(room / options.blocks - reserved_bytes, 0);
   const int wanted = elements_wanted();
   for (group.elements = wanted;;) {
     // A group that memory keeps small still has all the threads, for its points and its strands.
-    const int demand = options.elements > 0
-                           ? options.threads
-                           : std::max(demand_of(stages, group.elements, core),
-                                      group.elements < wanted ? options.threads : 1);
+    const int demand = options.blocks > 0 ? options.threads
+                                          : std::max(demand_of(stages, group.elements, core),
+                                                     group.elements < wanted ? options.threads : 1);
     const int rounds = ceil_div(demand, most_threads);
     threads = std::min(round_up(ceil_div(demand, rounds), subgroup),
                        target.max_threads / subgroup * subgroup);
-    group.run = std::gcd(group.elements, elements_in_sector());
+    group.run = std::gcd(group.elements, elements_in_sector(group, task.value_bytes()));
     storage = plan_storage(steps, stages, core, group, threads, subgroup);
 
     const bool is_least = group.elements <= granule();

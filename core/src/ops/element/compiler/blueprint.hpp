@@ -35,7 +35,6 @@ struct Blueprint {
 
  private:
   int elements_wanted() const;
-  int elements_in_sector() const;
   int granule() const;
   void shape_block(const Target& target, int room);
 };

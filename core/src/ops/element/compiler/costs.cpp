@@ -21,8 +21,8 @@ constexpr double core_cost = 0.19;
 /// A multiprocessor has about so many bytes, and needs about so many busy threads to hide latency.
 constexpr double processor_bytes = 224e3;
 constexpr double threads_to_hide_latency = 384;
-/// A block that is alone there leaves it idle while it loads, and at each barrier.
-constexpr double lone_block_penalty = 1.3;
+/// With too few blocks it idles while they load, and at their barriers.
+constexpr double missing_block_penalty = 1.3;
 /// Long point-wise code holds about one more value for so many operations.
 constexpr int operations_per_value = 8;
 constexpr int most_teams = 4;
@@ -65,19 +65,21 @@ Effort Costs::of_stage(const Stage& stage, double accesses) {
   // What does not fit in registers is spilled, and slows both its own thread and the cache.
   cost *= std::pow(static_cast<double>(held) / options_.held, 2);
   return {cost, threads_per_element(stage.arrangement),
-          std::min(static_cast<int>(strands.size()), most_teams)};
+          std::min(static_cast<int>(strands.size()), most_teams),
+          granule_of(stage.arrangement, group_, core_, steps_.task().value_bytes())};
 }
 
 // The more that each element holds in shared memory, the fewer share a multiprocessor.
 double Costs::of_all(std::span<const Effort> stages, int footprint) const {
   double elements = processor_bytes / steps_.task().value_bytes() / (footprint + 1);
   double penalty = 1;
-  if (const int group = options_.elements; group > 0 && elements >= group) {
-    elements = std::floor(elements / group) * group;
-    if (elements == group) penalty = lone_block_penalty;
+  const int granule = std::ranges::max(stages, {}, &Effort::granule).granule;
+  if (options_.blocks > 0 && elements >= granule) {
+    elements = std::floor(elements / granule) * granule;
+    if (elements < options_.blocks * granule) penalty = missing_block_penalty;
   }
   double total = 0;
-  for (const auto [cost, threads, teams] : stages) {
+  for (const auto& [cost, threads, teams, unused] : stages) {
     const double busy = elements * threads * teams;
     const double filled = elements / blocks_on_processor * threads / sampled_threads;
     const bool hides_latency_itself = options_.lanes > 1;

@@ -14,6 +14,7 @@ struct Effort {
   double cost;
   double threads;
   int teams;
+  int granule;
 };
 
 class Costs {

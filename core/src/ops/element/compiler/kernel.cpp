@@ -17,6 +17,8 @@ namespace kiln::element::compiler {
 namespace {
 
 constexpr int most_blocks = 32;  // On a multiprocessor.
+/// With any more, a thread has too few registers for ptxas to compile an `mma`.
+constexpr int most_threads_with_cores = 1024;
 
 std::vector<tiles::View> declare_arrays(Builder& k, const Task& task) {
   std::vector<tiles::View> views;
@@ -57,7 +59,7 @@ std::optional<Pointer> declare_arena(Builder& k, const Blueprint& plan, Scalar r
   return k.pointer_parameter("arenas", real).advanced(k.block_index(), values);
 }
 
-/// Asks the cache for the group's packed inputs, which then arrive while the first stages work.
+/// Asks the cache for the group's inputs, which then arrive while the first stages work.
 void prefetch_inputs(Frame& frame) {
   const Task& task = frame.plan.task;
   const Slices& slices = frame.plan.slices;
@@ -65,13 +67,25 @@ void prefetch_inputs(Frame& frame) {
   const std::vector<ArrayPort> arrays = task.arrays();
   frame.k.stage("Prefetch");
   for (std::size_t i = 0; i < arrays.size(); ++i) {
-    if (arrays[i].is_result || arrays[i].layout.kind != Layout::Kind::packed) continue;
-    const auto each = ceil_div<std::int64_t>(arrays[i].entries() / slices.count_in(i), step);
-    frame.k.repeat(
-        frame.k.thread_index(), frame.elements * each, frame.plan.threads, [&](const Value& n) {
-          const tiles::View element = frame.arrays[i].from(frame.first_element + n / each);
-          frame.k.prefetch(element[n % each * step]);
-        });
+    if (arrays[i].is_result) continue;
+    const tiles::View& array = frame.arrays[i];
+    const std::int64_t entries = arrays[i].entries() / slices.count_in(i);
+    const auto for_each = [&](const Value& count, const auto& place) {
+      frame.k.repeat(frame.k.thread_index(), count, frame.plan.threads,
+                     [&](const Value& n) { frame.k.prefetch(place(n)); });
+    };
+    if (array.layout().kind == Layout::Kind::packed) {
+      const auto each = ceil_div<std::int64_t>(entries, step);
+      for_each(frame.elements * each, [&](const Value& n) {
+        return array.from(frame.first_element + n / each)[n % each * step];
+      });
+    } else if (array.layout().is_interleaved()) {
+      const int each = ceil_div(frame.plan.group.true_elements(), step);
+      for_each(entries * each, [&](const Value& n) {
+        const Value element = frame.first_element + min(n % each * step, frame.elements - 1);
+        return array.from(element).at({n / each / array.points()}, {n / each % array.points()}).at;
+      });
+    }
   }
 }
 
@@ -137,8 +151,9 @@ void write_stage(Frame& frame, int number) {
 Bytes write_kernel(Builder& k, const Blueprint& plan) {
   const Scalar real = codegen::scalar_of(plan.task.dtype);
   k.keep_loops_rolled();
-  if (plan.options.resident > 0)
-    k.fit_blocks_on_processor(std::clamp(plan.options.resident / plan.threads, 1, most_blocks));
+  const int resident =
+      plan.core ? std::min(plan.options.resident, most_threads_with_cores) : plan.options.resident;
+  if (resident > 0) k.fit_blocks_on_processor(std::clamp(resident / plan.threads, 1, most_blocks));
   if (!plan.task.in_place.empty()) k.let_pointers_alias();
   const Value elements = k.parameter("n", Scalar::u32);
   const tiles::Tile scalars = tiles::map(plan.task.scalars(), [&](std::size_t i) {

@@ -1,5 +1,7 @@
 #include "ops/element/compiler/options.hpp"
 
+#include <algorithm>
+
 #include "ops/parameters.hpp"
 
 namespace kiln::element::compiler {
@@ -8,9 +10,10 @@ Options::Options(const Parameters& parameters) {
   ParameterReader reader(parameters);
   threads = reader.get("threads", 128, 1, 1024);
   elements = reader.get("elements", 0, 0, 1024);
+  blocks = reader.get("blocks", 0, 0, 32);
   lanes = reader.power_of_two("lanes", 1, 16);
   unrolled = reader.get("unrolled", 1500, 0, 4096);
-  resident = reader.get("resident", 0, 0, 2048);
+  resident = reader.get("resident", std::min(blocks * threads, 2048), 0, 2048);
   span = reader.get("span", 0, 0, 64);
   held = reader.get("held", 76, 1, 1024);
   coalescing = reader.get("coalescing", 100, 0, 1000);

@@ -15,6 +15,7 @@ struct Options {
 
   int threads;
   int elements;
+  int blocks;
   int lanes;
   int resident;
   int unrolled;
