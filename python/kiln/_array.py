@@ -107,15 +107,13 @@ class Array:
         """Refuses a shape that would need a copy."""
 
         def reshape(x: NDArray[Any]) -> NDArray[Any]:
-            view = x.view()
-            try:
-                view.shape = np.broadcast_to(0, x.shape).reshape(*shape).shape
-            except AttributeError:
+            reshaped = x.reshape(*shape)
+            if x.size and reshaped.ctypes.data != x.ctypes.data:
                 raise InvalidArgumentError(
                     f"an array of shape {self.shape} and strides {self.strides} has no view of "
-                    "that shape"
-                ) from None
-            return view
+                    f"shape {reshaped.shape}"
+                )
+            return reshaped
 
         return self._rearranged(reshape)
 
@@ -230,12 +228,13 @@ class Array:
         }
 
     def _in_place(self) -> NDArray[Any]:
-        """It has entries only if the array is on the host, but otherwise the right geometry."""
+        """Of an array on the host."""
         return np.asarray(SimpleNamespace(__array_interface__=self._interface(), owner=self))
 
     def _rearranged(self, how: Callable[[NDArray[Any]], NDArray[Any]]) -> "Array":
-        """NumPy works out the view. It must read no entry."""
-        before = self._in_place()
+        """NumPy works out the view, on entries of no size, so that nothing can read the memory."""
+        ghost = self._interface() | {"typestr": "|V0"}
+        before = np.asarray(SimpleNamespace(__array_interface__=ghost))
         after = how(before)
         moved = (after.ctypes.data - before.ctypes.data) // self.itemsize if after.size else 0
         return Array(

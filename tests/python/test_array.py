@@ -97,8 +97,9 @@ def test_bad_use_is_refused_before_anything_is_written(cpu, opencl):
         ),
         (ValueError, "B overlaps C", lambda: product(b, out=b[1:])),
         (TypeError, "must be of one library", lambda: product(integers(3, 4), out=out)),
+        (IndexError, "out of bounds", lambda: b[3]),
         (TypeError, "not by list", lambda: b[[0, 1]]),
-        (ValueError, "no view of that shape", lambda: b.T.reshape(-1)),
+        (ValueError, r"no view of shape \(12,\)", lambda: b.T.reshape(-1)),
         (ValueError, "axis 1 is -1", lambda: kiln.empty((2, -1))),
         (ValueError, "the type is int64", lambda: kiln.asarray([1, 2])),
     ):
