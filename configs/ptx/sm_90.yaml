@@ -156,6 +156,9 @@ cholesky:
   - {family: cholesky-tiled, parameters: {threads: 256}, when: {order: {max: 8}}}
   - {family: cholesky-tiled, parameters: {rows: [1, 2], threads: 128}, when: {order: {max: 16}}}
   - family: cholesky-tiled
+    parameters: {rows: 2, threads: 128, registers: [72, 64]}
+    when: {order: {min: 9, max: 16}, element_bytes: 4}
+  - family: cholesky-tiled
     parameters: {threads: 32, registers: 128}
     when: {order: {min: 27, max: 32}, right_hand_sides: 0}
   - family: cholesky-tiled
@@ -176,7 +179,7 @@ cholesky:
 
   # A block for each matrix. More blocks on a multiprocessor are worth a few spilled registers.
   - family: cholesky-tiled
-    parameters: {prefetch: 0, registers: 96}
+    parameters: {prefetch: 0, registers: [96, 112]}
     when: {order: {min: 33, max: 320}, element_bytes: 4}
   - family: cholesky-tiled
     parameters: {rows: 2, prefetch: 0, registers: 128}

@@ -132,6 +132,7 @@ class Numbering {
     if (i.op == Op::move && !i.operands[0].is_literal() && is_variable_[i.operands[0].id])
       return read_variable(std::move(i));
     if (ir::is_pure(i.op)) return define(std::move(i));
+    if (i.op == Op::barrier || i.op == Op::team_barrier) last_barrier_ = out_.size();
     out_.push_back(std::move(i));
   }
 
@@ -187,6 +188,10 @@ class Numbering {
       i.immediate = 0;
     }
     out_.push_back(std::move(i));
+    // A GPU has only a few predicates, so a comparison is made again rather than held for long.
+    if (const auto old = known_.find(out_.size() - 1);
+        old != known_.end() && *old < last_barrier_ && result.type.scalar == ir::Scalar::boolean)
+      known_.erase(old);
     const auto [same, is_new] = known_.insert(out_.size() - 1);
     if (!is_new) {
       out_.pop_back();
@@ -211,6 +216,7 @@ class Numbering {
   std::vector<std::size_t> in_scope_;  // The same, in order.
   std::vector<Scope> scopes_;
   std::map<std::int32_t, Held> held_;
+  std::size_t last_barrier_ = 0;
   Instruction probe_;  // Kept for its memory.
 };
 
