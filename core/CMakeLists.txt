@@ -174,9 +174,14 @@ add_library(kiln SHARED
   src/runtime/stream.cpp
   src/runtime/submit.cpp
   src/runtime/view.cpp
+  src/tracer/derivatives.cpp
   src/tracer/field.cpp
   src/tracer/graph_builder.cpp
   src/tracer/kron.cpp
+  src/tracer/linearisation.cpp
+  src/tracer/replay.cpp
+  src/tracer/scatter.cpp
+  src/tracer/slopes.cpp
   src/tracer/text_reader.cpp
   src/tracer/text_writer.cpp
   src/tracer/tracer.cpp

@@ -4,7 +4,7 @@ A `dtype` is "f64", "f32", "f16", "bf16" or "i32", or the same type of NumPy, Py
 An `owner` is kept alive until nothing of kiln's uses the handle that it owns.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, Protocol, TypeAlias, final, overload
 
 import numpy as np
@@ -527,6 +527,10 @@ class Function:
 
     def save(self) -> str:
         """Versioned text, which holds the function exactly."""
+    def jvp(self, tangents: Sequence[bool | None]) -> Function:
+        """For each argument, whether its tangent is a number, or None if it has none."""
+    def vjp(self, cotangents: Sequence[bool | None], arguments: Sequence[int]) -> Function:
+        """The same for each result's cotangent, and the arguments whose own it gives."""
     @property
     def name(self) -> str: ...
     @property
@@ -535,6 +539,8 @@ class Function:
     def results(self) -> list[Port]: ...
 
 def load_function(text: str) -> Function: ...
+def overlap(a: View, b: View) -> bool: ...
+def overlaps_itself(view: View) -> bool: ...
 
 @final
 class Field:
@@ -563,4 +569,10 @@ class Tracer:
     def apply(self, matrices: Sequence[int], field: Field) -> Field: ...
     def declare_result(self, name: str, shape: Sequence[int]) -> int: ...
     def store(self, result: int, field: Field, entries: NDArray[np.int32]) -> None: ...
+    def replay(
+        self,
+        function: Function,
+        read: Callable[[int, list[int]], Field],
+        write: Callable[[int, Field, list[int]], None],
+    ) -> None: ...
     def finish(self) -> Function: ...

@@ -16,6 +16,13 @@ from kiln._restriction import Restricted, Restriction
 from kiln._strides import shared_by
 
 
+class Cost(NamedTuple):
+    """The work of one call, on all elements."""
+
+    flops: int  # Those that kiln does, once it has factorised the operators.
+    bytes: int  # The least traffic to device memory: each array, vector and index once.
+
+
 class Operand(NamedTuple):
     """An array of (elements, ...). Under a restriction, `array` is the vector."""
 

@@ -23,16 +23,16 @@ def _text_of(names: Sequence[str], forms: Forms) -> str:
 class SavedFunction:
     """Traces with no Python function behind them."""
 
-    def __init__(self, texts: Sequence[str]) -> None:
+    def __init__(self, functions: Sequence[_core.Function | str]) -> None:
         self._traces: dict[Forms, Trace] = {}
-        for text in texts:
-            function = _core.load_function(text)
+        for given in functions:
+            function = _core.load_function(given) if isinstance(given, str) else given
             forms: Forms = tuple(
                 SCALAR if port.is_scalar else port.shape for port in function.arguments
             )
             results = function.results
             self._traces[forms] = Trace(
-                function, results, len(results) > 1 or results[0].name == "out[0]"
+                function, results, len(results) > 1 or results[0].name.endswith("out[0]")
             )
         self.name = function.name
         self._names = [port.name for port in function.arguments]
@@ -59,6 +59,13 @@ class SavedFunction:
                 f"{_text_of(names, forms)}"
             )
         return self._traces[forms]
+
+    def trace_within(self, names: Sequence[str], shapes: Forms, positional: int) -> Trace:
+        """Inside another function, any single value can be given for a number."""
+        for forms, known in self._traces.items():
+            if tuple(() if form == SCALAR else form for form in forms) == shapes:
+                return known
+        return self.trace(names, shapes, positional)
 
 
 class PythonFunction:
@@ -111,6 +118,8 @@ class PythonFunction:
             known = self._traces.setdefault(key, trace(self.f, names, forms, positional))
             self._closure = Closure(self.f)
         return known
+
+    trace_within = trace
 
 
 def _decorated(module: str, qualified_name: str) -> PythonFunction:

@@ -4,30 +4,34 @@ import functools
 import math
 import types
 import weakref
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, Self, final, overload
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, NamedTuple, Self, TypeVar, final, overload
 
 from kiln import _core
 from kiln._calls import Binding, Call, Launches, dtype_of, start_call
 from kiln._checks import check_text
-from kiln._core import Device, Explanation, Launch, PerElementPlan, View
-from kiln._element_arguments import Operand, count_elements, new_result, to_argument, to_outputs
+from kiln._core import Device, Explanation, Function, Launch, PerElementPlan, View
+from kiln._element_arguments import (
+    Cost,
+    Operand,
+    count_elements,
+    new_result,
+    to_argument,
+    to_outputs,
+)
+from kiln._element_derivatives import Jvp, Vjp
 from kiln._element_functions import Forms, PythonFunction, SavedFunction
 from kiln._errors import InvalidArgumentError
 from kiln._operation import Operation, Tune, size_class
+from kiln._reduce import Reduce
 from kiln._restriction import Restriction
 from kiln._strides import start_of
-from kiln._tracing import SCALAR, Trace, is_traced
+from kiln._tracing import SCALAR, Trace, is_traced, replay, shape_of
+
+T = TypeVar("T")
 
 _DTYPES = ("f64", "f32")
 _ABOUT = ("__module__", "__name__", "__qualname__", "__doc__")
-
-
-class Cost(NamedTuple):
-    """The work of one call, on all elements."""
-
-    flops: int  # Those that kiln does, once it has factorised the operators.
-    bytes: int  # The least traffic to device memory: each array, vector and index once.
 
 
 class _Job(NamedTuple):
@@ -85,6 +89,7 @@ class PerElement(Operation[PerElementPlan]):
     """What `kiln.per_element` gives. Its methods take the arguments of a call."""
 
     _mesh_launches: weakref.WeakKeyDictionary[Restriction, Launches]
+    _relatives: dict[Hashable, Any]  # The operations that derivatives need.
 
     def __init__(
         self,
@@ -121,8 +126,8 @@ class PerElement(Operation[PerElementPlan]):
 
     def __call__(self, /, *args: Any, out: Any = None, **kwargs: Any) -> Any:
         """Returns an array for each result: that of `out`, its restricted vector, or a new one."""
-        if is_traced(args, *kwargs.values()) and isinstance(self._function, PythonFunction):
-            return self._function.f(*args, **kwargs, **({} if out is None else {"out": out}))
+        if is_traced(args, *kwargs.values()):
+            return self._call_within(args, kwargs, out)
         job = self._check(args, kwargs, out)
         call = start_call(self._device, _DTYPES, job.arrays)
         views = job.views(call)
@@ -174,6 +179,16 @@ class PerElement(Operation[PerElementPlan]):
             values * _core.dtype_size(dtype) + indices * _core.dtype_size("i32"),
         )
 
+    @property
+    def jvp(self) -> Jvp:
+        """`op.jvp(inputs, tangents, out=)` is the Jacobian times a vector."""
+        return Jvp(self)
+
+    @property
+    def vjp(self) -> Vjp:
+        """`op.vjp(inputs, cotangent, wrt=, out=)` is the transposed Jacobian times a vector."""
+        return Vjp(self)
+
     def __repr__(self) -> str:
         return f"<kiln.per_element of {self._function.name}>"
 
@@ -185,13 +200,8 @@ class PerElement(Operation[PerElementPlan]):
         f = getattr(self._function, "f", None)
         if instance is None or not isinstance(f, types.FunctionType):
             return self
-        options: dict[str, Any] = {
-            "device": self._device,
-            "tune": self._tune,
-            "variant": self._variant,
-        }
         bound: PerElement = vars(instance).setdefault(
-            self._attribute, PerElement(types.MethodType(f, instance), **options)
+            self._attribute, PerElement(types.MethodType(f, instance), **self._keywords())
         )
         return bound
 
@@ -200,15 +210,48 @@ class PerElement(Operation[PerElementPlan]):
     ) -> tuple[Trace, list[Operand], list[float]]:
         names, values, positional = self._function.arrange(args, kwargs)
         arguments = list(map(to_argument, values, names))
-        if self._function.forget_if_changed():
-            for cache in self._plans, self._launches, self._mesh_launches:
-                cache.clear()
+        self._forget_if_changed()
         forms: Forms = tuple(SCALAR if isinstance(x, float) else x.shape[1:] for x in arguments)
         return (
             self._function.trace(names, forms, positional),
             [x for x in arguments if isinstance(x, Operand)],
             [x for x in arguments if isinstance(x, float)],
         )
+
+    def _forget_if_changed(self) -> None:
+        if self._function.forget_if_changed():
+            for cache in self._plans, self._launches, self._mesh_launches, self._relatives:
+                cache.clear()
+
+    def _trace_within(self, args: Sequence[Any]) -> Trace:
+        """For the values of a function that is being traced."""
+        names, values, positional = self._function.arrange(tuple(args), {})
+        self._forget_if_changed()
+        return self._function.trace_within(names, tuple(map(shape_of, values)), positional)
+
+    def _call_within(self, args: tuple[Any, ...], kwargs: Mapping[str, Any], out: Any) -> Any:
+        if isinstance(self._function, PythonFunction):
+            return self._function.f(*args, **kwargs, **({} if out is None else {"out": out}))
+        if out is not None:
+            raise InvalidArgumentError("inside an element function, assign the result: drop out=")
+        values = self._function.arrange(args, kwargs)[1]
+        trace = self._trace_within(values)
+        results = replay(trace.function, values)
+        return results if trace.returns_tuple else results[0]
+
+    def _relative(self, key: Hashable, make: Callable[[], T]) -> T:
+        known: T | None = self._relatives.get(key)
+        return self._relatives.setdefault(key, make()) if known is None else known
+
+    def _derived(self, key: Hashable, make: Callable[[], Function]) -> "PerElement":
+        """The operation of a function that comes from one of this one's traces."""
+        return self._relative(key, lambda: PerElement(SavedFunction([make()]), **self._keywords()))
+
+    def _summation(self) -> Reduce:
+        return self._relative(Reduce, lambda: Reduce(device=self._device, tune=self._tune))
+
+    def _keywords(self) -> dict[str, Any]:
+        return {"device": self._device, "tune": self._tune, "variant": self._variant}
 
     def _check(self, args: tuple[Any, ...], kwargs: Mapping[str, Any], out: Any) -> _Job:
         trace, inputs, scalars = self._trace(args, kwargs)
@@ -231,7 +274,10 @@ class PerElement(Operation[PerElementPlan]):
         )
 
     def _new_caches(self) -> dict[str, Any]:
-        return super()._new_caches() | {"_mesh_launches": weakref.WeakKeyDictionary()}
+        return super()._new_caches() | {
+            "_mesh_launches": weakref.WeakKeyDictionary(),
+            "_relatives": {},
+        }
 
     def _description(self) -> dict[str, Any]:
         return {k: v for k, v in super()._description().items() if not k.startswith("__")}

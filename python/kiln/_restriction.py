@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kiln import _core
+from kiln._calls import dtype_of
 from kiln._checks import check_pickle, check_sizes, check_unmasked, to_flag
 from kiln._core import Matrix, View
 from kiln._dlpack import view_of
@@ -132,3 +133,12 @@ class Restricted:
     def __kiln_view__(self) -> View:
         vector = self.vector if isinstance(self.vector, View) else view_of(self.vector)
         return self.restriction._native.view(vector)
+
+
+def new_vector(like: Restricted) -> Restricted | None:
+    """Of the same kind and under the same restriction. A `View` has no library to make one."""
+    vector = like.vector
+    if (library := find_library(vector)) is None:
+        return None
+    dtype = dtype_of(vector, "the vector")
+    return like.restriction(library.empty(tuple(vector.shape), dtype, vector))

@@ -1,11 +1,13 @@
 // The low-level calls of the element tracer. ../kiln/_tracing works out shapes, and makes them.
 #include "kiln/element.hpp"
 
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -13,6 +15,8 @@
 #include <vector>
 
 #include "convert.hpp"
+#include "kiln/derivatives.hpp"
+#include "kiln/overlap.hpp"
 
 namespace kiln::python {
 namespace {
@@ -27,6 +31,30 @@ using Indices = HostArray<std::int32_t>;
 
 std::vector<Port> copy_of(std::span<const Port> ports) { return {ports.begin(), ports.end()}; }
 
+/// From None, and from whether each of the others is a number.
+std::vector<element::Seed> to_seeds(const std::vector<std::optional<bool>>& are_scalars) {
+  using enum element::Seed;
+  std::vector<element::Seed> seeds;
+  seeds.reserve(are_scalars.size());
+  for (const std::optional<bool> is_scalar : are_scalars)
+    seeds.push_back(is_scalar ? (*is_scalar ? scalar : array) : none);
+  return seeds;
+}
+
+void replay(Tracer& tracer, const Function& function, const nb::callable& read,
+            const nb::callable& write) {
+  using Entries = std::span<const std::int32_t>;
+  const auto listed = [](Entries entries) { return std::vector(entries.begin(), entries.end()); };
+  element::replay(
+      function, tracer,
+      [&](int argument, Entries entries) {
+        return nb::cast<Field>(read(argument, listed(entries)));
+      },
+      [&](int result, Field field, Entries entries) {
+        write(result, std::move(field), listed(entries));
+      });
+}
+
 void bind_function(nb::module_& module) {
   public_class<Port>(module, "Port")
       .def_ro("name", &Port::name)
@@ -35,6 +63,19 @@ void bind_function(nb::module_& module) {
 
   public_class<Function>(module, "Function")
       .def("save", &Function::save)
+      .def(
+          "jvp",
+          [](const Function& self, const std::vector<std::optional<bool>>& tangents) {
+            return jvp(self, to_seeds(tangents));
+          },
+          "tangents"_a)
+      .def(
+          "vjp",
+          [](const Function& self, const std::vector<std::optional<bool>>& cotangents,
+             const std::vector<std::int32_t>& arguments) {
+            return vjp(self, to_seeds(cotangents), arguments);
+          },
+          "cotangents"_a, "arguments"_a)
       .def_prop_ro("name", &Function::name)
       .def_prop_ro("arguments", [](const Function& self) { return copy_of(self.arguments()); })
       .def_prop_ro("results", [](const Function& self) { return copy_of(self.results()); });
@@ -104,6 +145,7 @@ void bind_tracer(nb::module_& module) {
             self.store(result, field, span_of(entries));
           },
           "result"_a, "field"_a, "entries"_a)
+      .def("replay", &replay, "function"_a, "read"_a, "write"_a)
       .def("finish", &Tracer::finish);
 }
 
@@ -112,6 +154,8 @@ void bind_tracer(nb::module_& module) {
 void bind_elements(nb::module_& module) {
   bind_function(module);
   bind_tracer(module);
+  module.def("overlap", &overlap, "a"_a, "b"_a);
+  module.def("overlaps_itself", &overlaps_itself, "view"_a);
   module.attr("MOST_ENTRIES") = element::limits::entries;
   module.attr("MOST_POINTS") = element::limits::points;
   module.attr("MOST_NONZEROS") = element::limits::total_nonzeros;

@@ -33,6 +33,9 @@ NAMES = {
     OTHERS: [
         "hex-diffusion-p4",
         "hex-euler-p3",
+        "hex-navier-stokes-p3",
+        "hex-navier-stokes-jvp-p3",
+        "hex-navier-stokes-vjp-p3",
         "tet-euler-p3",
         "quad-advection-p5",
         "tri-shallow-water-p4",

@@ -12,6 +12,8 @@ from kilnbench.elements.restricted import TETRAHEDRAL_POINTS, along_axes, flux
 from kilnbench.elements.work import Work
 
 GAMMA = 1.4
+PRANDTL = 0.72
+COMPLEX_STEP = 1e-30
 
 
 def _derivative(points: bases.Array) -> bases.Array:
@@ -29,6 +31,39 @@ def _euler_flux(u: Any) -> Any:
         stress[axis] = stress[axis] + pressure
         fluxes.append(np.stack([momentum[axis], *stress, (energy + pressure) * velocity[axis]]))
     return np.stack(fluxes)
+
+
+def _slope(work: Work, u: Any, rest: tuple[Any, ...], du: Any) -> Any:
+    """By a complex step, which has no cancellation and owes nothing to kiln."""
+    return work.function(u + COMPLEX_STEP * 1j * du, *rest).imag / COMPLEX_STEP
+
+
+def _jvp_of(work: Work) -> Work:
+    """By the first argument, whose tangent comes last."""
+    operation = kiln.per_element(work.function)
+
+    def jvp(u: Any, *rest: Any) -> Any:
+        return operation.jvp((u, *rest[:-1]), (rest[-1], *[None] * len(rest[:-1])))
+
+    def reference(u: Any, *rest: Any) -> Any:
+        return _slope(work, u, rest[:-1], rest[-1])
+
+    return Work(jvp, [*work.arguments, work.shapes[0]], reference=reference)
+
+
+def _vjp_of(work: Work) -> Work:
+    """By the first argument, of a result that has its shape. The cotangent comes last."""
+    operation = kiln.per_element(work.function)
+
+    def vjp(u: Any, *rest: Any) -> Any:
+        return operation.vjp((u, *rest[:-1]), rest[-1], wrt=0)[0]
+
+    def reference(u: Any, *rest: Any) -> Any:
+        units = np.eye(u.size).reshape(-1, *u.shape)
+        sums = [np.vdot(rest[-1], _slope(work, u, rest[:-1], unit)) for unit in units]
+        return np.reshape(sums, u.shape)
+
+    return Work(vjp, [*work.arguments, work.shapes[0]], reference=reference)
 
 
 def hex_diffusion(p: int) -> Work:
@@ -54,6 +89,46 @@ def hex_euler(p: int) -> Work:
         return -sum(f[axis] @ D[axis].T for axis in range(3))
 
     return Work(euler, [(5, n), (3, 3, n)])
+
+
+def _viscous_flux(u: Any, gradient: Any, mu: Any) -> Any:
+    """(3, 5, points), of the conserved variables and their gradient, which has that shape too."""
+    inverse = 1 / u[0]
+    velocity, energy = u[1:4] * inverse, u[4] * inverse
+    dv = (gradient[:, 1:4] - gradient[:, :1] * velocity) * inverse
+    heat = (gradient[:, 4] - gradient[:, 0] * energy) * inverse - (dv * velocity).sum(1)
+    bulk = 2 / 3 * np.trace(dv)
+    fluxes = []
+    for axis in range(3):
+        shear = list(dv[axis] + dv[:, axis])
+        shear[axis] = shear[axis] - bulk
+        stress = mu * np.stack(shear)
+        work = (stress * velocity).sum(0) + GAMMA / PRANDTL * mu * heat[axis]
+        fluxes.append(np.stack([np.zeros_like(work), *stress, work]))
+    return np.stack(fluxes)
+
+
+def hex_navier_stokes(p: int) -> Work:
+    """The gradient, both fluxes and their divergence, on a curved element."""
+    D, n = along_axes(_derivative(bases.gauss(p + 1))), (p + 1) ** 3
+
+    def navier_stokes(u: Any, metric: Any, jacobian: Any, mu: Any) -> Any:
+        slopes = np.stack([u @ each.T for each in D])
+        gradient = np.einsum("ijn,icn->jcn", metric, slopes) * (1 / jacobian)
+        f = np.einsum("ijn,jcn->icn", metric, _euler_flux(u) - _viscous_flux(u, gradient, mu))
+        return -sum(f[axis] @ D[axis].T for axis in range(3))
+
+    return Work(navier_stokes, [(5, n), (3, 3, n), (n,), 0.01])
+
+
+def hex_navier_stokes_jvp(p: int) -> Work:
+    """Its derivative by the variables, as a Newton-Krylov solver needs it."""
+    return _jvp_of(hex_navier_stokes(p))
+
+
+def hex_navier_stokes_vjp(p: int) -> Work:
+    """The transpose of that, as an adjoint solver needs it."""
+    return _vjp_of(hex_navier_stokes(p))
 
 
 def tet_euler(p: int) -> Work:
@@ -178,6 +253,9 @@ FAMILIES: dict[str, Callable[[int], Work]] = {
     for each in (
         hex_diffusion,
         hex_euler,
+        hex_navier_stokes,
+        hex_navier_stokes_jvp,
+        hex_navier_stokes_vjp,
         tet_euler,
         quad_advection,
         tri_shallow_water,

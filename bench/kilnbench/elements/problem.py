@@ -37,8 +37,9 @@ class Outline:
         self.result_shapes = [result.shape for result in self.on_element(ones)]
 
     def on_element(self, arrays: list[Array]) -> list[Array]:
+        function = self.work.reference or self.work.function
         with np.errstate(all="ignore"):
-            return _as_list(self.work.function(*self.work.with_numbers(arrays)))
+            return _as_list(function(*self.work.with_numbers(arrays)))
 
     def bytes_of(self, shapes: list[Shape]) -> int:
         return 8 * self.elements * sum(map(math.prod, shapes))

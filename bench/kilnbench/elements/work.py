@@ -11,6 +11,7 @@ class Work(NamedTuple):
     function: Function
     arguments: list[Shape | float]  # An array's shape for one element, or a run-time number.
     is_transposed: bool = False  # Whether the elements are the fastest axis in memory.
+    reference: Function | None = None  # What NumPy runs, if only kiln can run the function.
 
     @property
     def shapes(self) -> list[Shape]:

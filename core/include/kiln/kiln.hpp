@@ -2,6 +2,7 @@
 
 #include "kiln/cache.hpp"
 #include "kiln/cholesky.hpp"
+#include "kiln/derivatives.hpp"
 #include "kiln/device.hpp"
 #include "kiln/element.hpp"
 #include "kiln/error.hpp"
@@ -9,6 +10,7 @@
 #include "kiln/kernel.hpp"
 #include "kiln/launch_config.hpp"
 #include "kiln/matmul.hpp"
+#include "kiln/overlap.hpp"
 #include "kiln/per_element.hpp"
 #include "kiln/reduce.hpp"
 #include "kiln/restriction.hpp"

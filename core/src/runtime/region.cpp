@@ -8,6 +8,7 @@
 #include <span>
 
 #include "fail.hpp"
+#include "kiln/overlap.hpp"
 #include "runtime/layout.hpp"
 #include "runtime/state.hpp"
 
@@ -155,5 +156,11 @@ bool Region::overlaps_itself() const {
   return std::ranges::any_of(boxes_, [](const Box& box) { return overlaps_itself(box); }) ||
          (boxes_.size() == 2 && overlap(boxes_[0], boxes_[1]));
 }
+
+bool overlap(const View& a, const View& b) {
+  return Region(a, "a view").overlaps(Region(b, "a view"));
+}
+
+bool overlaps_itself(const View& view) { return Region(view, "a view").overlaps_itself(); }
 
 }  // namespace kiln

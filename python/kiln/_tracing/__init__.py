@@ -8,6 +8,18 @@ nothing. Only arithmetic does, once `layout` has chosen which axes become the po
 from kiln._tracing import functions, ufuncs  # noqa: F401 (they fill the tables of `Traced`)
 from kiln._tracing.array import is_traced
 from kiln._tracing.closure import Closure
-from kiln._tracing.trace import SCALAR, Form, Trace, argument_names, trace
+from kiln._tracing.errors import showing_steps
+from kiln._tracing.trace import SCALAR, Form, Trace, argument_names, replay, shape_of, trace
 
-__all__ = ["SCALAR", "Closure", "Form", "Trace", "argument_names", "is_traced", "trace"]
+__all__ = [
+    "SCALAR",
+    "Closure",
+    "Form",
+    "Trace",
+    "argument_names",
+    "is_traced",
+    "replay",
+    "shape_of",
+    "showing_steps",
+    "trace",
+]

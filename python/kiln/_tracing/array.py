@@ -13,6 +13,7 @@ from kiln._checks import check_unmasked
 from kiln._core import MOST_NONZEROS
 from kiln._errors import InvalidArgumentError
 from kiln._tracing import layout
+from kiln._tracing.errors import note_if_step
 from kiln._tracing.recorder import UNSET, Ids, Recorder, Shape, check_entries
 
 # Every value is a real in the graph. The type says which of NumPy's rules apply to it.
@@ -297,5 +298,6 @@ def traced(recorder: Recorder, value: Any) -> Traced:
 def record(name: str, *operands: Any, dtype: np.dtype[Any] = REAL) -> Traced:
     """One of the graph's point-wise operations, which knows nothing of types."""
     recorder = recorder_of(operands)
+    note_if_step(name, recorder.steps)
     ids = [np.asarray(traced(recorder, operand).ids) for operand in operands]
     return Traced(recorder, layout.pointwise(recorder, name, ids)[()], dtype)

@@ -89,8 +89,8 @@ class Closure:
             self._found += value.__func__, value.__self__
         elif isinstance(value, functools.partial):
             self._found += value.func, value.args, value.keywords
-        elif type(value).__module__ == "kiln" and hasattr(value, "__wrapped__"):
-            self._found.append(value.__wrapped__)  # Another element function.
+        elif type(value).__module__.partition(".")[0] == "kiln" and hasattr(value, "__wrapped__"):
+            self._found.append(value.__wrapped__)  # Another element function, or its derivative.
         elif isinstance(value, property):
             self._found.append(value.fget)
         elif isinstance(value, tuple):

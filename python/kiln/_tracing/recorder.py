@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from kiln import _core
 from kiln._core import Field
 from kiln._errors import InvalidArgumentError
+from kiln._tracing.errors import Line
 
 Ids = NDArray[np.int64]
 Shape = tuple[int, ...]
@@ -70,6 +71,7 @@ class Recorder:
         self.is_open = True
         # Pairs of arrays that NumPy might have given the same memory.
         self.possible_aliases: list[tuple[Ids, Ids]] = []
+        self.steps: list[tuple[str, Line]] = []
         self._sources: list[Field | _Leaf | None] = [
             _Leaf(np.zeros((1, 1), np.int32), values=np.zeros(1)),
             None,

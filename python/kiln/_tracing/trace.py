@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from kiln._core import MOST_POINTS, Field, Function, Port
 from kiln._errors import InvalidArgumentError
-from kiln._tracing.array import Traced, recorder_of, traced
-from kiln._tracing.errors import located, showing_the_users_line
+from kiln._tracing.array import Traced, as_value, recorder_of, traced
+from kiln._tracing.errors import Line, located, showing_the_users_line
 from kiln._tracing.layout import MOST_COMPONENTS
 from kiln._tracing.recorder import SOURCE_SHIFT, Ids, Recorder, Shape, group_places
 
@@ -23,6 +23,7 @@ class Trace(NamedTuple):
     function: Function
     results: list[Port]
     returns_tuple: bool
+    steps: Sequence[tuple[str, Line]] = ()  # Those that have no derivative, for messages.
 
 
 def argument_names(f: Callable[..., Any], count: int) -> list[str]:
@@ -94,12 +95,33 @@ def trace(
             else:
                 _store(recorder, "out", returned)
             function = recorder.tracer.finish()
-            return Trace(function, function.results, isinstance(returned, tuple))
+            return Trace(function, function.results, isinstance(returned, tuple), recorder.steps)
         except InvalidArgumentError as error:
             if code := getattr(inspect.unwrap(f), "__code__", None):
                 raise located(
-                    str(error), code.co_filename, code.co_firstlineno, code.co_name
+                    str(error), (code.co_filename, code.co_firstlineno, code.co_name)
                 ) from None
             raise
     finally:
         recorder.is_open = False
+
+
+def shape_of(value: Any) -> Shape:
+    """Of a traced array or a constant."""
+    return tuple(as_value(value).shape)
+
+
+def replay(function: Function, values: Sequence[Any]) -> tuple[Traced, ...]:
+    """The results of a finished function, as part of the trace that its arguments are in."""
+    recorder = recorder_of(values)
+    arguments = [np.ravel(traced(recorder, value).ids) for value in values]
+    results = [np.empty(port.shape, np.int64) for port in function.results]
+
+    def read(argument: int, entries: list[int]) -> Field:
+        return recorder.operand(arguments[argument][entries])
+
+    def write(result: int, field: Field, entries: list[int]) -> None:
+        results[result].flat[entries] = recorder.computed(field) + np.arange(field.points)
+
+    recorder.tracer.replay(function, read, write)
+    return tuple(Traced(recorder, ids[()]) for ids in results)
