@@ -1,19 +1,22 @@
 """What a call of an element function was given: arrays, restricted vectors and numbers."""
 
+import itertools
 import math
 import numbers
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from kiln._calls import Binding, Call
-from kiln._core import Matrix, MatrixBatch, Port, View
+from kiln._calls import Binding, Call, start_call
+from kiln._core import Device, Matrix, MatrixBatch, Port, View, overlap, overlaps_itself
 from kiln._dlpack import place_of
 from kiln._errors import InvalidArgumentError
 from kiln._libraries import Array, Shape, find_library
 from kiln._restriction import Restricted, Restriction
 from kiln._strides import shared_by
+
+DTYPES = ("f64", "f32")
 
 
 class Cost(NamedTuple):
@@ -94,6 +97,19 @@ def to_outputs(out: Any, results: Sequence[Port], returns_tuple: bool) -> list[O
             )
         outputs.append(output)
     return outputs
+
+
+def check_outputs(device: Device | str, first: Operand, outputs: Iterable[Operand | None]) -> None:
+    """What a launch checks of its outputs, ahead of work that writes them one after another."""
+    arrays = {output.name: output.array for output in outputs if output}
+    call = start_call(device, DTYPES, {first.name: first.array}, **arrays)
+    views = {name: call.view(x[None], name, is_written=True) for name, x in arrays.items()}
+    for name, view in views.items():
+        if overlaps_itself(view):
+            raise InvalidArgumentError(f"{name} overlaps itself, but is written")
+    for (name, view), (other, other_view) in itertools.combinations(views.items(), 2):
+        if overlap(view, other_view):
+            raise InvalidArgumentError(f"{name} overlaps {other}: give each memory of its own")
 
 
 def count_elements(inputs: Sequence[Operand], outputs: Sequence[Operand | None]) -> int:

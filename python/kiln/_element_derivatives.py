@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, final
 
 from kiln._autograd import detached
 from kiln._core import Explanation, Function, Launch, PerElementPlan, Port
-from kiln._element_arguments import Cost, count_elements, to_argument, to_operand
-from kiln._element_totals import Total, check_totals, total_for
+from kiln._element_arguments import Cost, check_outputs, count_elements, to_argument, to_operand
+from kiln._element_totals import Total, total_for
 from kiln._errors import InvalidArgumentError
 from kiln._libraries import Shape
 from kiln._restriction import Restricted, new_vector
@@ -183,10 +183,9 @@ class Vjp(_Derivative):
         """
         (operation, arguments, outputs), places, totals = self._match(inputs, cotangent, wrt, out)
         if any(total.out is not None for total in totals.values()):
-            trace, operands, _ = operation._trace(tuple(map(detached, arguments)), {})
-            named = {port.name: x for port, x in zip(trace.results, outputs, strict=True)}
-            named |= {total.name: total.out for total in totals.values()}
-            check_totals(operation._device, operands[0], named)
+            job = operation._check(tuple(map(detached, arguments)), {}, [*map(detached, outputs)])
+            sums = [to_operand(detached(total.out), total.name) for total in totals.values()]
+            check_outputs(operation._device, job.operands[0], [*job.outputs, *sums])
         results = dict(zip(places, as_tuple(operation(*arguments, out=outputs)), strict=True))
         for k, total in totals.items():
             results[k] = total.of(results[k], self.__wrapped__._summation())

@@ -75,6 +75,11 @@ class Library:
         """The values of an array that may be on a GPU."""
         return np.asarray(array)
 
+    def from_host(self, values: NDArray[Any], like: Array) -> Array:
+        """An array of the type of `like`, and in its place."""
+        with self.on_device_of(like):
+            return self.module.asarray(values, like.dtype)
+
     def mark_written(self, array: Array) -> None:
         pass
 
@@ -150,7 +155,7 @@ class _PyTorch(Library):
             )
         if self._is_tracked(array):
             raise InvalidArgumentError(
-                f"{name} requires a gradient, which kiln does not give: use {name}.detach()"
+                f"{name} requires a gradient, which this call does not give: use {name}.detach()"
             )
 
     def as_numpy(self, array: Array) -> NDArray[Any]:
@@ -160,6 +165,9 @@ class _PyTorch(Library):
 
     def to_host(self, array: Array) -> NDArray[Any]:
         return np.asarray(array.numpy(force=True))
+
+    def from_host(self, values: NDArray[Any], like: Array) -> Array:
+        return like.new_tensor(values)
 
     def mark_written(self, array: Array) -> None:
         # Autograd then refuses to use what it had saved of the old contents.

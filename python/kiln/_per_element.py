@@ -8,12 +8,15 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple, Self, TypeVar, final, overload
 
 from kiln import _core
+from kiln._autograd import call_per_element, detached, is_tracked
 from kiln._calls import Binding, Call, Launches, dtype_of, start_call
 from kiln._checks import check_text
 from kiln._core import Device, Explanation, Function, Launch, PerElementPlan, View
 from kiln._element_arguments import (
+    DTYPES,
     Cost,
     Operand,
+    check_outputs,
     count_elements,
     new_result,
     to_argument,
@@ -21,6 +24,7 @@ from kiln._element_arguments import (
 )
 from kiln._element_derivatives import Jvp, Vjp
 from kiln._element_functions import Forms, PythonFunction, SavedFunction
+from kiln._element_operators import Jacobian
 from kiln._errors import InvalidArgumentError
 from kiln._operation import Operation, Tune, size_class
 from kiln._reduce import Reduce
@@ -30,7 +34,6 @@ from kiln._tracing import SCALAR, Trace, is_traced, replay, shape_of
 
 T = TypeVar("T")
 
-_DTYPES = ("f64", "f32")
 _ABOUT = ("__module__", "__name__", "__qualname__", "__doc__")
 
 
@@ -128,8 +131,11 @@ class PerElement(Operation[PerElementPlan]):
         """Returns an array for each result: that of `out`, its restricted vector, or a new one."""
         if is_traced(args, *kwargs.values()):
             return self._call_within(args, kwargs, out)
+        outputs = out if isinstance(out, tuple | list) else (out,)
+        if is_tracked((*args, *kwargs.values(), *outputs)):
+            return self._call_tracked(args, kwargs, None if out is None else outputs)
         job = self._check(args, kwargs, out)
-        call = start_call(self._device, _DTYPES, job.arrays)
+        call = start_call(self._device, DTYPES, job.arrays)
         views = job.views(call)
         plan = self._plan_for(job, call, views)
         operands: tuple[View | float, ...] = (*views, *job.scalars)
@@ -144,7 +150,7 @@ class PerElement(Operation[PerElementPlan]):
     def bind(self, /, *args: Any, out: Any, **kwargs: Any) -> Launch:
         """The call as a launch, which keeps its arrays alive. They must be on the device."""
         job = self._check(args, kwargs, out)
-        call = Binding(self._device, _DTYPES, job.arrays)
+        call = Binding(self._device, DTYPES, job.arrays)
         views = job.views(call)
         return self._plan_for(job, call, views).bind(*views, *job.scalars)
 
@@ -152,7 +158,7 @@ class PerElement(Operation[PerElementPlan]):
         """The plan of such a call. It serves any arrays of these layouts, and any elements."""
         job = self._check(args, kwargs, out)
         has_views = any(isinstance(operand.array, View) for operand in job.operands)
-        call = (Binding if has_views else start_call)(self._device, _DTYPES, job.arrays)
+        call = (Binding if has_views else start_call)(self._device, DTYPES, job.arrays)
         return self._plan_for(job, call, job.views(call))
 
     def explain(self, /, *args: Any, out: Any = None, **kwargs: Any) -> Explanation:
@@ -188,6 +194,33 @@ class PerElement(Operation[PerElementPlan]):
     def vjp(self) -> Vjp:
         """`op.vjp(inputs, cotangent, wrt=, out=)` is the transposed Jacobian times a vector."""
         return Vjp(self)
+
+    def linear_operator(
+        self,
+        inputs: Sequence[Any],
+        *,
+        wrt: int | str | None = None,
+        restriction: Restriction | None = None,
+        out: Restriction | None = None,
+    ) -> Any:
+        """The Jacobian at these inputs, as a `LinearOperator` of SciPy or, for its arrays, of CuPy.
+
+        The unknown is the input `wrt`, or else the first that is restricted. A vector is gathered
+        by `restriction`, or else as that input is, and the result is summed by `out`, or else in
+        the same way. The operator also has `diagonal()`, and `jacobi()` for a preconditioner.
+        """
+        return Jacobian(self, inputs, wrt, restriction, out).linear_operator()
+
+    def diagonal(
+        self,
+        inputs: Sequence[Any],
+        *,
+        wrt: int | str | None = None,
+        restriction: Restriction | None = None,
+        out: Restriction | None = None,
+    ) -> Any:
+        """The diagonal of that `linear_operator`, as an array like the unknown's vector."""
+        return Jacobian(self, inputs, wrt, restriction, out).diagonal()
 
     def __repr__(self) -> str:
         return f"<kiln.per_element of {self._function.name}>"
@@ -239,6 +272,18 @@ class PerElement(Operation[PerElementPlan]):
         results = replay(trace.function, values)
         return results if trace.returns_tuple else results[0]
 
+    def _call_tracked(
+        self, args: tuple[Any, ...], kwargs: Mapping[str, Any], out: Sequence[Any] | None
+    ) -> Any:
+        """The backward pass must find this trace, even if a constant has changed by then."""
+        plain = {name: detached(value) for name, value in kwargs.items()}
+        job = self._check(tuple(map(detached, args)), plain, out and [*map(detached, out)])
+        check_outputs(self._device, job.operands[0], job.outputs)
+        frozen = self._derived(job.trace.function, lambda: job.trace.function)
+        values = self._function.arrange(args, kwargs)[1]
+        results = call_per_element(frozen, values, out or [None] * len(job.outputs))
+        return results if job.trace.returns_tuple else results[0]
+
     def _relative(self, key: Hashable, make: Callable[[], T]) -> T:
         known: T | None = self._relatives.get(key)
         return self._relatives.setdefault(key, make()) if known is None else known
@@ -246,6 +291,9 @@ class PerElement(Operation[PerElementPlan]):
     def _derived(self, key: Hashable, make: Callable[[], Function]) -> "PerElement":
         """The operation of a function that comes from one of this one's traces."""
         return self._relative(key, lambda: PerElement(SavedFunction([make()]), **self._keywords()))
+
+    def _helper(self, key: Hashable, f: Callable[..., Any]) -> "PerElement":
+        return self._relative(key, lambda: PerElement(f, **self._keywords()))
 
     def _summation(self) -> Reduce:
         return self._relative(Reduce, lambda: Reduce(device=self._device, tune=self._tune))

@@ -201,7 +201,7 @@ def test_a_saved_function_has_derivatives_and_can_be_called_in_another():
 
 def mixed(u, shared, own, t):
     """Of (2, 6), (6,), (2, 1) and a number."""
-    v = np.tanh(u @ K.T) * shared
+    v = (u @ K.T) / (2 + shared)
     return t * own * v, (v * v).sum() + t * t
 
 
@@ -254,7 +254,7 @@ def test_wrt_and_out(op):
 
 def test_restrictions(device):
     def f(u, w):
-        return (np.sin(u @ K.T) * w)[:, :4]
+        return ((u @ K.T) ** 2 * w)[:, :4]
 
     rng = np.random.default_rng(0)
     source, target = (kiln.Restriction(rng.integers(-1, 9, (7, n)), 9) for n in (6, 4))
@@ -271,11 +271,11 @@ def test_restrictions(device):
 
 
 def test_a_bound_derivative_and_a_pickle(cpu):
-    op, u, out = kiln.per_element(np.sin, device=cpu), reals(5, 6), np.empty((5, 6))
+    op, u, out = kiln.per_element(np.square, device=cpu), reals(5, 6), np.empty((5, 6))
     stream = cpu.create_stream()
     stream.launch(op.jvp.bind([u], [u], out=out))
     stream.synchronize()
-    assert_close(out, u * np.cos(u))
+    assert_close(out, 2 * u * u)
     assert_close(as_tuple(pickle.loads(pickle.dumps(op)).vjp([u], u)), (out,))
 
 
