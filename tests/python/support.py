@@ -1,9 +1,18 @@
-"""Every kernel takes PoCL a second to build, so the tests share these few operators."""
+"""What tests share. Every kernel takes PoCL a second to build, so they use these few operators."""
 
 import numpy as np
 
 A = np.array([[1.0, 0.0, 2.0], [0.0, -3.0, 0.5]])
 A2 = np.array([[4.0], [-1.0]])
+
+# Open MPI runs as root, on any number of cores, and by shared memory and loopback alone.
+MPIRUN = ["mpirun", "--oversubscribe", "--bind-to", "none", "--mca", "oob_tcp_if_include", "lo"]
+OPEN_MPI = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+}
 
 
 def integers(*shape, dtype=np.float64, seed=0):

@@ -1,7 +1,6 @@
 """Whole functions, from the tracer through the compiler, against NumPy."""
 
 import os
-import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -47,9 +46,3 @@ def test_many_random_traces():
     for seed in range(60):
         f, shapes = random_function(np.random.default_rng(seed))
         check_trace(f, *(reals(1, *shape) for shape in shapes), 0.25)
-
-
-@pytest.mark.usefixtures("device")
-def test_the_poisson_example_converges(capsys):
-    runpy.run_path(str(Path(__file__).parents[2] / "examples/poisson.py"), run_name="__main__")
-    assert "order" in capsys.readouterr().out

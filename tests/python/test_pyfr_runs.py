@@ -27,15 +27,9 @@ from pyfr_cases import (
     chains_in,
     lines_of,
 )
+from support import MPIRUN, OPEN_MPI
 
 LAUNCHER = [sys.executable, "-m", "kiln.pyfr"]
-MPIRUN = ["mpirun", "--oversubscribe", "--bind-to", "none", "--mca", "oob_tcp_if_include", "lo"]
-OPEN_MPI = {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_pml": "ob1",
-    "OMPI_MCA_btl": "self,vader",
-}
 PLATFORM = subprocess.check_output(
     [sys.executable, Path(__file__).with_name("pyfr_platform.py")], text=True
 ).strip()
