@@ -83,12 +83,14 @@ add_library(kiln_sdk STATIC
   src/ops/reduce/frame.cpp
   src/ops/reduce/passes.cpp
   src/ops/reduce/reference.cpp
+  src/ops/reduce/strided.cpp
   src/runtime/backend.cpp
   src/runtime/environment.cpp
   src/runtime/shared_llvm.cpp
   src/runtime/vendor_library.cpp
   src/staged_file.cpp
   src/suggest.cpp
+  src/tiles/lattice.cpp
   src/tiles/slab.cpp
   src/tiles/stages.cpp
   src/tiles/view.cpp)
@@ -101,6 +103,7 @@ target_link_libraries(kiln_sdk PUBLIC fmt::fmt ${CMAKE_DL_LIBS})
 
 add_library(kiln SHARED
   src/builder/compile.cpp
+  src/builder/term.cpp
   src/c_api/arrays.cpp
   src/c_api/boundary.cpp
   src/c_api/devices.cpp
@@ -111,6 +114,7 @@ add_library(kiln SHARED
   src/c_api/plans.cpp
   src/ops/cholesky/operation.cpp
   src/ops/cholesky/scratch.cpp
+  src/ops/cholesky/views.cpp
   src/ops/element/compiler/arrangement.cpp
   src/ops/element/compiler/assembly.cpp
   src/ops/element/compiler/blueprint.cpp
@@ -150,12 +154,15 @@ add_library(kiln SHARED
   src/ops/reduce/problem.cpp
   src/ops/reduce/scratch.cpp
   src/ops/reduce/term.cpp
+  src/ops/reduce/traced_term.cpp
+  src/ops/reduce/views.cpp
   src/plans/compile.cpp
   src/plans/generate.cpp
   src/plans/launch_cost.cpp
   src/plans/operator.cpp
   src/plans/plan.cpp
   src/plans/rates.cpp
+  src/plans/runs.cpp
   src/plans/signature.cpp
   src/runtime/arguments.cpp
   src/runtime/buffer.cpp

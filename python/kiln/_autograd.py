@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 from kiln._restriction import Restricted, Restriction
 
 if TYPE_CHECKING:
+    from kiln._matmul import Matmul
     from kiln._per_element import PerElement
 
 Tensors = Sequence[Any]
@@ -137,3 +138,43 @@ def call_per_element(operation: "PerElement", values: Sequence[Any], outputs: Se
     kept = [x.clone() if any(x is out for out in given) else x for x in inputs]
     results = _node_type().apply(derivatives, *kept)
     return tuple(x if out is None else out.copy_(x) for x, out in zip(results, given, strict=True))
+
+
+class _ProductDerivatives:
+    """Of `alpha * (A1 @ B1 + ...)`. It is linear, so they need none of its inputs."""
+
+    def __init__(self, operation: "Matmul", b: Tensors, out: Any, keywords: dict[str, Any]) -> None:
+        self._operation, self._keywords = operation, keywords
+        self._shapes = [x.shape for x in b]
+        self._out = None if out is None else out.new_empty(out.shape)  # The call checks this.
+
+    def call(self, inputs: Tensors) -> Tensors:
+        out, self._out = self._out, None
+        return (self._operation(*inputs, out=out, **self._keywords),)
+
+    def jvp(self, inputs: Tensors, tangents: Tensors) -> Tensors:
+        like = next(x for x in tangents if x is not None)
+        pairs = zip(tangents, self._shapes, strict=True)
+        return self.call([like.new_zeros(shape) if x is None else x for x, shape in pairs])
+
+    def vjp(self, inputs: Tensors, cotangents: Tensors, are_wanted: Sequence[bool]) -> Tensors:
+        return [
+            self._operation._transpose_of(k)(cotangents[0], **self._keywords) if is_wanted else None
+            for k, is_wanted in enumerate(are_wanted)
+        ]
+
+    def needed(self, inputs: Tensors) -> Tensors:
+        return ()
+
+
+def call_matmul(
+    operation: "Matmul", b: Tensors, out: Any, axis: int | None, scalars: Sequence[float]
+) -> Any:
+    """The arrays are of one library. PyTorch adds `beta * out`."""
+    beta = scalars[1] if len(scalars) == 2 else operation._beta
+    keywords = {"axis": axis, "alpha": scalars[0] if scalars else None}
+    keywords["beta"] = None if operation._beta == 0 else 0.0
+    (product,) = _node_type().apply(_ProductDerivatives(operation, b, out, keywords), *b)
+    if out is None:
+        return product
+    return out.copy_(product if beta == 0 else product.add(out, alpha=beta))

@@ -1,34 +1,26 @@
 """One call of an operation on arrays: in place, or through copies from the host to a device."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kiln import _array, _core
-from kiln._core import Buffer, Device, Launch, Matrix, Stream, View
+from kiln._core import Device, Launch, Matrix, Stream, View
 from kiln._dlpack import (
-    borrow,
     device_for,
-    export_matrices,
     find_device,
     is_in_buffer,
     keeping_view,
     place_of,
 )
 from kiln._errors import InvalidArgumentError
-from kiln._layout import Layout, Matrices, layout_of
 from kiln._libraries import Array, Library, Shape, element_strides, library_of
 from kiln._strides import borrow_view, compacted, is_nested, is_same_view, read_only
 
-WIDEST_ALIGNMENT = 128  # Plans tell no wider ones apart.
-
-T = TypeVar("T")
-Operands = Sequence[Matrices | View | float]
+Operands = Sequence[View | float]
 
 
 class Launches:
@@ -52,17 +44,15 @@ class Launches:
 
 
 class Call(ABC):
-    """Matrices are added in the order that the launch's `rebind` takes them."""
+    """Gives views of a call's arrays, and then runs a launch on them."""
 
     def __init__(self, like: Array, library: Library, dtype: str, device: Device) -> None:
         self.library = library
         self.dtype = dtype
         self.device = device
-        self.alignment = WIDEST_ALIGNMENT  # What the rows of the operands so far have in common.
         self._like = like
-        self._views: list[Matrices] = []
-        self._geometry: list[tuple[Layout, int]] = []
         self._outputs: list[Array] = []
+        self._copies: list[Array] = []  # They must last until the launch is queued.
 
     def empty(self, shape: Shape, dtype: str) -> Array:
         return self.library.empty(shape, dtype, self._like)
@@ -70,30 +60,27 @@ class Call(ABC):
     def zeros(self, shape: Shape, dtype: str) -> Array:
         return self.library.zeros(shape, dtype, self._like)
 
-    def read(self, array: Array, name: str, *, may_be: str = "") -> Any:
-        """`may_be` names the output that the operation allows to be this same array."""
-        return self._add(*self._input(array, name, may_be))
+    def copy(self, array: Array) -> Array:
+        """In row-major order."""
+        self._copies.append(self.library.packed_copy(array))
+        return self._copies[-1]
 
-    def write(self, array: Array, name: str, *, keep: bool = False) -> Any:
-        """With `keep`, the operation needs the old contents, or leaves some of them alone."""
-        self._outputs.append(array)
-        return self._add(*self._output(array, name, keep))
+    def view(
+        self, array: Array, name: str, *, is_written: bool, keep: bool = False, dtype: str = ""
+    ) -> View:
+        """An array in any strides, of the call's type unless another is given.
 
-    def view(self, array: Array, name: str, *, is_written: bool, keep: bool = False) -> View:
-        """An array of the call's type, in any strides. `keep` is as for `write`."""
-        if array.dtype != self._like.dtype:
-            check_dtype(dtype_of(array, name), name, self.dtype)
+        With `keep`, the operation needs an output's old contents, or leaves some of them alone.
+        """
+        if dtype or array.dtype != self._like.dtype:
+            check_dtype(dtype_of(array, name), name, dtype or self.dtype)
         if is_written:
             self._outputs.append(array)
-        return self._view(array, name, is_written, keep)
+        return self._view(array, name, dtype or self.dtype, is_written, keep)
 
     def apart(self, array: Array, output: Array) -> Array:
         """On the host, an input that overlaps the output is copied, as NumPy would copy it."""
         return array
-
-    def run(self, launches: Launches, plan: object, bind: Callable[[], Launch]) -> None:
-        """On the matrices that were read and written."""
-        self.run_on(self._views, launches, (plan, *self._geometry), bind)
 
     def run_on(
         self, operands: Operands, launches: Launches, key: Hashable, bind: Callable[[], Launch]
@@ -104,21 +91,8 @@ class Call(ABC):
             self.library.mark_written(array)
         return launch
 
-    def _add(self, buffer: Buffer, layout: Layout, address: int) -> Matrices:
-        pitch = layout.ld * _core.dtype_size(layout.dtype) if layout.rows > 1 else 0
-        self.alignment = math.gcd(self.alignment, address, pitch)
-        self._geometry.append((layout, address % WIDEST_ALIGNMENT))
-        self._views.append(layout.view(buffer))
-        return self._views[-1]
-
     @abstractmethod
-    def _input(self, array: Array, name: str, may_be: str) -> tuple[Buffer, Layout, int]: ...
-
-    @abstractmethod
-    def _output(self, array: Array, name: str, keep: bool) -> tuple[Buffer, Layout, int]: ...
-
-    @abstractmethod
-    def _view(self, array: Array, name: str, is_written: bool, keep: bool) -> View: ...
+    def _view(self, array: Array, name: str, dtype: str, is_written: bool, keep: bool) -> View: ...
 
     @abstractmethod
     def _run(self, rebind: Callable[[], Launch], bind: Callable[[], Launch]) -> Launch: ...
@@ -131,36 +105,23 @@ class _GpuCall(Call):
         self, like: Array, library: Library, dtype: str, device: Device, waits: bool
     ) -> None:
         super().__init__(like, library, dtype, device)
-        self._copies: list[Array] = []  # They must last until the launch is queued.
         self._waits = waits
 
-    def _or_copy(self, how: Callable[[Array, str], T], array: Array, name: str) -> T:
+    def _view(self, array: Array, name: str, dtype: str, is_written: bool, keep: bool) -> View:
         try:
-            return how(array, name)
-        except InvalidArgumentError:  # What a copy does not cure is raised again.
-            pass
-        self._copies.append(self.library.packed_copy(array))
-        return how(self._copies[-1], name)
+            return self._view_of(array, name, dtype)
+        except InvalidArgumentError:
+            if is_written:
+                raise
+        return self._view_of(
+            self.copy(array), name, dtype
+        )  # What that does not cure is raised again.
 
-    def _input(self, array: Array, name: str, may_be: str) -> tuple[Buffer, Layout, int]:
-        return self._borrow(*self._or_copy(export_matrices, array, name))
-
-    def _output(self, array: Array, name: str, keep: bool) -> tuple[Buffer, Layout, int]:
-        return self._borrow(*export_matrices(array, name))
-
-    def _borrow(self, tensor: _core.Tensor, layout: Layout) -> tuple[Buffer, Layout, int]:
-        return borrow(self.device, tensor, layout), layout, tensor.address
-
-    def _view(self, array: Array, name: str, is_written: bool, keep: bool) -> View:
-        return (
-            self._view_of(array, name) if is_written else self._or_copy(self._view_of, array, name)
-        )
-
-    def _view_of(self, array: Array, name: str) -> View:
+    def _view_of(self, array: Array, name: str, dtype: str) -> View:
         """The library is asked directly, since DLPack would cost more than all the rest."""
         self.library.check_holds_its_values(array, name)
         address, strides = self.library.address(array), self.library.strides(array, name)
-        view = borrow_view(self.device, address, self.dtype, tuple(array.shape), strides)
+        view = borrow_view(self.device, address, dtype, tuple(array.shape), strides)
         return read_only(view) if self.library.is_read_only(array) else view
 
     def _run(self, rebind: Callable[[], Launch], bind: Callable[[], Launch]) -> Launch:
@@ -174,20 +135,7 @@ class _GpuCall(Call):
 class _BufferCall(Call):
     """On `kiln.Array`s whose memory has no address."""
 
-    def _matrices(self, array: Array, name: str) -> tuple[Buffer, Layout, int]:
-        layout = layout_of(name, dtype_of(array, name), array.shape, array._steps)
-        buffer = array._span()[0].buffer
-        return buffer, layout, buffer.offset
-
-    def _input(self, array: Array, name: str, may_be: str) -> tuple[Buffer, Layout, int]:
-        with suppress(InvalidArgumentError):  # What a copy does not cure is raised again.
-            return self._matrices(array, name)
-        return self._matrices(self.library.packed_copy(array), name)
-
-    def _output(self, array: Array, name: str, keep: bool) -> tuple[Buffer, Layout, int]:
-        return self._matrices(array, name)
-
-    def _view(self, array: Array, name: str, is_written: bool, keep: bool) -> View:
+    def _view(self, array: Array, name: str, dtype: str, is_written: bool, keep: bool) -> View:
         return keeping_view(array.device, array, name)
 
     def _run(self, rebind: Callable[[], Launch], bind: Callable[[], Launch]) -> Launch:
@@ -209,7 +157,7 @@ class _HostCall(Call):
 
     def apart(self, array: Array, output: Array) -> Array:
         overlaps = np.shares_memory(self._readable(array), self._readable(output))
-        return self.library.packed_copy(array) if overlaps else array
+        return self.copy(array) if overlaps else array
 
     def _stage(self, host: NDArray[Any], upload: bool) -> Matrix:
         flat = Matrix(self.device.allocate(host.nbytes), host.dtype, 1, host.size, host.size)
@@ -234,18 +182,7 @@ class _HostCall(Call):
         self._written.append(host)
         return host
 
-    def _input(self, array: Array, name: str, may_be: str) -> tuple[Buffer, Layout, int]:
-        layout = layout_of(name, dtype_of(array, name), tuple(array.shape))
-        return self._stage(self._readable(array), upload=True).buffer, layout, 0
-
-    def _output(self, array: Array, name: str, keep: bool) -> tuple[Buffer, Layout, int]:
-        dtype, host = dtype_of(array, name), self._writable(array, name)
-        _check_output_strides(host, name, dtype)
-        flat = self._stage(host, upload=keep)
-        self._downloads.append((host, flat))
-        return flat.buffer, layout_of(name, dtype, host.shape), 0
-
-    def _view(self, array: Array, name: str, is_written: bool, keep: bool) -> View:
+    def _view(self, array: Array, name: str, dtype: str, is_written: bool, keep: bool) -> View:
         """The copy keeps the order of the axes, and so runs the kernel that a GPU's array would."""
         host = self._writable(array, name) if is_written else self._readable(array)
         ordered, strides = compacted(host)
@@ -255,7 +192,7 @@ class _HostCall(Call):
         else:
             flat = self._stage(ordered, upload=True)
             self._viewed_inputs.append((name, host, flat))
-        return View(flat.buffer, self.dtype, host.shape, strides)
+        return View(flat.buffer, dtype, host.shape, strides)
 
     def _overwritten_input(self, output: NDArray[Any], name: str) -> Matrix | None:
         """Any other overlap is refused as a GPU refuses it, so that a program can move there."""
@@ -285,16 +222,8 @@ class _HostCall(Call):
 class _CpuCall(_HostCall):
     """Uses the arrays where they lie. It copies only those that a kernel could not use so."""
 
-    def __init__(
-        self,
-        like: Array,
-        library: Library,
-        dtype: str,
-        device: Device,
-        outputs: Mapping[str, Array],
-    ) -> None:
+    def __init__(self, like: Array, library: Library, dtype: str, device: Device) -> None:
         super().__init__(like, library, dtype, device)
-        self._given = {name: self._readable(array) for name, array in outputs.items()}
         self._has_copies = False
 
     def _open_stream(self) -> Stream:
@@ -310,40 +239,14 @@ class _CpuCall(_HostCall):
         host = self.library.as_numpy(array)
         return host if host.flags.aligned else None
 
-    def _borrow(self, host: NDArray[Any], name: str, dtype: str) -> tuple[Buffer, Layout, int]:
-        layout = layout_of(name, dtype, host.shape, element_strides(host, name))
-        address = host.ctypes.data
-        return self.device.borrow_buffer(address, 0, layout.bytes), layout, address
-
-    def _is_overwritten(self, host: NDArray[Any], may_be: str) -> bool:
-        return any(
-            np.may_share_memory(host, output)
-            and not (name == may_be and is_same_view(host.squeeze(), output.squeeze()))
-            for name, output in self._given.items()
-        )
-
-    def _input(self, array: Array, name: str, may_be: str) -> tuple[Buffer, Layout, int]:
-        host = self._in_place(array)
-        if host is not None and not self._is_overwritten(host, may_be):
-            with suppress(InvalidArgumentError):  # It is not row-major.
-                return self._borrow(host, name, dtype_of(array, name))
-        return super()._input(array, name, may_be)
-
-    def _output(self, array: Array, name: str, keep: bool) -> tuple[Buffer, Layout, int]:
-        if self._in_place(array) is None:
-            return super()._output(array, name, keep)
-        dtype, host = dtype_of(array, name), self._writable(array, name)
-        _check_output_strides(host, name, dtype)
-        return self._borrow(host, name, dtype)
-
-    def _view(self, array: Array, name: str, is_written: bool, keep: bool) -> View:
+    def _view(self, array: Array, name: str, dtype: str, is_written: bool, keep: bool) -> View:
         host = self._in_place(array)
         if host is None:
-            return super()._view(array, name, is_written, keep)
+            return super()._view(array, name, dtype, is_written, keep)
         if is_written:
             self._writable(array, name)
         strides = element_strides(host, name)
-        return borrow_view(self.device, host.ctypes.data, self.dtype, host.shape, strides)
+        return borrow_view(self.device, host.ctypes.data, dtype, host.shape, strides)
 
     def _run(self, rebind: Callable[[], Launch], bind: Callable[[], Launch]) -> Launch:
         if self._has_copies:
@@ -375,16 +278,6 @@ class Binding:
     def view(self, array: Array, name: str, *, is_written: bool) -> View:
         check_dtype(dtype_of(array, name), name, self.dtype)
         return array if isinstance(array, View) else keeping_view(self.device, array, name)
-
-
-def _check_output_strides(host: NDArray[Any], name: str, dtype: str) -> None:
-    """Strides that a GPU refuses are refused on the host too, so that a program can move there."""
-    strides = element_strides(host, name)
-    if not layout_of(name, dtype, host.shape, strides).is_apart:
-        raise InvalidArgumentError(
-            f"{name} has shape {host.shape} and strides {strides}, in elements, but its matrices "
-            "must lie one after another or side by side. Use a contiguous array"
-        )
 
 
 def dtype_of(array: Array, name: str) -> str:
@@ -433,8 +326,8 @@ def start_call(
         waits = any(map(library.must_wait_for, arrays.values()))
         return _GpuCall(like, library, dtype, device_for(like, device, first), waits)
     if isinstance(like, _array.Array):
-        return _CpuCall(like, library, dtype, device_for(like, device, first), given)
+        return _CpuCall(like, library, dtype, device_for(like, device, first))
     found = find_device(device, dtype)
     if found.info.uses_host_memory:
-        return _CpuCall(like, library, dtype, found, given)
+        return _CpuCall(like, library, dtype, found)
     return _HostCall(like, library, dtype, found)

@@ -1,26 +1,44 @@
 """Cholesky factors of many small matrices, and solves with them."""
 
-from typing import Any, Literal, cast
+import functools
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Literal, NamedTuple, cast
+
+import numpy as np
+from numpy.typing import NDArray
 
 from kiln import _core
+from kiln._asarray import adopting
 from kiln._calls import Call, start_call
 from kiln._checks import check_sizes, check_text, to_optional_real
-from kiln._core import CholeskyPlan, Device, MatrixBatch
+from kiln._core import CholeskyPlan, Device, View
 from kiln._dlpack import find_device
 from kiln._errors import InvalidArgumentError, NotPositiveDefiniteError
-from kiln._libraries import Array, Shape
-from kiln._operation import ArrayT, Operation, Tune, check_axes, check_shape, size_class
+from kiln._libraries import Array, Library, Shape
+from kiln._operation import ArrayT, Operation, Tune, check_shape, size_class
+from kiln._strides import broadcast_view
 
 Step = Literal["factor", "solve", "factor-solve", "solve-lower", "solve-upper"]
 
 _DTYPES = "f64", "f32"
 
 
+class _Matrices(NamedTuple):
+    """An operand of (batch axes..., rows, columns)."""
+
+    name: str
+    array: Array
+    is_written: bool = False
+    is_triangle: bool = False  # Then the rest of a written one must stay as it is.
+
+
 class Cholesky(Operation[CholeskyPlan]):
     """`A = L @ L.T` for symmetric positive definite matrices, and solves with L.
 
-    A and L have the shape (batch, order, order), and only their lower triangles are used. B and X
-    have the shape (batch, order) or (batch, order, right-hand sides). All may lack the batch axis.
+    A and L have the shape (batch axes..., order, order), and only their lower triangles are used.
+    B and X are (batch axes..., order, right-hand sides) or, with an axis fewer than A or L has,
+    (batch axes..., order). Batch axes broadcast, so one factor can serve a whole batch.
     An output may be its input. A pivot below `min_pivot` is raised to it.
 
     Without `status`, a call that factors waits for its result, and raises if a matrix is not
@@ -44,20 +62,34 @@ class Cholesky(Operation[CholeskyPlan]):
         device: Device | str,
         dtype: object = "f64",
         *,
-        order: int,
+        order: int = 0,
         step: Step = "factor",
         right_hand_sides: int = 1,
         batch: int = 0,
+        like: Sequence[View] = (),
     ) -> CholeskyPlan:
-        """Chooses, compiles and loads kernels, which serve any batch, strides and alignment."""
+        """Chooses, compiles and loads kernels, which serve any batch, strides and alignment.
+
+        They take batches of matrices or, given a view of each operand in `like`, any views that lie
+        as those do.
+        """
         check_text(step, "step")
         check_sizes(order=order, right_hand_sides=right_hand_sides, batch=batch)
         options = self._options()
         device = find_device(device, dtype)
         return _core.plan_cholesky(
-            device, order, dtype, step, right_hand_sides, self._min_pivot, batch, options
+            device,
+            order,
+            dtype,
+            step,
+            right_hand_sides,
+            self._min_pivot,
+            batch,
+            list(like),
+            options,
         )
 
+    @adopting
     def factor(
         self, a: ArrayT, /, *, out: ArrayT | None = None, status: ArrayT | None = None
     ) -> ArrayT:
@@ -65,10 +97,10 @@ class Cholesky(Operation[CholeskyPlan]):
         call = start_call(self._device, _DTYPES, {"A": a}, out=out, status=status)
         shape = _check_square(a, "A")
         factor = call.zeros(shape, call.dtype) if out is None else out
-        views = _factor_views(call, a, factor, "out")
-        self._run_factor(call, "factor", views, shape[:-2], status)
+        self._run_factor(call, "factor", _factor_operands(a, factor, "out"), status)
         return cast(ArrayT, factor)
 
+    @adopting
     def factor_solve(
         self,
         a: ArrayT,
@@ -83,93 +115,153 @@ class Cholesky(Operation[CholeskyPlan]):
         inputs = {"A": a, "B": b}
         call = start_call(self._device, _DTYPES, inputs, out=out, factor=factor, status=status)
         shape = _check_square(a, "A")
+        x, sides = _solve_operands(call, "A", shape, b, out)
+        if sides[-1].array.shape[:-2] != shape[:-2]:
+            if factor is not None or status is not None:
+                raise InvalidArgumentError(
+                    f"A, of shape {shape}, serves several matrices of B, so it is factored by a "
+                    "kernel of its own: for factor= or status=, call factor and then solve"
+                )
+            return cast(ArrayT, self.solve(self.factor(a), b, out=x))
         factor = call.empty(shape, call.dtype) if factor is None else factor
-        views = _factor_views(call, a, factor, "factor")
-        x, sides = _solve_views(call, shape, b, out)
-        self._run_factor(call, "factor-solve", views + sides, shape[:-2], status)
+        self._run_factor(
+            call, "factor-solve", _factor_operands(a, factor, "factor") + sides, status
+        )
         return cast(ArrayT, x)
 
+    @adopting
     def solve(self, factor: ArrayT, b: ArrayT, /, *, out: ArrayT | None = None) -> ArrayT:
         """Returns the X of `L @ L.T @ X = B`."""
         return self._solve("solve", factor, b, out)
 
+    @adopting
     def solve_lower(self, factor: ArrayT, b: ArrayT, /, *, out: ArrayT | None = None) -> ArrayT:
         """Returns the X of `L @ X = B`."""
         return self._solve("solve-lower", factor, b, out)
 
+    @adopting
     def solve_upper(self, factor: ArrayT, b: ArrayT, /, *, out: ArrayT | None = None) -> ArrayT:
         """Returns the X of `L.T @ X = B`."""
         return self._solve("solve-upper", factor, b, out)
 
     def _solve(self, step: Step, factor: ArrayT, b: ArrayT, out: ArrayT | None) -> ArrayT:
         call = start_call(self._device, _DTYPES, {"L": factor, "B": b}, out=out)
-        shape = _check_square(factor, "L")
-        views = [call.read(_batched(factor), "L")]
-        x, sides = _solve_views(call, shape, b, out)
-        self._run(call, step, views + sides, sides[0].columns)
+        x, sides = _solve_operands(call, "L", _check_square(factor, "L"), b, out)
+        self._run(call, step, _views_of(call, [_Matrices("L", factor), *sides]))
         return cast(ArrayT, x)
 
     def _run_factor(
-        self, call: Call, step: Step, views: list[MatrixBatch], batch: Shape, status: Array | None
+        self, call: Call, step: Step, operands: list[_Matrices], status: Array | None
     ) -> None:
+        batch = tuple(operands[0].array.shape[:-2])
         codes = call.empty(batch, "i32") if status is None else status
         check_shape(codes, "status", batch)
-        sides = 1 if step == "factor" else views[-1].columns
-        self._run(call, step, [*views, call.write(codes[None, ...], "status")], sides)
-        with call.library.on_device_of(codes):
-            if status is None and codes.any():
-                _raise_failure(codes.reshape(-1).tolist())
-
-    def _run(self, call: Call, step: Step, views: list[Any], right_hand_sides: int) -> None:
-        order, batch = views[0].rows, views[0].count
-        plan = self._plan_once(
-            (call.device, call.dtype, step, order, right_hand_sides, size_class(batch)),
-            lambda: self.plan(
-                call.device,
-                call.dtype,
-                order=order,
-                step=step,
-                right_hand_sides=right_hand_sides,
-                batch=batch,
-            ),
+        views = _views_of(call, operands)
+        views.append(
+            call.view(codes if batch else codes[None], "status", is_written=True, dtype="i32")
         )
-        call.run(self._launches, plan, lambda: plan.bind(*views))
+        self._run(call, step, views)
+        with call.library.on_device_of(codes):
+            if status is None and (not hasattr(codes, "any") or codes.any()):
+                _check_codes(call.library.to_host(codes))
+
+    def _run(self, call: Call, step: Step, views: list[View]) -> None:
+        *sizes, batch = _core.cholesky_expectations(views, step)
+        plan = self._plan_once(
+            (call.device, call.dtype, step, *sizes, size_class(batch)),
+            lambda: self.plan(call.device, call.dtype, step=step, like=views),
+        )
+        key = plan, views[0].shape, *(view.strides for view in views)
+        call.run_on(views, self._launches, key, functools.partial(plan.bind, views))
 
 
 def _check_square(array: Array, name: str) -> Shape:
-    shape = check_axes(array, name, 2, 3)
-    if shape[-2] != shape[-1]:
+    shape = tuple(array.shape)
+    if len(shape) < 2 or shape[-2] != shape[-1]:
         raise InvalidArgumentError(f"{name} has shape {shape}, but its matrices must be square")
     return shape
 
 
-def _batched(matrices: Array) -> Array:
-    return matrices if matrices.ndim == 3 else matrices[None]
-
-
-def _factor_views(call: Call, a: Array, factor: Array, name: str) -> list[MatrixBatch]:
+def _factor_operands(a: Array, factor: Array, name: str) -> list[_Matrices]:
     check_shape(factor, name, tuple(a.shape))
-    return [call.read(_batched(a), "A", may_be=name), call.write(_batched(factor), name, keep=True)]
+    return [_Matrices("A", a), _Matrices(name, factor, is_written=True, is_triangle=True)]
 
 
-def _solve_views(
-    call: Call, square: Shape, b: Array, out: Array | None
-) -> tuple[Array, list[MatrixBatch]]:
-    """Returns X, and the views of B and X."""
-    shape = check_axes(b, "B", len(square) - 1, len(square))
-    check_shape(b, "B", square[:-1] + shape[len(square) - 1 :])
-    x = call.empty(shape, call.dtype) if out is None else out
-    check_shape(x, "out", shape)
-    b_matrices, x_matrices = (
-        _batched(m if m.ndim == len(square) else m[..., None]) for m in (b, x)
-    )
-    return x, [call.read(b_matrices, "B", may_be="out"), call.write(x_matrices, "out")]
+def _solve_operands(
+    call: Call, name: str, square: Shape, b: Array, out: Array | None
+) -> tuple[Array, list[_Matrices]]:
+    """Returns X, and B and X as matrices."""
+    given = tuple(b.shape)
+    are_vectors = len(given) in (1, len(square) - 1)
+    own = given[-1 if are_vectors else -2 :]
+    if own[:1] != square[-1:]:
+        raise InvalidArgumentError(
+            f"B has shape {given}, but {name} has shape {square}, so its "
+            f"{'vectors' if are_vectors else 'columns'} must have {square[-1]} entries"
+            + f"; for a batch of vectors, pass {name}[None]"
+            * (given[1:] == square[1:])
+        )
+    try:
+        batch = np.broadcast_shapes(square[:-2], given[: -len(own)])
+    except ValueError:
+        raise InvalidArgumentError(
+            f"B has shape {given} and {name} has {square}, but their batch axes must broadcast"
+        ) from None
+    x = call.empty((*batch, *own), call.dtype) if out is None else out
+    check_shape(x, "out", (*batch, *own))
+    columns = (..., None) if are_vectors else ...
+    return x, [_Matrices("B", b[columns]), _Matrices("out", x[columns], is_written=True)]
 
 
-def _raise_failure(codes: list[int]) -> None:
-    failed = [index for index, code in enumerate(codes) if code != 0]
-    raise NotPositiveDefiniteError(
-        f"{len(failed)} of {len(codes)} matrices are not positive definite, the first being "
-        f"A[{failed[0]}], at pivot {codes[failed[0]]} counted from 1: pass status= to go on, or "
-        "set min_pivot"
-    )
+def _is_row_major(library: Library, array: Array, name: str) -> bool:
+    *_, rows, columns = shape = array.shape
+    *_, ld, step = library.strides(array, name)
+    return bool(0 in shape or ((columns == 1 or step == 1) and (rows == 1 or ld >= columns)))
+
+
+def _place_of(library: Library, array: Array) -> tuple[object, ...]:
+    strides = zip(array.shape, library.strides(array, "an operand"), strict=True)
+    return library.address(array), *(axis for axis in strides if axis[0] > 1)
+
+
+def _readable(call: Call, operands: Sequence[_Matrices], place: int) -> Array:
+    """An input, or a copy where a kernel could not read it. The next operand may be the same."""
+    name, array, *_ = operands[place]
+    library = call.library
+    with suppress(InvalidArgumentError):  # Strides that are not whole entries.
+        if _is_row_major(library, array, name):
+            for k, other in enumerate(operands):
+                in_place = k == place + 1 and _place_of(library, array) == _place_of(
+                    library, other.array
+                )
+                if other.is_written and not in_place:
+                    array = call.apart(array, other.array)
+            return array
+    return call.copy(array)
+
+
+def _views_of(call: Call, operands: Sequence[_Matrices]) -> list[View]:
+    """With the batch axes of the last, which is written."""
+    views = []
+    for place, (name, array, is_written, is_triangle) in enumerate(operands):
+        if not is_written:
+            array = _readable(call, operands, place)
+        elif not _is_row_major(call.library, array, name):
+            raise InvalidArgumentError(
+                f"{name} has shape {tuple(array.shape)} and strides "
+                f"{call.library.strides(array, name)}, in elements, but its matrices must be "
+                "row-major. Use a contiguous array"
+            )
+        view = call.view(array, name, is_written=is_written, keep=is_triangle)
+        views.append(broadcast_view(view, (*operands[-1].array.shape[:-2], *view.shape[-2:])))
+    return views
+
+
+def _check_codes(codes: NDArray[np.int32]) -> None:
+    if len(failed := np.argwhere(codes)) > 0:
+        first = tuple(failed[0])
+        raise NotPositiveDefiniteError(
+            f"{len(failed)} of {codes.size} matrices are not positive definite, the first being "
+            f"A[{', '.join(map(str, first or [0]))}], at pivot {codes[first]} counted from 1: pass "
+            "status= to go on, or set min_pivot"
+        )

@@ -354,13 +354,17 @@ class MatmulPlan(_Plan):
 class ReducePlan(_Plan):
     def bind(
         self,
-        inputs: Matrix | Sequence[Matrix],
-        result: Matrix,
+        inputs: Matrix | Sequence[Matrix] | View | Sequence[View],
+        result: Matrix | View,
         *,
         atol: float | None = None,
         rtol: float | None = None,
+        scalars: Sequence[float] = (),
     ) -> Launch:
-        """`result` is one row or one column. Only "error-norm" takes the tolerances."""
+        """Takes matrices, with a `result` of one row or one column, or views if it was made for them.
+
+        Only "error-norm" takes the tolerances, and only a term the `scalars`.
+        """
 
 @final
 class CholeskyPlan(_Plan):
@@ -377,6 +381,10 @@ class CholeskyPlan(_Plan):
         self, a: MatrixBatch, factor: MatrixBatch, b: MatrixBatch, x: MatrixBatch, status: Matrix
     ) -> Launch:
         """For "factor-solve"."""
+
+    @overload
+    def bind(self, views: Sequence[View]) -> Launch:
+        """The same operands of any step, with any batch axes. The status has those alone."""
 
 @final
 class PerElementPlan(_Plan):
@@ -468,13 +476,22 @@ def input_count(op: str, /) -> int: ...
 def plan_reduce(
     device: Device,
     op: str,
+    term: Function | None,
     dtype: object,
     all: bool,
     rows: int,
     columns: int,
+    like: Sequence[View],
     options: PlanOptions,
-    /,
 ) -> ReducePlan: ...
+def reduce_expectations(
+    views: Sequence[View], all: bool, /
+) -> tuple[tuple[bool, int, int, bool, bool], int, int, int]:
+    """The layout, which starts with whether it is strided; the rows, columns and alignment."""
+
+def cholesky_expectations(views: Sequence[View], step: str, /) -> tuple[int, int, int, int]:
+    """The order, the right-hand sides, the batch axes and the batch."""
+
 def plan_cholesky(
     device: Device,
     order: int,
@@ -483,6 +500,7 @@ def plan_cholesky(
     right_hand_sides: int,
     min_pivot: float | None,
     batch: int,
+    like: Sequence[View],
     options: PlanOptions,
     /,
 ) -> CholeskyPlan: ...

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from kiln._asarray import adopted
 from kiln._calls import Binding, Call, start_call
 from kiln._core import Device, Matrix, MatrixBatch, Port, View, overlap, overlaps_itself
 from kiln._dlpack import place_of
 from kiln._errors import InvalidArgumentError
 from kiln._libraries import Array, Shape, find_library
 from kiln._restriction import Restricted, Restriction
-from kiln._strides import shared_by
+from kiln._strides import broadcast_view
 
 DTYPES = ("f64", "f32")
 
@@ -38,13 +39,16 @@ class Operand(NamedTuple):
         view = call.view(self.array, self.name, is_written=is_written)
         if self.restriction is not None:
             return self.restriction._native.view(view)
-        return view if self.shape[0] == elements else shared_by(elements, view)
+        return (
+            view if self.shape[0] == elements else broadcast_view(view, (elements, *self.shape[1:]))
+        )
 
 
 def to_operand(value: Any, name: str) -> Operand | None:
     """None for what is not an array."""
     if isinstance(value, Restricted):
         return Operand(name, value.vector, value.shape, value.restriction)
+    value = adopted(value, name=name)
     if isinstance(value, Matrix | MatrixBatch):
         value = View(value)
     if isinstance(value, View) or find_library(value):

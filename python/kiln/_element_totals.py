@@ -1,6 +1,5 @@
 """The cotangent of what all elements share. It is the sum of the shares that a kernel gives."""
 
-import math
 from typing import Any, NamedTuple
 
 from kiln._autograd import is_tracked
@@ -20,11 +19,7 @@ class Total(NamedTuple):
         if is_tracked([shares, self.out]):
             total = shares.sum(0).reshape(self.shape)
             return total if self.out is None else self.out.copy_(total)
-        total = summation(shares.reshape(-1, math.prod(self.shape)).T).reshape(self.shape)
-        if self.out is None:
-            return total
-        self.out[...] = total
-        return self.out
+        return summation(shares, axis=0, keepdims=bool(self.shape), out=self.out)
 
 
 def total_for(given: Any, port: Port, elements: int, out: Any) -> Total | None:

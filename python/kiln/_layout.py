@@ -27,15 +27,6 @@ class Layout(NamedTuple):
         last = (count - 1) * self.stride + (self.rows - 1) * self.ld + self.columns
         return last * dtype_size(self.dtype)
 
-    @property
-    def is_apart(self) -> bool:
-        """Whether the matrices lie one after another or side by side, and so share no element."""
-        if self.batch is None or self.batch == 1 or self.bytes == 0:
-            return True
-        follow = self.stride >= (self.rows - 1) * self.ld + self.columns
-        width = (self.batch - 1) * self.stride + self.columns
-        return follow or (self.stride >= self.columns and self.ld >= width)
-
     def view(self, buffer: Buffer) -> Matrices:
         shape = self.rows, self.columns, self.ld
         if self.batch is None:

@@ -198,6 +198,11 @@ class _Kiln(Library):
     def empty(self, shape: Shape, dtype: str, like: Array) -> Array:
         return _array.allocate(like._home, tuple(shape), dtype)
 
+    def from_host(self, values: NDArray[Any], like: Array) -> Array:
+        array = self.empty(values.shape, like._dtype, like)
+        array[...] = values
+        return array
+
     def moveaxis(self, array: Array, source: Any, destination: Any) -> Array:
         return array._rearranged(lambda x: np.moveaxis(x, source, destination))
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from kiln import _core
 from kiln._asarray import adopting
+from kiln._autograd import call_matmul, detached, is_tracked
 from kiln._calls import check_dtype, dtype_of, start_call
 from kiln._checks import check_sizes, check_unmasked, to_real
 from kiln._core import Device, MatmulPlan, View
@@ -208,12 +209,14 @@ class Matmul(Operation[MatmulPlan]):
     def _check_and_run(
         self, *b: Array, out: Array | None, axis: int | None, scalars: tuple[float, ...]
     ) -> Array:
-        inputs = _numbered("B", b)
-        call = start_call(self._device, ("f64", "f32"), inputs, out=out)
+        inputs = _numbered("B", tuple(map(detached, b)))
+        call = start_call(self._device, ("f64", "f32"), inputs, out=detached(out))
         along, shape = self._check_inputs(inputs, axis)
         beta = scalars[1] if len(scalars) == 2 else self._beta
         if out is None and beta != 0:
             raise InvalidArgumentError(f"beta is {beta}, so C must be given, as out")
+        if is_tracked((*b, out)):
+            return call_matmul(self, b, out, axis, scalars)
         c = call.empty(shape, call.dtype) if out is None else out
         check_shape(c, "out", shape)
         check_dtype(dtype_of(c, "out"), "C", call.dtype)

@@ -78,16 +78,6 @@ def size_class(size: int) -> int:
     return (size - 1).bit_length()
 
 
-def check_axes(array: Array, name: str, *allowed: int) -> Shape:
-    """Returns the shape."""
-    shape = tuple(array.shape)
-    if len(shape) not in allowed:
-        raise InvalidArgumentError(
-            f"{name} has shape {shape}, but must have {' or '.join(map(str, allowed))} axes"
-        )
-    return shape
-
-
 def check_shape(array: Array, name: str, expected: Shape) -> None:
     if tuple(array.shape) != expected:
         raise InvalidArgumentError(

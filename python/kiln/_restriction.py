@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kiln import _core
+from kiln._asarray import adopted
 from kiln._calls import dtype_of
 from kiln._checks import check_pickle, check_sizes, check_unmasked, to_flag
 from kiln._core import Matrix, View
@@ -19,6 +20,7 @@ _PICKLE_VERSION = 1
 
 def _to_index(index: Any) -> NDArray[np.int32 | np.int64]:
     check_unmasked(index, "the index")
+    index = adopted(index, name="the index")
     library = find_library(index)
     host = library.to_host(index) if library else np.asarray(index)
     if host.dtype.kind not in "iu":
@@ -84,6 +86,7 @@ class Restriction:
             first = int(vector.rows == 1)
             vector = View(vector.buffer, vector.dtype, shape[first:], strides[first:])
         elif not isinstance(vector, View):
+            vector = adopted(vector, name="the vector")
             library_of(vector, "the vector")
         if tuple(vector.shape[-1:]) != (self._size,):
             raise InvalidArgumentError(

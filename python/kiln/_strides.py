@@ -60,7 +60,10 @@ def is_same_view(a: NDArray[Any], b: NDArray[Any]) -> bool:
     return a.ctypes.data == b.ctypes.data and a.shape == b.shape and a.strides == b.strides
 
 
-def shared_by(elements: int, view: View) -> View:
-    """The view of one element's array, for all of them."""
-    shape, strides = (elements, *view.shape[1:]), (0, *view.strides[1:])
-    return View(view.buffer, view.dtype, shape, strides, view.origin)
+def broadcast_view(view: View, shape: Shape) -> View:
+    """By NumPy's rules, which the shapes are known to follow."""
+    if view.shape == shape:
+        return view
+    strides = (0 if n == 1 else stride for n, stride in zip(view.shape, view.strides, strict=True))
+    new = (0,) * (len(shape) - len(view.shape))
+    return View(view.buffer, view.dtype, shape, (*new, *strides), view.origin)

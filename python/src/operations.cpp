@@ -123,29 +123,62 @@ Reduction to_reduction(std::string_view name) {
   return from_name(name, Reduction::error_norm, "the reduction");
 }
 
-template <class Inputs>
-Launch bind_inputs(const ReducePlan& plan, const Inputs& inputs, const Matrix& result,
-                   std::optional<double> atol, std::optional<double> rtol) {
-  std::vector<double> scalars;
-  if (atol || rtol) scalars = {atol.value_or(0), rtol.value_or(0)};
-  return plan.bind(std::vector<Matrix>{inputs}, result, scalars);
+template <class Operand>
+Launch bind_inputs(const ReducePlan& plan, const std::vector<Operand>& inputs,
+                   const Operand& result, std::optional<double> atol, std::optional<double> rtol,
+                   std::vector<double> scalars) {
+  if (atol || rtol) scalars.insert(scalars.end(), {atol.value_or(0), rtol.value_or(0)});
+  return plan.bind(inputs, result, scalars);
+}
+
+template <class Operand>
+void def_binds(nb::class_<ReducePlan>& plan) {
+  const auto def = [&](auto bind) {
+    plan.def("bind", bind, "inputs"_a, "result"_a, nb::kw_only(), "atol"_a = nb::none(),
+             "rtol"_a = nb::none(), "scalars"_a = nb::tuple());
+  };
+  def([](const ReducePlan& self, const Operand& x, const Operand& result,
+         std::optional<double> atol, std::optional<double> rtol, std::vector<double> scalars) {
+    return bind_inputs(self, {x}, result, atol, rtol, std::move(scalars));
+  });
+  def(&bind_inputs<Operand>);
+}
+
+/// The views are the inputs, and then the result.
+std::size_t expect_views(Reduce& reduce, std::span<const View> views) {
+  return reduce.expect(views.first(views.size() - 1), views.back());
 }
 
 void bind_reduce(nb::module_& module) {
-  const auto atol = "atol"_a = nb::none();
-  const auto rtol = "rtol"_a = nb::none();
-  plan_class<ReducePlan>(module, "ReducePlan")
-      .def("bind", &bind_inputs<Matrix>, "inputs"_a, "result"_a, nb::kw_only(), atol, rtol)
-      .def("bind", &bind_inputs<std::vector<Matrix>>, "inputs"_a, "result"_a, nb::kw_only(), atol,
-           rtol);
+  auto plan = plan_class<ReducePlan>(module, "ReducePlan");
+  def_binds<Matrix>(plan);
+  def_binds<View>(plan);
 
   module.def("input_count", [](std::string_view op) { return input_count(to_reduction(op)); });
-  module.def("plan_reduce",
-             [](const Device& device, std::string_view op, nb::handle dtype, bool all,
-                std::int64_t rows, std::int64_t columns, const PlanOptions& options) {
-               return plan_without_gil(
-                   device, Reduce{to_reduction(op), to_dtype(dtype), all, rows, columns}, options);
-             });
+  module.def(
+      "plan_reduce",
+      [](const Device& device, std::string_view op, const element::Function* term, nb::handle dtype,
+         bool all, std::int64_t rows, std::int64_t columns, const std::vector<View>& like,
+         const PlanOptions& options) {
+        Reduce reduce{to_reduction(op), to_dtype(dtype), all, rows, columns};
+        if (term != nullptr) reduce.term = term_of(*term, reduce.dtype);
+        if (!like.empty()) expect_views(reduce, like);
+        return plan_without_gil(device, reduce, options);
+      },
+      "device"_a, "op"_a, "term"_a.none(), "dtype"_a, "all"_a, "rows"_a, "columns"_a, "like"_a,
+      "options"_a);
+  module.def("reduce_expectations", [](const std::vector<View>& views, bool all) {
+    if (views.empty()) reject("a reduction has views of its inputs and of its result");
+    Reduce reduce{.all = all};
+    const std::size_t alignment = expect_views(reduce, views);
+    const auto [is_strided, kept, reduced, kept_is_fastest] = reduce.layout.value();
+    return nb::make_tuple(nb::make_tuple(is_strided, kept, reduced, kept_is_fastest, reduce.all),
+                          reduce.rows, reduce.columns, alignment);
+  });
+}
+
+Cholesky::Step to_step(std::string_view name) {
+  return from_name(name, Cholesky::Step::solve_upper, "the step");
 }
 
 void bind_cholesky(nb::module_& module) {
@@ -158,19 +191,30 @@ void bind_cholesky(nb::module_& module) {
            "factor"_a, "b"_a, "x"_a)
       .def("bind",
            nb::overload_cast<Batch, Batch, Batch, Batch, Codes>(&CholeskyPlan::bind, nb::const_),
-           "a"_a, "factor"_a, "b"_a, "x"_a, "status"_a);
+           "a"_a, "factor"_a, "b"_a, "x"_a, "status"_a)
+      .def(
+          "bind",
+          [](const CholeskyPlan& self, const std::vector<View>& views) { return self.bind(views); },
+          "views"_a);
 
-  module.def("plan_cholesky", [](const Device& device, std::int64_t order, nb::handle dtype,
-                                 std::string_view step, std::int64_t right_hand_sides,
-                                 std::optional<double> min_pivot, std::int64_t batch,
-                                 const PlanOptions& options) {
-    const Cholesky cholesky{.order = order,
-                            .dtype = to_dtype(dtype),
-                            .step = from_name(step, Cholesky::Step::solve_upper, "the step"),
-                            .right_hand_sides = right_hand_sides,
-                            .min_pivot = min_pivot,
-                            .batch = batch};
-    return plan_without_gil(device, cholesky, options);
+  module.def("plan_cholesky",
+             [](const Device& device, std::int64_t order, nb::handle dtype, std::string_view step,
+                std::int64_t right_hand_sides, std::optional<double> min_pivot, std::int64_t batch,
+                const std::vector<View>& like, const PlanOptions& options) {
+               Cholesky cholesky{.order = order,
+                                 .dtype = to_dtype(dtype),
+                                 .step = to_step(step),
+                                 .right_hand_sides = right_hand_sides,
+                                 .min_pivot = min_pivot,
+                                 .batch = batch};
+               if (!like.empty()) cholesky.expect(like);
+               return plan_without_gil(device, cholesky, options);
+             });
+  module.def("cholesky_expectations", [](const std::vector<View>& views, std::string_view step) {
+    Cholesky cholesky{.step = to_step(step)};
+    cholesky.expect(views);
+    return nb::make_tuple(cholesky.order, cholesky.right_hand_sides, cholesky.batch_axes,
+                          cholesky.batch);
   });
 }
 

@@ -38,6 +38,23 @@ TEST_F(ReduceApi, BadDescriptionIsRejected) {
                     planning({}, {.variant = "looped"})));
 }
 
+TEST_F(ReduceApi, ViewsAreTunedMeasuredAndHeldToTheirLayout) {
+  const Buffer memory = device().allocate(std::size_t{4} << 20);
+  const View x(memory, DType::f32, {3000, 5, 7}, {35, 7, 1}, 50'000);
+  const auto result = [&](const Axes& shape) {
+    return View(memory, DType::f32, shape, {shape[1] * shape[2], shape[2], 1});
+  };
+  for (const Axes& shape : {Axes{1, 5, 7}, Axes{1, 5, 1}, Axes{3000, 5, 1}}) {
+    Reduce sum{.dtype = DType::f32};
+    const std::size_t alignment = sum.expect(x, result(shape));
+    const Tune tune = shape[2] == 7 ? Tune::fresh : Tune::model;
+    const ReducePlan plan = device().plan(sum, {.tune = tune, .alignment = alignment});
+    EXPECT_EQ(plan.explain().variant.starts_with("reduce-strided"), shape[0] == 1);
+    EXPECT_LE(plan.measure().error, 1);
+    expect_rejected("the plan was made for", [&] { plan.bind(x, result({3000, 1, 7})); });
+  }
+}
+
 TEST_F(ReduceApi, BadOperandsAreRejected) {
   const ReducePlan min = plan(Reduction::min);
   const Matrix x = matrix(4, 8);

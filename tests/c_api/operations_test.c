@@ -264,10 +264,55 @@ static void users_kernels(bench on) {
   run_fill(on, module);
 }
 
+static void reductions_of_views(bench on) {
+  const kiln_view x = {
+      sizeof x, 2, matrix_of(on, 1, 6, (double[]){1, 2, 3, 4, 5, 6}), {3, 2}, {2, 1}};
+  kiln_view sums = {sizeof sums, 2, matrix_of(on, 1, 2, NULL), {1, 2}, {0, 1}};
+  const char text[] =
+      "kiln element function 1\nname \"scaled\"\narray a0 \"x\"\nscalar a1 \"s\"\n"
+      "result r0 \"y\"\nf0 1 = input a0 at 0\nf1 1 = scalar a1\nf2 1 = multiply f0 f1\n"
+      "store r0 1 = f2 at 0\nend\n";
+  const kiln_reduce sum = {sizeof sum, KILN_F64, KILN_REDUCE_SUM};
+  kiln_function* term = NULL;
+  kiln_plan* plan = NULL;
+  kiln_launch* launch = NULL;
+  OK(kiln_load_function(text, sizeof text - 1, &term));
+  OK(kiln_plan_reduce_views(on.device, &sum, term, 1, &x, &sums, NULL, &plan));
+  OK(kiln_bind_reduce_views(plan, 1, &x, &sums, 1, (double[]){10}, &launch));
+  run_once(on, launch);
+  CHECK(holds(on, &sums.matrix, (double[]){90, 120}, 2));
+  sums.shape[0] = 2;
+  REJECTS("with 1 for each reduced axis",
+          kiln_bind_reduce_views(plan, 1, &x, &sums, 1, (double[]){10}, &launch));
+  release_all((void*[]){plan, term, x.matrix.owner, sums.matrix.owner}, 4);
+}
+
+static void one_factor_for_two_batch_axes(bench on) {
+  const kiln_view l = {sizeof l, 2, matrix_of(on, 1, 4, (double[]){2, NAN, 1, 4}), {2, 2}, {2, 1}};
+  /* The vectors of a 2 x 2 batch, with a gap between its rows. */
+  const kiln_view b = {sizeof b,
+                       4,
+                       matrix_of(on, 1, 9, (double[]){2, 5, 4, 2, 7, 0, 8, 6, -1}),
+                       {2, 2, 2, 1},
+                       {5, 2, 1, 1}};
+  const kiln_view operands[] = {l, b, b};
+  const kiln_cholesky solve = {sizeof solve, KILN_F64, .step = KILN_CHOLESKY_SOLVE_LOWER};
+  kiln_plan* plan = NULL;
+  kiln_launch* launch = NULL;
+  OK(kiln_plan_cholesky_views(on.device, &solve, 3, operands, NULL, &plan));
+  OK(kiln_bind_cholesky_views(plan, 3, operands, &launch));
+  run_once(on, launch);
+  CHECK(holds(on, &b.matrix, (double[]){1, 1, 2, 0, 7, 0, 2, 3, -1}, 9));
+  REJECTS("takes the batches L, B, X", kiln_bind_cholesky_views(plan, 2, operands, &launch));
+  release_all((void*[]){plan, l.matrix.owner, b.matrix.owner}, 3);
+}
+
 void test_operations(bench on) {
   sum_of_products(on);
   products_of_views(on);
   reductions(on);
+  reductions_of_views(on);
   cholesky_steps(on);
+  one_factor_for_two_batch_axes(on);
   users_kernels(on);
 }

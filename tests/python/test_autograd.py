@@ -64,3 +64,15 @@ def test_the_backward_pass_has_the_constants_of_the_forward_pass(torch, leaf):
     scale = 5.0
     (first + op(u)).sum().backward()
     assert (u.grad == 7).all()
+
+
+def test_products(torch, leaf):
+    a, b = reals(3, 4), reals(3, 2)
+    single = kiln.Matmul(a)
+    check(torch, lambda u: single(u, axis=-1, alpha=2), leaf(5, 4))
+    check(torch, kiln.Matmul(kiln.kron(a, b)), leaf(2, 8, 5))
+    update = kiln.Matmul(a, b, alpha=0.5, beta=3)
+    check(torch, lambda x, y, c: update(x, y, out=c.clone()), leaf(4, 5), leaf(2, 5), leaf(3, 5))
+    x, y, c = leaf(4, 5), leaf(2, 5), leaf(3, 5)
+    plain = update(x.detach(), y.detach(), out=c.detach().clone())
+    assert torch.allclose(update(x, y, out=c.clone()), plain)

@@ -48,6 +48,43 @@ def test_factor_solve_of_vectors(library):
     assert_close(library.host(one), X[0, :, 0])
 
 
+def test_any_batch_axes(library):
+    cholesky, a = kiln.Cholesky(), library.array(A.reshape(2, 3, 4, 4))
+    assert_close(library.host(cholesky.factor(a)), L.reshape(2, 3, 4, 4))
+
+    # These axes do not merge.
+    b, factor = library.array((A @ X).reshape(2, 3, 4, 2)), library.array(np.zeros((2, 2, 4, 4)))
+    status = library.array(np.full((2, 4), -1, np.int32))
+    x = cholesky.factor_solve(a[:, ::2], b[:, ::2], factor=factor, status=status[:, 1:3])
+    assert_close(library.host(x), X.reshape(2, 3, 4, 2)[:, ::2])
+    assert_close(library.host(factor), L.reshape(2, 3, 4, 4)[:, ::2])
+    assert_array_equal(library.host(status), [[-1, 0, 0, -1]] * 2)
+
+
+def test_one_factor_for_a_batch(library):
+    cholesky, b = kiln.Cholesky(), library.array(A[0] @ X)
+    assert_close(library.host(cholesky.solve(library.array(L[0]), b)), X)
+    assert_close(library.host(cholesky.factor_solve(library.array(A[0]), b)), X)
+    assert_close(library.host(cholesky.solve(library.array(L[:1]), b[..., 0])), X[..., 0])
+    # One for each row of the batch, and then one B for them all.
+    grid = library.array(A[:2, None] @ X.reshape(2, 3, 4, 2))
+    assert_close(
+        library.host(cholesky.solve(library.array(L[:2, None]), grid)), X.reshape(2, 3, 4, 2)
+    )
+    assert_close(
+        library.host(cholesky.solve(library.array(L), b[:1])), np.linalg.solve(A, A[0] @ X[0])
+    )
+
+
+@pytest.mark.parametrize("variant", ["cholesky-serial", "cholesky-tiled:threads=32"])
+def test_batch_axes_that_do_not_merge_in_place(opencl, variant):
+    a = kiln.asarray(A.reshape(2, 3, 4, 4), device=opencl)
+    corners = a[::-1, ::2]
+    kiln.Cholesky(variant=variant).factor(corners, out=corners)
+    assert_close(np.tril(a.numpy()[:, ::2]), L.reshape(2, 3, 4, 4)[:, ::2])
+    assert_array_equal(a.numpy()[:, 1], A[[1, 4]])
+
+
 def test_a_failure_is_raised_or_left_in_status(library):
     host = A.copy()
     host[4, 2, 2] = -1
@@ -80,12 +117,13 @@ def test_refuses_bad_input():
     factor, solve, factor_solve = cholesky.factor, cholesky.solve, cholesky.factor_solve
     for message, action in {
         "must be square": lambda: factor(X),
-        "must have 2 or 3 axes": lambda: factor(A[None]),
+        "for a batch of vectors, pass L.None.": lambda: solve(L[0], X[..., 0]),
+        "call factor and then solve": lambda: factor_solve(A[0], X, factor=both[0]),
         "the order is 513": lambda: factor(np.eye(513)),
         "out has .* must be row-major": lambda: factor(A, out=np.asfortranarray(A)),
         r"status has shape \(5,\)": lambda: factor(A, status=np.zeros(5, np.int32)),
         "status is f64, but must be i32": lambda: factor(A, status=np.zeros(6)),
-        r"B has shape \(5, 4, 2\), but must have shape \(6, 4, 2\)": lambda: solve(L, X[:5]),
+        r"B has shape \(5, 4, 2\) and L has \(6, 4, 4\), but .* broadcast": lambda: solve(L, X[:5]),
         "out overlaps another output": lambda: factor_solve(A, A, out=both, factor=both),
         "B is f32, but must be f64": lambda: solve(L, X.astype(np.float32)),
     }.items():

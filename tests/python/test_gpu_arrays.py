@@ -292,5 +292,5 @@ def test_autograd_is_not_deceived(torch):
         loss.backward()
     with torch.inference_mode():
         assert kiln.Matmul(A)(b)[0, 0] == 3
-    with pytest.raises(kiln.InvalidArgumentError, match=r"use B.detach\(\)"):
-        kiln.Matmul(A)(b.requires_grad_())
+    with pytest.raises(kiln.InvalidArgumentError, match=r"use x.detach\(\)"):
+        kiln.Reduce()(b.requires_grad_())

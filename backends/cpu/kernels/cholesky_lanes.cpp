@@ -39,7 +39,7 @@ class LanesKernel {
         lanes_(lanes),
         side_(side),
         padded_(round_up(task.order, side)),
-        count_(k_.parameter("count", Scalar::u32)),
+        batch_(k_, task),
         a_(declare("a", task.factors())),
         l_(declare("l", true)),
         b_(declare("b", task.solves())),
@@ -70,7 +70,7 @@ class LanesKernel {
 
   std::optional<LaneBatch> declare(const std::string& name, bool is_present) {
     if (!is_present) return std::nullopt;
-    return LaneBatch(k_, name, real_, lanes_, count_);
+    return LaneBatch(k_, batch_, name, lanes_);
   }
 
   Value filled(const Value& number) const { return k_.constant(real_, number, lanes_); }
@@ -180,10 +180,12 @@ class LanesKernel {
   }
 
   void store_status() {
-    const Pointer status = k_.pointer_parameter("status", Scalar::i32);
+    const cholesky::Batch::Operand status = batch_.declare_status();
     const Value codes = status_.get().to(Scalar::i32);
-    for (int lane = 0; lane < lanes_; ++lane)
-      (status + min(k_.block_index() * lanes_ + lane, count_ - 1)).store(codes.lane(lane));
+    for (int lane = 0; lane < lanes_; ++lane) {
+      const Value index = min(k_.block_index() * lanes_ + lane, batch_.count() - 1);
+      batch_.at(status, index).store(codes.lane(lane));
+    }
   }
 
   /// From the last panel up: finds its unknowns, and takes them out of all earlier ones.
@@ -235,7 +237,7 @@ class LanesKernel {
   int lanes_;
   int side_;  // Of a square of registers, and the rows in a panel.
   int padded_;
-  Value count_;
+  cholesky::Batch batch_;
   std::optional<LaneBatch> a_, l_, b_, x_;
   Pointer reciprocals_, unknowns_, panels_;
   codegen::Variable status_;

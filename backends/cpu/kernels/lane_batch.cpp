@@ -6,23 +6,20 @@
 
 namespace kiln::cpu {
 
-LaneBatch::LaneBatch(codegen::Builder& builder, const std::string& name, codegen::Scalar real,
-                     int lanes, const Value& count)
-    : k_(&builder),
-      lanes_(lanes),
-      batch_(builder.pointer_parameter(name, real)),
-      ld_(builder.parameter("ld" + name, codegen::Scalar::u64)),
-      stride_(builder.parameter("stride_" + name, codegen::Scalar::u64)) {
+LaneBatch::LaneBatch(codegen::Builder& builder, cholesky::Batch& batch, const std::string& name,
+                     int lanes)
+    : k_(&builder), lanes_(lanes), operand_(batch.declare(name)) {
   for (int lane = 0; lane < lanes; ++lane) {
-    const Value index = min(builder.block_index() * lanes + lane, count - 1);
-    matrices_.push_back(batch_ + index.to(codegen::Scalar::u64) * stride_);
+    const Value index = min(builder.block_index() * lanes + lane, batch.count() - 1);
+    matrices_.push_back(batch.at(operand_, index));
   }
 }
 
 void LaneBatch::go_along(const Run& run, const Value& row, const Value& column, const Value& count,
                          const Step& square, const Step& single) const {
   const auto take = [&](const Step& step, const Value& j) {
-    const Value offset = row.to(codegen::Scalar::u64) * ld_ + (column + j).to(codegen::Scalar::u64);
+    const Value offset =
+        row.to(codegen::Scalar::u64) * operand_.ld + (column + j).to(codegen::Scalar::u64);
     std::vector<Pointer> entries;
     entries.reserve(matrices_.size());
     for (const Pointer& matrix : matrices_) entries.push_back(matrix + offset);
@@ -66,7 +63,9 @@ void LaneBatch::store(const Run& from, const Value& row, const Value& column,
 
 // A band has as many rows as a cache line has entries, so that each of them takes as many lines.
 void LaneBatch::prefetch_next(const Value& row, int order) const {
-  const int line = cache_line_bytes / ir::size_of(batch_.element());
+  const int line = cache_line_bytes / ir::size_of(operand_.origin.element());
+  const Value& ld = operand_.ld;
+  const Value stride = operand_.strides[0].to(codegen::Scalar::u64);
   const int bands = ceil_div(order, line);
   const int rows = ceil_div(order, bands);
   const auto start_of = [&](const Value& share) {
@@ -75,12 +74,12 @@ void LaneBatch::prefetch_next(const Value& row, int order) const {
   k_->repeat(start_of(row), start_of(row + 1), 1, [&](const Value& band) {
     const Value top = band % bands * rows;
     const Pointer first = matrices_[0] +
-                          (band / bands + lanes_).to(codegen::Scalar::u64) * stride_ +
-                          top.to(codegen::Scalar::u64) * ld_;
+                          (band / bands + lanes_).to(codegen::Scalar::u64) * stride +
+                          top.to(codegen::Scalar::u64) * ld;
     k_->repeat(0, top + 1, line, [&](const Value& j) {
-      for (int r = 0; r < rows; ++r) k_->prefetch(first + j + ld_ * r);
+      for (int r = 0; r < rows; ++r) k_->prefetch(first + j + ld * r);
     });
-    for (int r = 0; r < rows; ++r) k_->prefetch(first + top + ld_ * r + r);
+    for (int r = 0; r < rows; ++r) k_->prefetch(first + top + ld * r + r);
   });
 }
 

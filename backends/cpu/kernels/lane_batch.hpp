@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "codegen/builder.hpp"
+#include "ops/cholesky/frame.hpp"
 
 namespace kiln::cpu {
 
@@ -21,9 +21,7 @@ class LaneBatch {
     int pitch;
   };
 
-  /// Declares the parameters that `cholesky::BatchedGenerator` fills.
-  LaneBatch(codegen::Builder& builder, const std::string& name, codegen::Scalar real, int lanes,
-            const Value& count);
+  LaneBatch(codegen::Builder& builder, cholesky::Batch& batch, const std::string& name, int lanes);
 
   /// Both take `count` entries of a row, from `column` on, and touch no others.
   void load(const Run& to, const Value& row, const Value& column, const Value& count) const;
@@ -43,9 +41,7 @@ class LaneBatch {
 
   codegen::Builder* k_;
   int lanes_;
-  Pointer batch_;
-  Value ld_;
-  Value stride_;
+  cholesky::Batch::Operand operand_;
   std::vector<Pointer> matrices_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "kiln/buffer.hpp"
@@ -12,7 +13,7 @@ namespace kiln {
 
 /// For each matrix of a batch, the factor L of a symmetric positive definite `A = L * L^T`, or a
 /// solve with L, or both. A and L are `order` x `order`; B and X are `order` x `right_hand_sides`.
-struct Cholesky {
+struct KILN_API Cholesky {
   static constexpr std::int64_t max_order = 512;
   static constexpr std::int64_t max_right_hand_sides = 65'536;
   static constexpr std::int64_t max_batch = 2'147'483'647;
@@ -34,6 +35,11 @@ struct Cholesky {
   std::optional<double> min_pivot{};
   /// The number of matrices to choose for; 0 for one that fills the device. The plan serves any.
   std::int64_t batch = 0;
+  /// For views whose batch axes do not merge into that of a `MatrixBatch`, how many are left.
+  std::int32_t batch_axes = 0;
+
+  /// Sets the order, the right-hand sides and both of those for these views of the step.
+  void expect(std::span<const View> operands);
 };
 
 KILN_API std::string_view name_of(Cholesky::Step step);
@@ -60,6 +66,9 @@ class KILN_API CholeskyPlan : public detail::Plan {
   /// The same for `Step::factor_solve`.
   Launch bind(const MatrixBatch& a, const MatrixBatch& l, const MatrixBatch& b,
               const MatrixBatch& x, const Matrix& status) const;
+  /// The same operands of any step, as views of (batch axes..., rows, columns) whose matrices are
+  /// row-major. The status has the batch axes alone. An input that has none serves the whole batch.
+  Launch bind(std::span<const View> operands) const { return bind_views(operands); }
 };
 
 }  // namespace kiln

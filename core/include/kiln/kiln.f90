@@ -246,6 +246,27 @@ module kiln
       type(c_ptr), intent(out) :: launch
     end function
 
+    integer(c_int32_t) function kiln_plan_reduce_views( &
+        device, reduce, term, count, inputs, result, options, plan) bind(C)
+      import
+      type(c_ptr), value :: device, term
+      type(kiln_reduce), intent(in) :: reduce
+      integer(c_size_t), value :: count
+      type(kiln_view), intent(in) :: inputs(*), result
+      type(kiln_plan_options), intent(in), optional :: options
+      type(c_ptr), intent(out) :: plan
+    end function
+
+    integer(c_int32_t) function kiln_bind_reduce_views( &
+        plan, count, inputs, result, scalar_count, scalars, launch) bind(C)
+      import
+      type(c_ptr), value :: plan
+      integer(c_size_t), value :: count, scalar_count
+      type(kiln_view), intent(in) :: inputs(*), result
+      real(c_double), intent(in), optional :: scalars(*)
+      type(c_ptr), intent(out) :: launch
+    end function
+
     integer(c_int32_t) function kiln_plan_cholesky(device, cholesky, options, plan) bind(C)
       import
       type(c_ptr), value :: device
@@ -258,6 +279,25 @@ module kiln
       import
       type(c_ptr), value :: plan
       type(kiln_matrix), intent(in), optional :: a, l, b, x, status
+      type(c_ptr), intent(out) :: launch
+    end function
+
+    integer(c_int32_t) function kiln_plan_cholesky_views( &
+        device, cholesky, count, operands, options, plan) bind(C)
+      import
+      type(c_ptr), value :: device
+      type(kiln_cholesky), intent(in) :: cholesky
+      integer(c_size_t), value :: count
+      type(kiln_view), intent(in) :: operands(*)
+      type(kiln_plan_options), intent(in), optional :: options
+      type(c_ptr), intent(out) :: plan
+    end function
+
+    integer(c_int32_t) function kiln_bind_cholesky_views(plan, count, operands, launch) bind(C)
+      import
+      type(c_ptr), value :: plan
+      integer(c_size_t), value :: count
+      type(kiln_view), intent(in) :: operands(*)
       type(c_ptr), intent(out) :: launch
     end function
 

@@ -260,6 +260,18 @@ kiln_status kiln_bind_reduce(const kiln_plan* plan, const kiln_matrix* x, const 
                              const double* tolerances, const kiln_matrix* result,
                              kiln_launch** launch);
 
+/* The same along any axes of views. The result has the inputs' shape, but a length of 1 along the
+ * reduced axes. `term` is NULL, or a function of single values that is reduced in place of x: its
+ * arrays are the inputs. The plan takes its shape and alignment from these views, and serves any
+ * others that lie in the same way. The scalars are the term's, or atol and rtol. */
+kiln_status kiln_plan_reduce_views(const kiln_device* device, const kiln_reduce* reduce,
+                                   const kiln_function* term, size_t count, const kiln_view* inputs,
+                                   const kiln_view* result, const kiln_plan_options* options,
+                                   kiln_plan** plan);
+kiln_status kiln_bind_reduce_views(const kiln_plan* plan, size_t count, const kiln_view* inputs,
+                                   const kiln_view* result, size_t scalar_count,
+                                   const double* scalars, kiln_launch** launch);
+
 /* Cholesky factors, A = L * L^T, and solves, for each matrix of a batch */
 
 typedef int64_t kiln_cholesky_step;
@@ -291,6 +303,16 @@ kiln_status kiln_plan_cholesky(const kiln_device* device, const kiln_cholesky* c
 kiln_status kiln_bind_cholesky(const kiln_plan* plan, const kiln_matrix* a, const kiln_matrix* l,
                                const kiln_matrix* b, const kiln_matrix* x,
                                const kiln_matrix* status, kiln_launch** launch);
+
+/* The same with any batch axes. `operands` has those that the step uses, in the order above. Each
+ * is (batch axes..., rows, columns) with row-major matrices, and the status has the batch axes
+ * alone. An input that has none serves the whole batch. The plan takes its order, right-hand sides
+ * and batch from these views, and serves any others that lie in the same way. */
+kiln_status kiln_plan_cholesky_views(const kiln_device* device, const kiln_cholesky* cholesky,
+                                     size_t count, const kiln_view* operands,
+                                     const kiln_plan_options* options, kiln_plan** plan);
+kiln_status kiln_bind_cholesky_views(const kiln_plan* plan, size_t count, const kiln_view* operands,
+                                     kiln_launch** launch);
 
 /* Element functions: all the work of an element, traced in Python or C++ and saved as text */
 

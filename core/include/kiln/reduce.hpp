@@ -16,6 +16,9 @@ namespace kiln {
 namespace detail {
 struct TermState;
 }  // namespace detail
+namespace element {
+class Function;
+}  // namespace element
 
 enum class Reduction {
   sum,
@@ -35,14 +38,31 @@ constexpr int input_count(Reduction op) {
   return op == Reduction::dot || op == Reduction::error_norm ? 2 : 1;
 }
 
-/// An element-wise expression of the user's own, from `builder::make_term`.
+/// An element-wise expression of the user's own, from `builder::make_term` or `term_of`.
 class Term : public detail::Handle<const detail::TermState> {
  public:
   using Handle::Handle;
 };
 
-/// A reduction of each row of a matrix to one value, or of all its elements.
-struct Reduce {
+/// The term of a traced function of single values, for a `Reduce` of `dtype`. Its arrays are the
+/// inputs, and its scalars come at `bind`.
+KILN_API Term term_of(const element::Function& function, DType dtype);
+
+/// What a reduction's kernels have compiled in of where its views lie. The rest comes at bind.
+struct ReduceLayout {
+  /// The limit on a strided layout's results, and on the terms of each.
+  static constexpr std::int64_t max_count = 2'147'483'647;
+
+  /// If not, the axes merge into the rows and columns of a `Matrix`, and the rest is not used.
+  bool is_strided = false;
+  /// How many there are, once those that can are merged.
+  std::int32_t kept_axes = 0;
+  std::int32_t reduced_axes = 0;
+  bool kept_is_fastest = false;  ///< In memory. It affects only speed.
+};
+
+/// A reduction of each row of a matrix to one value, of all its elements, or along a view's axes.
+struct KILN_API Reduce {
   Reduction op = Reduction::sum;
   DType dtype = DType::f64;  ///< Of the inputs: f64, f32, f16 or bf16.
   bool all = false;          ///< One value for the whole matrix, and not one for each row.
@@ -51,6 +71,13 @@ struct Reduce {
   std::int64_t columns = 0;
   /// What `op` reduces, in place of the elements of its one input. It has inputs of its own.
   std::optional<Term> term{};
+  /// With one, the plan takes views and not matrices.
+  std::optional<ReduceLayout> layout{};
+
+  /// Sets the shape, `all` and `layout` for these views, and returns their alignment, for
+  /// `PlanOptions`. The result has the inputs' shape, but a length of 1 along the reduced axes.
+  std::size_t expect(std::span<const View> inputs, const View& result);
+  std::size_t expect(const View& x, const View& result) { return expect({&x, 1}, result); }
 
   /// The type of the arithmetic and of the result.
   DType result_dtype() const { return dtype == DType::f64 ? DType::f64 : DType::f32; }
@@ -83,6 +110,10 @@ class KILN_API ReducePlan : public detail::Plan {
   Launch bind(const Matrix& e, const Matrix& u, const Matrix& result, Tolerances tolerances) const {
     return bind(std::array{e, u}, result, std::array{tolerances.atol, tolerances.rtol});
   }
+  /// For a plan with a layout. It takes any strided views that lie as those of `expect` did.
+  Launch bind(std::span<const View> inputs, const View& result,
+              std::span<const double> scalars = {}) const;
+  Launch bind(const View& x, const View& result) const { return bind(std::span(&x, 1), result); }
 };
 
 }  // namespace kiln

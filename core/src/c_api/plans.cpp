@@ -95,12 +95,50 @@ std::vector<Kron> to_krons(const kiln_product& product) {
   return krons;
 }
 
-std::vector<View> to_terms(const Device& device, const kiln_view* b, std::size_t terms) {
+/// No operation has more inputs than a product has terms.
+std::vector<View> to_views(const Device& device, const kiln_view* given, std::size_t count,
+                           std::string_view name) {
   std::vector<View> views;
-  read_each(b, terms, Matmul::max_terms, "b", [&](const auto* term, std::string_view name) {
-    views.push_back(to_view(device, term, name));
+  read_each(given, count, Matmul::max_terms, name, [&](const auto* each, std::string_view own) {
+    views.push_back(to_view(device, each, own));
   });
   return views;
+}
+
+/// Unless the options give an alignment.
+Plan make_aligned_plan(const kiln_device* device, const auto& problem,
+                       const kiln_plan_options* options, std::size_t alignment) {
+  kiln_plan_options chosen{.struct_size = sizeof chosen};
+  if (options != nullptr) chosen = read(options, "options");
+  if (chosen.alignment == 0) chosen.alignment = alignment;
+  return make_plan(device, problem, &chosen);
+}
+
+Reduce to_reduce(const kiln_reduce* reduce) {
+  const kiln_reduce given = read(reduce, "reduce");
+  return {.op = to_enum(given.op, Reduction::error_norm, "op"),
+          .dtype = to_dtype(given.dtype),
+          .all = to_flag(given.all, "all"),
+          .rows = given.rows,
+          .columns = given.columns};
+}
+
+Cholesky to_cholesky(const kiln_cholesky* cholesky) {
+  const kiln_cholesky given = read(cholesky, "cholesky");
+  Cholesky problem{.order = given.order,
+                   .dtype = to_dtype(given.dtype),
+                   .step = to_enum(given.step, Cholesky::Step::solve_upper, "step"),
+                   .batch = given.batch};
+  if (given.right_hand_sides != 0) problem.right_hand_sides = given.right_hand_sides;
+  if (given.min_pivot != 0) problem.min_pivot = given.min_pivot;
+  return problem;
+}
+
+Plan make_cholesky_plan(const kiln_device* device, const Cholesky& problem,
+                        const kiln_plan_options* options) {
+  Plan planned = make_plan(device, problem, options);
+  planned.problem = problem;
+  return planned;
 }
 
 }  // namespace
@@ -151,7 +189,7 @@ KILN_API kiln_status kiln_plan_product(const kiln_device* device, const kiln_pro
                                        kiln_plan** plan) {
   return create(__func__, plan, [&] {
     const kiln_product given = read(product, "product");
-    const std::vector<View> inputs = to_terms(get<Device>(device, "device"), b, given.terms);
+    const std::vector<View> inputs = to_views(get<Device>(device, "device"), b, given.terms, "b");
     const View output = to_view(get<Device>(device, "device"), c, "c");
     Matmul problem{.dtype = to_dtype(given.dtype),
                    .alpha = alpha,
@@ -164,10 +202,7 @@ KILN_API kiln_status kiln_plan_product(const kiln_device* device, const kiln_pro
       problem.krons = to_krons(given);
     }
     const std::size_t alignment = problem.expect(inputs, output);
-    kiln_plan_options chosen{.struct_size = sizeof chosen};
-    if (options != nullptr) chosen = read(options, "options");
-    if (chosen.alignment == 0) chosen.alignment = alignment;
-    return make_plan(device, problem, &chosen);
+    return make_aligned_plan(device, problem, options, alignment);
   });
 }
 
@@ -178,22 +213,14 @@ KILN_API kiln_status kiln_bind_product(const kiln_plan* plan, size_t terms, cons
     const auto& planned = get<Plan>(plan, "plan");
     const auto& kernels = kernels_of<MatmulPlan>(planned);
     if (scalar_count > 0) not_null(scalars, "scalars");
-    const std::vector<View> inputs = to_terms(planned.device, b, terms);
+    const std::vector<View> inputs = to_views(planned.device, b, terms, "b");
     return kernels.bind(inputs, to_view(planned.device, c, "c"), {scalars, scalar_count});
   });
 }
 
 KILN_API kiln_status kiln_plan_reduce(const kiln_device* device, const kiln_reduce* reduce,
                                       const kiln_plan_options* options, kiln_plan** plan) {
-  return create(__func__, plan, [&] {
-    const kiln_reduce given = read(reduce, "reduce");
-    const Reduce problem{.op = to_enum(given.op, Reduction::error_norm, "op"),
-                         .dtype = to_dtype(given.dtype),
-                         .all = to_flag(given.all, "all"),
-                         .rows = given.rows,
-                         .columns = given.columns};
-    return make_plan(device, problem, options);
-  });
+  return create(__func__, plan, [&] { return make_plan(device, to_reduce(reduce), options); });
 }
 
 KILN_API kiln_status kiln_bind_reduce(const kiln_plan* plan, const kiln_matrix* x,
@@ -209,20 +236,38 @@ KILN_API kiln_status kiln_bind_reduce(const kiln_plan* plan, const kiln_matrix* 
   });
 }
 
+KILN_API kiln_status kiln_plan_reduce_views(const kiln_device* device, const kiln_reduce* reduce,
+                                            const kiln_function* term, size_t count,
+                                            const kiln_view* inputs, const kiln_view* result,
+                                            const kiln_plan_options* options, kiln_plan** plan) {
+  return create(__func__, plan, [&] {
+    const auto& owner = get<Device>(device, "device");
+    Reduce problem = to_reduce(reduce);
+    if (term != nullptr)
+      problem.term = term_of(get<element::Function>(term, "term"), problem.dtype);
+    const std::vector<View> views = to_views(owner, inputs, count, "inputs");
+    const std::size_t alignment = problem.expect(views, to_view(owner, result, "result"));
+    return make_aligned_plan(device, problem, options, alignment);
+  });
+}
+
+KILN_API kiln_status kiln_bind_reduce_views(const kiln_plan* plan, size_t count,
+                                            const kiln_view* inputs, const kiln_view* result,
+                                            size_t scalar_count, const double* scalars,
+                                            kiln_launch** launch) {
+  return create(__func__, launch, [&] {
+    const auto& planned = get<Plan>(plan, "plan");
+    const auto& kernels = kernels_of<ReducePlan>(planned);
+    if (scalar_count > 0) not_null(scalars, "scalars");
+    const std::vector<View> views = to_views(planned.device, inputs, count, "inputs");
+    return kernels.bind(views, to_view(planned.device, result, "result"), {scalars, scalar_count});
+  });
+}
+
 KILN_API kiln_status kiln_plan_cholesky(const kiln_device* device, const kiln_cholesky* cholesky,
                                         const kiln_plan_options* options, kiln_plan** plan) {
-  return create(__func__, plan, [&] {
-    const kiln_cholesky given = read(cholesky, "cholesky");
-    Cholesky problem{.order = given.order,
-                     .dtype = to_dtype(given.dtype),
-                     .step = to_enum(given.step, Cholesky::Step::solve_upper, "step"),
-                     .batch = given.batch};
-    if (given.right_hand_sides != 0) problem.right_hand_sides = given.right_hand_sides;
-    if (given.min_pivot != 0) problem.min_pivot = given.min_pivot;
-    Plan planned = make_plan(device, problem, options);
-    planned.problem = problem;
-    return planned;
-  });
+  return create(__func__, plan,
+                [&] { return make_cholesky_plan(device, to_cholesky(cholesky), options); });
 }
 
 KILN_API kiln_status kiln_bind_cholesky(const kiln_plan* plan, const kiln_matrix* a,
@@ -255,6 +300,26 @@ KILN_API kiln_status kiln_bind_cholesky(const kiln_plan* plan, const kiln_matrix
     }
     without(a, status, "a and status");
     return kernels.bind(batch(l, "l"), batch(b, "b"), batch(x, "x"));
+  });
+}
+
+KILN_API kiln_status kiln_plan_cholesky_views(const kiln_device* device,
+                                              const kiln_cholesky* cholesky, size_t count,
+                                              const kiln_view* operands,
+                                              const kiln_plan_options* options, kiln_plan** plan) {
+  return create(__func__, plan, [&] {
+    Cholesky problem = to_cholesky(cholesky);
+    problem.expect(to_views(get<Device>(device, "device"), operands, count, "operands"));
+    return make_cholesky_plan(device, problem, options);
+  });
+}
+
+KILN_API kiln_status kiln_bind_cholesky_views(const kiln_plan* plan, size_t count,
+                                              const kiln_view* operands, kiln_launch** launch) {
+  return create(__func__, launch, [&] {
+    const auto& planned = get<Plan>(plan, "plan");
+    const auto& kernels = kernels_of<CholeskyPlan>(planned);
+    return kernels.bind(to_views(planned.device, operands, count, "operands"));
   });
 }
 

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "codegen/builder.hpp"
 #include "ops/cholesky/task.hpp"
+#include "tiles/lattice.hpp"
 
 namespace kiln::cholesky {
 
@@ -22,8 +24,31 @@ struct View {
   Pointer row(const Value& index) const { return first + index.to(Scalar::u64) * ld; }
 };
 
-/// One matrix's operands. Declares the parameter `count`; then `a`, `lda` and `stride_a`, and
-/// likewise for L, B and X; then `status`: each only if the step has it.
+/// Declares the parameters that `BatchedGenerator` fills, and finds a matrix by its place in the
+/// batch. A kernel declares A, L, B, X and the status in that order, each only if the step has it.
+class Batch {
+ public:
+  struct Operand {
+    Pointer origin;
+    Value ld;
+    tiles::Tile strides;  ///< Along the batch axes.
+  };
+
+  Batch(Builder& builder, const Task& task);
+
+  const Value& count() const { return count_; }
+  Operand declare(const std::string& name);
+  Operand declare_status();
+  Pointer at(const Operand& operand, const Value& index) const;
+
+ private:
+  Builder* k_;
+  Task task_;
+  Value count_;
+  tiles::Lattice axes_;
+};
+
+/// One matrix's operands.
 class Frame {
  public:
   /// A block has `matrices` of them, and this thread works on the one at `place`.
@@ -38,7 +63,10 @@ class Frame {
   const Pointer& status() const { return status_.value(); }
 
  private:
+  View declare(const std::string& name);
+
   Value index_;
+  Batch batch_;
   Value exists_;
   std::optional<View> a_;
   View l_;

@@ -11,12 +11,15 @@
 #include "fail.hpp"
 #include "ops/cholesky/families.hpp"
 #include "ops/cholesky/scratch.hpp"
+#include "ops/cholesky/views.hpp"
 #include "ops/portable.hpp"
 
 namespace kiln {
 namespace {
 
 constexpr std::array step_names{"factor", "solve", "factor-solve", "solve-lower", "solve-upper"};
+
+constexpr int max_cholesky_axes = Axes::max_size - 2;
 
 FreeSize batch_size() { return {.name = "the batch", .operand = 0, .max = Cholesky::max_batch}; }
 
@@ -42,11 +45,14 @@ cholesky::Task make_task(const Cholesky& cholesky) {
     reject("{} is not a Cholesky step", static_cast<int>(cholesky.step));
   }
   batch_size().check(cholesky.batch);
+  if (cholesky.batch_axes < 0 || cholesky.batch_axes > max_cholesky_axes)
+    reject("a step has from 0 to {} batch axes, not {}", max_cholesky_axes, cholesky.batch_axes);
   const double min_pivot = checked_min_pivot(cholesky);
 
   cholesky::Task task{.dtype = cholesky.dtype,
                       .step = cholesky.step,
-                      .order = static_cast<std::int32_t>(cholesky.order)};
+                      .order = static_cast<std::int32_t>(cholesky.order),
+                      .batch_axes = cholesky.batch_axes};
   if (task.factors()) task.min_pivot = min_pivot;
   if (task.solves()) {
     const std::int64_t count = cholesky.right_hand_sides;
@@ -59,6 +65,25 @@ cholesky::Task make_task(const Cholesky& cholesky) {
   return task;
 }
 
+/// Turns a signature of batches into one of views with so many batch axes.
+void give_batch_axes(Signature& signature, int axes) {
+  std::vector<std::int64_t> batch{free_size(0)};
+  for (int axis = 1; axis < axes; ++axis) {
+    signature.sizes.push_back({"a batch axis", 0, static_cast<std::size_t>(axis)});
+    batch.push_back(free_size(axis));
+  }
+  for (Operand& operand : signature.operands) {
+    std::vector shape = batch;
+    if (operand.form == Operand::Form::batch) {
+      shape.insert(shape.end(), {operand.shape[1], operand.shape[2]});
+      operand.fixed_strides.resize(shape.size());
+      operand.fixed_strides.back() = 1;
+    }
+    operand.form = Operand::Form::view;
+    operand.shape = shape;
+  }
+}
+
 class CholeskyOperation final : public Operation {
  public:
   explicit CholeskyOperation(const Cholesky& cholesky)
@@ -67,8 +92,7 @@ class CholeskyOperation final : public Operation {
   DType dtype() const override { return task_.dtype; }
 
   Signature signature() const override {
-    std::string_view letters = task_.solves() ? "ALBX" : "AL";
-    if (!task_.factors()) letters.remove_prefix(1);
+    const std::string_view letters = cholesky::letters_of(task_.step);
     Signature all{.usage = fmt::format("the step '{}' takes the batches {}{}", name_of(task_.step),
                                        fmt::join(letters, ", "),
                                        task_.factors() ? " and a matrix for the status" : ""),
@@ -89,7 +113,19 @@ class CholeskyOperation final : public Operation {
                               .form = Operand::Form::matrix,
                               .is_written = true});
     }
+    if (task_.batch_axes > 0) give_batch_axes(all, task_.batch_axes);
     return all;
+  }
+
+  std::optional<std::vector<View>> arrange(std::span<const View> views) const override {
+    const std::size_t matrices = cholesky::letters_of(task_.step).size();
+    if (views.size() != matrices + (task_.factors() ? 1 : 0)) return std::nullopt;
+    const auto has_one_axis = [](const View& view) { return view.shape().size() == 3; };
+    const bool has_matrix_status = !task_.factors() || views.back().shape().size() == 2;
+    if (task_.batch_axes == 0 && has_matrix_status &&
+        std::ranges::all_of(views.first(matrices), has_one_axis))
+      return std::nullopt;
+    return cholesky::arranged(views, task_.step, task_.batch_axes);
   }
 
   Problem problem(const Setting& /*setting*/) const override { return to_problem(task_); }

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "ops/cholesky/residual.hpp"
+#include "ops/cholesky/views.hpp"
 #include "tuning/timer.hpp"
 
 namespace kiln::cholesky {
@@ -86,6 +87,7 @@ Scratch make_scratch(const Device& device, const Task& task, std::int64_t count)
     first_status = statuses.slice_rows(0, 1);
   }
 
+  for (std::vector<View>& set : scratch.sets) set = arranged(set, task.step, task.batch_axes);
   for (const std::int64_t i : window_starts(count, 1))
     scratch.probes.push_back(probe_of(task, first_set, first_status, i));
   return scratch;

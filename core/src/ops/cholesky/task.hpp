@@ -18,6 +18,7 @@ struct Task {
   std::int32_t order = 0;
   std::int32_t right_hand_sides = 0;  ///< 0 if nothing is solved.
   double min_pivot = 0;               ///< Exact in `dtype`; 0 for no clamp.
+  std::int32_t batch_axes = 0;        ///< As in `Cholesky`.
 
   bool factors() const { return step == Step::factor || step == Step::factor_solve; }
   bool solves() const { return step != Step::factor; }
@@ -29,7 +30,9 @@ struct Task {
   std::int64_t bytes_per_matrix() const;
 };
 
-void fields(auto& io, Task& t) { io(t.dtype, t.step, t.order, t.right_hand_sides, t.min_pivot); }
+void fields(auto& io, Task& t) {
+  io(t.dtype, t.step, t.order, t.right_hand_sides, t.min_pivot, t.batch_axes);
+}
 
 Problem to_problem(const Task& task);
 /// Refuses a problem of another operation.

@@ -8,6 +8,7 @@
 #include "fail.hpp"
 #include "half.hpp"
 #include "ops/matmul/product.hpp"
+#include "plans/runs.hpp"
 #include "runtime/layout.hpp"
 
 namespace kiln {
@@ -36,68 +37,19 @@ void check_same_columns(std::span<const View> views) {
   }
 }
 
-/// An axis that columns run through: some of the views' own, of which `axis` is the fastest.
-struct ColumnAxis {
-  std::size_t axis;
-  std::int64_t length;
-};
-
-/// As few as there can be, and C's fastest first.
-std::vector<ColumnAxis> column_axes(std::span<const View> views) {
-  check_same_columns(views);
-  const View& c = views.back();
-  const std::span lengths(c.shape().data(), c.shape().size() - 1);
-  if (std::ranges::count(lengths, 0) > 0) return {{0, 0}};
-
-  std::vector<ColumnAxis> given;
-  for (std::int64_t columns = 1; const std::int64_t& length : lengths) {
-    if (length > Matmul::max_columns / columns) {
-      reject("C has the shape {}, but n, which counts all axes but the last, must be from 0 to {}",
-             text_of(c.shape()), Matmul::max_columns);
-    }
-    columns *= length;
-    if (length > 1) given.push_back({static_cast<std::size_t>(&length - lengths.data()), length});
-  }
-  std::ranges::stable_sort(given, {}, [&](const ColumnAxis& each) {
-    return std::abs(static_cast<double>(c.strides()[each.axis]));
-  });
-
-  std::vector<ColumnAxis> merged;
-  for (const ColumnAxis& next : given) {
-    const auto goes_on = [&](const View& view) {
-      std::int64_t end = 0;
-      return !__builtin_mul_overflow(view.strides()[merged.back().axis], merged.back().length,
-                                     &end) &&
-             end == view.strides()[next.axis];
-    };
-    if (!merged.empty() && std::ranges::all_of(views, goes_on)) {
-      merged.back().length *= next.length;
-    } else {
-      merged.push_back(next);
-    }
-  }
-  return merged;
-}
-
-/// The views as (n, batch axes..., rows), with at least so many batch axes.
+/// The views as (n, batch axes..., rows), with at least so many batch axes. C's fastest is first.
 std::vector<View> by_columns(std::span<const View> views, std::size_t batch_axes = 0) {
-  const std::vector<ColumnAxis> axes = column_axes(views);
-  const std::size_t last = std::max(axes.size(), batch_axes + 1);
+  check_same_columns(views);
+  std::vector<std::size_t> axes(views.back().shape().size() - 1);
+  std::iota(axes.begin(), axes.end(), 0);
+  const std::vector<AxisRun> runs = runs_of(views, views.back(), axes);
+  places_in(runs, Matmul::max_columns, "n, which counts all axes but the last,");
+
   std::vector<View> arranged;
   arranged.reserve(views.size());
-  for (const View& view : views) {
-    Axes shape;
-    Axes strides;
-    shape.resize(last + 1);
-    strides.resize(last + 1);
-    for (std::size_t i = 0; i < last; ++i) {
-      shape[i] = i < axes.size() ? axes[i].length : 1;
-      strides[i] = i < axes.size() ? view.strides()[axes[i].axis] : 1;
-    }
-    shape[last] = view.shape().back();
-    strides[last] = view.strides().back();
-    arranged.emplace_back(view.buffer(), view.dtype(), shape, strides, view.origin());
-  }
+  for (const View& view : views)
+    arranged.push_back(
+        Rearranged(view).add_runs(runs, batch_axes + 1).add_axis(axes.size()).view());
   return arranged;
 }
 

@@ -9,5 +9,6 @@ namespace kiln::reduce {
 
 std::unique_ptr<Generator> by_rows();
 std::unique_ptr<Generator> by_parts();
+std::unique_ptr<Generator> by_strides();
 
 }  // namespace kiln::reduce

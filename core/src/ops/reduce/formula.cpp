@@ -56,16 +56,31 @@ Formula::Term composed(const Formula::Term& outer, const codegen::Expression& in
 
 Problem to_problem(const Description& description) { return {"reduce", wire::encode(description)}; }
 
+Value Formula::combined(const Value& a, const Value& b) const {
+  if (combine == Combine::sum) return a + b;
+  return combine == Combine::min ? min_nan(a, b) : max_nan(a, b);
+}
+
+Value Formula::folded(std::vector<Value> values) const {
+  for (std::size_t half = values.size() / 2; half > 0; half /= 2) {
+    for (std::size_t i = 0; i < half; ++i) values[i] = combined(values[i], values[i + half]);
+  }
+  return values.front();
+}
+
 Formula Formula::of_partials() const {
   return {.dtype = result_dtype(), .term = itself, .combine = combine, .identity = identity};
 }
 
-Formula formula_of(const Problem& problem) {
+Formula formula_of(const Problem& problem, bool is_strided) {
   const auto description = record_of<Description>(problem, "reduce");
+  if (description.layout.is_strided != is_strided)
+    refuse("it takes only inputs that {} the rows of a matrix", is_strided ? "are not" : "are");
   Formula formula = named(description.op);
   formula.dtype = description.dtype;
   formula.all = description.all;
   formula.expected = description.expected;
+  formula.layout = description.layout;
   formula.inputs = input_count(description.op);
   formula.scalars = scalar_count(description.op);
   if (!description.expression.empty()) {

@@ -4,10 +4,17 @@
 #include <cstdint>
 #include <functional>
 #include <span>
+#include <vector>
 
 #include "codegen/builder.hpp"
 #include "kiln/reduce.hpp"
 #include "kiln/sdk/generator.hpp"
+
+namespace kiln {
+void fields(auto& io, ReduceLayout& l) {
+  io(l.is_strided, l.kept_axes, l.reduced_axes, l.kept_is_fastest);
+}
+}  // namespace kiln
 
 namespace kiln::reduce {
 
@@ -19,8 +26,9 @@ struct Expectation {
 
   std::int64_t columns = 1;  ///< Rounded up to a power of two.
   bool long_rows = false;
+  std::int64_t results = 1;  ///< Rounded up too. Only a strided layout has it.
 };
-void fields(auto& io, Expectation& e) { io(e.columns, e.long_rows); }
+void fields(auto& io, Expectation& e) { io(e.columns, e.long_rows, e.results); }
 
 /// A problem's record.
 struct Description {
@@ -32,9 +40,10 @@ struct Description {
   Bytes expression{};
   std::int32_t inputs = 0;
   std::int32_t scalars = 0;
+  ReduceLayout layout{};
 };
 void fields(auto& io, Description& d) {
-  io(d.op, d.dtype, d.all, d.expected, d.expression, d.inputs, d.scalars);
+  io(d.op, d.dtype, d.all, d.expected, d.expression, d.inputs, d.scalars, d.layout);
 }
 
 Problem to_problem(const Description& description);
@@ -50,6 +59,7 @@ struct Formula {
   DType dtype = DType::f64;  ///< Of the inputs.
   bool all = false;
   Expectation expected{};
+  ReduceLayout layout{};
   int inputs = 1;
   int scalars = 0;
   Term term{};
@@ -58,11 +68,14 @@ struct Formula {
   double identity = 0;  ///< The result of no terms.
 
   DType result_dtype() const { return Reduce{.dtype = dtype}.result_dtype(); }
+  Value combined(const Value& a, const Value& b) const;
+  /// Pairwise, of a power of two of values.
+  Value folded(std::vector<Value> values) const;
   /// What turns each row of this formula's partial results into one.
   Formula of_partials() const;
 };
 
-/// Refuses a problem of another operation.
-Formula formula_of(const Problem& problem);
+/// Refuses a problem of another operation, or of the other kind of layout.
+Formula formula_of(const Problem& problem, bool is_strided = false);
 
 }  // namespace kiln::reduce

@@ -61,24 +61,11 @@ Value Frame::vector_columns() const { return columns_ - modulo(columns_, t_.vect
 
 Value Frame::identity() { return k_.constant(out_.element(), formula_.identity); }
 
-Value Frame::combine(const Value& a, const Value& b) const {
-  if (formula_.combine == Formula::Combine::sum) return a + b;
-  return formula_.combine == Formula::Combine::min ? min_nan(a, b) : max_nan(a, b);
-}
-
-/// Pairwise, of a power of two of values.
-Value Frame::fold(std::vector<Value> values) const {
-  for (std::size_t half = values.size() / 2; half > 0; half /= 2) {
-    for (std::size_t i = 0; i < half; ++i) values[i] = combine(values[i], values[i + half]);
-  }
-  return values.front();
-}
-
 Value Frame::fold_lanes(const Value& vector) const {
   std::vector<Value> lanes;
   lanes.reserve(vector.lanes());
   for (int lane = 0; lane < vector.lanes(); ++lane) lanes.push_back(vector.lane(lane));
-  return fold(std::move(lanes));
+  return formula_.folded(std::move(lanes));
 }
 
 /// The terms of a vector from each input, combined unless the tiling keeps lanes.
@@ -91,7 +78,7 @@ Value Frame::term_of(const std::vector<Value>& vectors) const {
     for (const Value& vector : vectors) elements.push_back(vector.lane(lane));
     terms.push_back(formula_.term(elements, scalars_));
   }
-  return t_.keeps_lanes ? pack(terms) : fold(std::move(terms));
+  return t_.keeps_lanes ? pack(terms) : formula_.folded(std::move(terms));
 }
 
 void Frame::add(const Sources& sources, const Value& columns, Cache cache) {
@@ -125,7 +112,7 @@ void Frame::add_turn(const Sources& sources, const Value& first, const std::opti
       const Value term = term_of(loaded[r * t_.loads + load]);
       terms.push_back(end ? select(mine + load * step < *end, term, identity()) : term);
     }
-    running_[r].set(combine(running_[r].get(), fold(std::move(terms))));
+    running_[r].set(formula_.combined(running_[r].get(), formula_.folded(std::move(terms))));
   }
 }
 
@@ -134,7 +121,7 @@ void Frame::add_leftovers() {
     for (int r = 0; r < t_.rows; ++r) {
       std::vector<Value> elements;
       for (const Pointer& source : part_[r]) elements.push_back((source + column).load());
-      running_[r].set(combine(running_[r].get(), term_of(elements)));
+      running_[r].set(formula_.combined(running_[r].get(), term_of(elements)));
     }
   });
 }
@@ -152,15 +139,15 @@ std::vector<Value> Frame::combine_lanes(std::vector<Value> values, int width) {
   const codegen::Team team(k_, width);
   for (int mask = width / 2; mask > 0; mask /= 2) {
     if (values.size() == 1) {
-      values[0] = combine(values[0], team.exchange_xor(values[0], mask));
+      values[0] = formula_.combined(values[0], team.exchange_xor(values[0], mask));
       continue;
     }
     const Value lower = equal(team.lane() & mask, 0);
     std::vector<Value> kept;
     for (std::size_t i = 0, half = values.size() / 2; i < half; ++i) {
       const Value given = select(lower, values[i + half], values[i]);
-      kept.push_back(
-          combine(select(lower, values[i], values[i + half]), team.exchange_xor(given, mask)));
+      kept.push_back(formula_.combined(select(lower, values[i], values[i + half]),
+                                       team.exchange_xor(given, mask)));
     }
     values = std::move(kept);
   }
@@ -187,7 +174,7 @@ void Frame::finish() {
     values.push_back(formula_.all ? select(exists, running_[r].get(), identity())
                                   : running_[r].get());
   }
-  if (formula_.all) values = {fold(std::move(values))};
+  if (formula_.all) values = {formula_.folded(std::move(values))};
 
   // From here on, a block that writes one value is one team with one row.
   const int rows = static_cast<int>(values.size());
@@ -222,7 +209,7 @@ void Frame::finish() {
     std::vector<Value> of_warps;
     of_warps.reserve(warps);
     for (int warp = 0; warp < warps; ++warp) of_warps.push_back((first + warp).load());
-    write(row, fold(std::move(of_warps)));
+    write(row, formula_.folded(std::move(of_warps)));
   });
 }
 

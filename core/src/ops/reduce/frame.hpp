@@ -61,8 +61,6 @@ class Frame {
   void finish();
 
  private:
-  Value combine(const Value& a, const Value& b) const;
-  Value fold(std::vector<Value> values) const;
   Value fold_lanes(const Value& vector) const;
   Value identity();
   Value term_of(const std::vector<Value>& vectors) const;

@@ -10,6 +10,7 @@
 #include "ops/reduce/families.hpp"
 #include "ops/reduce/problem.hpp"
 #include "ops/reduce/scratch.hpp"
+#include "ops/reduce/views.hpp"
 
 namespace kiln {
 namespace {
@@ -22,6 +23,24 @@ void check_tolerances(DType dtype, double given_atol, double given_rtol) {
     reject(
         "atol is {} and rtol {}, but in {} both must be finite and not negative, and one positive",
         given_atol, given_rtol, name_of(dtype));
+  }
+}
+
+/// Turns a signature of matrices into one of (kept axes..., reduced axes...).
+void give_axes(Signature& signature, const ReduceLayout& layout) {
+  std::vector<std::int64_t> inputs;
+  std::vector<std::int64_t> result;
+  signature.sizes.clear();
+  for (int axis = 0; axis < layout.kept_axes + layout.reduced_axes; ++axis) {
+    const bool is_kept = axis < layout.kept_axes;
+    signature.sizes.push_back(
+        {is_kept ? "a kept axis" : "a reduced axis", 0, static_cast<std::size_t>(axis)});
+    inputs.push_back(free_size(axis));
+    result.push_back(is_kept ? free_size(axis) : 1);
+  }
+  for (Operand& operand : signature.operands) {
+    operand.form = Operand::Form::view;
+    operand.shape = operand.is_written ? result : inputs;
   }
 }
 
@@ -57,16 +76,23 @@ class ReduceOperation final : public Operation {
                             .form = Operand::Form::vector,
                             .is_written = true,
                             .is_aligned = false});
+    if (reduce_.layout && reduce_.layout->is_strided) give_axes(all, *reduce_.layout);
     return all;
   }
 
+  std::optional<std::vector<View>> arrange(std::span<const View> views) const override {
+    if (!reduce_.layout || std::ssize(views) != input_count(reduce_) + 1) return std::nullopt;
+    return reduce::arranged(views, *reduce_.layout, reduce_.all);
+  }
+
   void check(std::span<const View> operands, std::span<const double> scalars) const override {
-    const std::int64_t columns = operands[0].shape()[0];
-    const std::int64_t rows = operands[0].shape()[1];
+    const auto is_empty = [](const View& view) { return std::ranges::min(view.shape()) == 0; };
     const bool needs_elements = reduce_.op == Reduction::min || reduce_.op == Reduction::max;
-    if (needs_elements && (reduce_.all || rows > 0) && rows * columns == 0) {
-      reject("the input is {} x {}, and the {} of no elements is undefined: give it at least one",
-             rows, columns, name_of(reduce_.op));
+    if (needs_elements && is_empty(operands.front()) && !is_empty(operands.back())) {
+      const Axes& shape = operands.front().shape();
+      reject("the input is {}, and the {} of no elements is undefined: give it at least one",
+             reduce_.layout ? "empty" : fmt::format("{} x {}", shape[1], shape[0]),
+             name_of(reduce_.op));
     }
     if (reduce_.op == Reduction::error_norm)
       check_tolerances(reduce_.result_dtype(), scalars[0], scalars[1]);
@@ -82,7 +108,10 @@ class ReduceOperation final : public Operation {
     return all;
   }
 
-  Variant last_resort() const override { return {"reduce-rows", {{"aligned", 0}}}; }
+  Variant last_resort() const override {
+    return is_strided(reduce_) ? Variant{"reduce-strided"}
+                               : Variant{"reduce-rows", {{"aligned", 0}}};
+  }
 
   TuningKey key(const Setting& setting) const override {
     return tuning_key(tuned(setting), alignment(setting));
@@ -114,6 +143,7 @@ Families reduce::families() {
   Families all;
   all.emplace("reduce-rows", by_rows());
   all.emplace("reduce-split", by_parts());
+  all.emplace("reduce-strided", by_strides());
   return all;
 }
 
@@ -126,6 +156,11 @@ std::vector<GeneratedKernel> generate(const Reduce& reduce, const GenerateOption
 }
 
 Launch ReducePlan::bind(std::span<const Matrix> inputs, const Matrix& result,
+                        std::span<const double> scalars) const {
+  return bind_views(joined(inputs, result), scalars);
+}
+
+Launch ReducePlan::bind(std::span<const View> inputs, const View& result,
                         std::span<const double> scalars) const {
   return bind_views(joined(inputs, result), scalars);
 }

@@ -64,9 +64,7 @@ Pass first_pass(const Parameters& layout, const Operands& operands) {
 
   const std::int64_t bytes = layout.at("element_bytes");
   for (const Array& x : inputs) pass.inputs.push_back({Argument::of(x.memory), x.ld, bytes});
-  for (const double scalar : operands.scalars)
-    pass.scalars.push_back(bytes == 8 ? Argument::of(scalar)
-                                      : Argument::of(static_cast<float>(scalar)));
+  append_scalars(pass.scalars, operands.scalars, bytes == 8);
   return pass;
 }
 
@@ -105,6 +103,12 @@ void add_calls(const Pass& pass, const Place& out, const Target& target, Binding
 }
 
 }  // namespace
+
+void append_scalars(std::vector<Argument>& arguments, std::span<const double> scalars,
+                    bool is_f64) {
+  for (const double scalar : scalars)
+    arguments.push_back(is_f64 ? Argument::of(scalar) : Argument::of(static_cast<float>(scalar)));
+}
 
 int fitting_threads(const Target& target, int wanted) {
   return std::min<int>(wanted, std::bit_floor(static_cast<unsigned>(target.max_threads)));

@@ -17,6 +17,9 @@ class PassGenerator : public Generator {
                const Operands& operands) const final;
 };
 
+/// In the type of the arithmetic.
+void append_scalars(std::vector<Argument>& arguments, std::span<const double> scalars, bool is_f64);
+
 /// `wanted`, or the largest power of two that the target allows in a block.
 int fitting_threads(const Target& target, int wanted);
 

@@ -6,6 +6,7 @@
 #include "fail.hpp"
 #include "numeric.hpp"
 #include "ops/reduce/formula.hpp"
+#include "ops/reduce/views.hpp"
 #include "runtime/state.hpp"
 #include "tuning/files.hpp"
 
@@ -43,6 +44,7 @@ void check_description(const Reduce& reduce) {
   if (reduce.dtype == DType::i32)
     reject("a reduction takes f64, f32, f16 or bf16, not {}", name_of(reduce.dtype));
   if (reduce.term) check_term(reduce);
+  if (reduce.layout) reduce::check_layout(*reduce.layout);
   constexpr std::int64_t max_elements = std::int64_t{1} << 56;
   if (reduce.rows < 0 || reduce.columns < 0 ||
       std::max<std::int64_t>(reduce.columns, 1) >
@@ -65,6 +67,11 @@ std::int64_t input_bytes(const Reduce& reduce) {
 }
 
 Reduce with_shape(Reduce reduce, std::uint64_t bytes) {
+  if (const ReduceLayout layout = reduce.layout.value_or(ReduceLayout()); layout.is_strided) {
+    reduce.all = false;
+    if (layout.kept_axes == 0) reduce.rows = 1;
+    if (layout.reduced_axes == 0) reduce.columns = 1;
+  }
   if (reduce.rows == 0 && reduce.columns == 0) {
     reduce.rows = reduce.all ? 1 : 0;
     reduce.columns = reduce.all ? 0 : 4096;  // Its kernel is the least slow on other widths.
@@ -87,7 +94,8 @@ Reduce cut_to(Reduce reduce, std::uint64_t bytes) {
 
 Problem problem_of(const Reduce& reduce) {
   const reduce::Expectation expected{size_class(reduce.columns),
-                                     bytes_of_row(reduce) >= reduce::Expectation::long_row_bytes};
+                                     bytes_of_row(reduce) >= reduce::Expectation::long_row_bytes,
+                                     is_strided(reduce) ? size_class(reduce.rows) : 1};
   return reduce::to_problem(
       {.op = reduce.op,
        .dtype = reduce.dtype,
@@ -95,7 +103,8 @@ Problem problem_of(const Reduce& reduce) {
        .expected = expected,
        .expression = reduce.term ? state_of(*reduce.term)->expression : Bytes(),
        .inputs = input_count(reduce),
-       .scalars = scalar_count(reduce)});
+       .scalars = scalar_count(reduce),
+       .layout = reduce.layout.value_or(ReduceLayout())});
 }
 
 Parameters features(const Reduce& reduce, std::int64_t alignment) {
@@ -106,6 +115,7 @@ Parameters features(const Reduce& reduce, std::int64_t alignment) {
           {"element_bytes", static_cast<std::int64_t>(size_of(reduce.dtype))},
           {"inputs", input_count(reduce)},
           {"all", reduce.all ? 1 : 0},
+          {"strided", is_strided(reduce) ? 1 : 0},
           {"alignment", alignment}};
 }
 
@@ -118,6 +128,10 @@ TuningKey tuning_key(const Reduce& reduce, std::int64_t alignment) {
                 {"columns", std::to_string(size_class(reduce.columns))}};
   if (reduce.term) {
     key["term"] = digest(wire::encode(input_count(reduce), state_of(*reduce.term)->expression));
+  }
+  if (const ReduceLayout layout = reduce.layout.value_or(ReduceLayout()); layout.is_strided) {
+    key["layout"] = fmt::format("{} {} {}", layout.kept_axes, layout.reduced_axes,
+                                layout.kept_is_fastest ? "kept" : "reduced");
   }
   return key;
 }

@@ -11,6 +11,7 @@ namespace kiln {
 
 void check_description(const Reduce& reduce);
 
+inline bool is_strided(const Reduce& reduce) { return reduce.layout && reduce.layout->is_strided; }
 int input_count(const Reduce& reduce);
 int scalar_count(const Reduce& reduce);
 

@@ -8,6 +8,7 @@
 #include "ops/reduce/problem.hpp"
 #include "ops/reduce/reference.hpp"
 #include "ops/reduce/term.hpp"
+#include "plans/runs.hpp"
 #include "tuning/timer.hpp"
 
 namespace kiln::reduce {
@@ -59,6 +60,36 @@ Reference reference_for(const Reduce& reduce, const Stream& stream, const Matrix
   return reference;
 }
 
+bool is_transposed(const Reduce& reduce) {
+  return reduce.layout && reduce.layout->is_strided && reduce.layout->kept_is_fastest;
+}
+
+/// For inputs whose memory holds (columns, rows), with no padding.
+Reference transposed_reference(const Reduce& reduce, std::span<const double> pattern,
+                               std::int64_t row) {
+  Reference reference(reduce.op, reduce.dtype, scratch_tolerances);
+  for (std::int64_t column = 0; column < std::min(reduce.columns, random_period); ++column) {
+    const std::int64_t x = row + column * reduce.rows;
+    reference.add(pattern[x % random_period],
+                  pattern[(x + reduce.rows * reduce.columns) % random_period],
+                  ceil_div(reduce.columns - column, random_period));
+  }
+  return reference;
+}
+
+/// An input, or a result of one column, as the plan takes it.
+View in_layout(const Reduce& reduce, const Matrix& matrix) {
+  const View view(matrix);
+  if (!reduce.layout || !reduce.layout->is_strided) return view;
+  const bool swaps = is_transposed(reduce);
+  Rearranged arranged(view);
+  for (int axis = 0; axis < reduce.layout->kept_axes; ++axis)
+    arranged.add(axis == 0 ? matrix.rows() : 1, swaps ? 1 : matrix.ld());
+  for (int axis = 0; axis < reduce.layout->reduced_axes; ++axis)
+    arranged.add(axis == 0 ? matrix.columns() : 1, swaps ? matrix.rows() : 1);
+  return arranged.view();
+}
+
 Scratch::Probe probe_of(const Matrix& results, std::vector<Reference> references) {
   std::vector<double> poison;
   poison.reserve(references.size());
@@ -86,7 +117,9 @@ Scratch make_scratch(const Device& device, const Reduce& reduce, std::int64_t al
     pattern[i] = (reduce.term ? positive_value : random_value)(reduce.dtype, i);
 
   const int inputs = input_count(reduce);
-  const std::int64_t ld = row_stride(reduce.columns, reduce.dtype, alignment, widest_load);
+  const std::int64_t ld = is_transposed(reduce)
+                              ? reduce.columns
+                              : row_stride(reduce.columns, reduce.dtype, alignment, widest_load);
   const std::int64_t elements = inputs * reduce.rows * ld;
   const std::int64_t sets =
       cold_sets(device, elements * static_cast<std::int64_t>(size_of(reduce.dtype)));
@@ -101,8 +134,10 @@ Scratch make_scratch(const Device& device, const Reduce& reduce, std::int64_t al
   for (std::int64_t set = 0; set < sets; ++set) {
     std::vector<View>& views = scratch.sets.emplace_back();
     for (int input = 0; input < inputs; ++input)
-      views.emplace_back(x.slice_rows((set * inputs + input) * reduce.rows, reduce.rows));
-    views.emplace_back(results.slice_rows(set, 1));
+      views.push_back(
+          in_layout(reduce, x.slice_rows((set * inputs + input) * reduce.rows, reduce.rows)));
+    views.push_back(in_layout(
+        reduce, Matrix(results.slice_rows(set, 1).buffer(), reduce.result_dtype(), count, 1, 1)));
   }
 
   // Windows narrow as rows grow, which bounds the host's work.
@@ -110,8 +145,11 @@ Scratch make_scratch(const Device& device, const Reduce& reduce, std::int64_t al
       std::min(count, std::clamp<std::int64_t>(4 * random_period / reduce.columns, 2, 2048));
   for (const std::int64_t first : window_starts(count, width)) {
     std::vector<Reference> references;
-    for (std::int64_t row = first; row < first + width; ++row)
-      references.push_back(reference_for(reduce, scratch.stream, x, pattern, row));
+    for (std::int64_t row = first; row < first + width; ++row) {
+      references.push_back(is_transposed(reduce)
+                               ? transposed_reference(reduce, pattern, row)
+                               : reference_for(reduce, scratch.stream, x, pattern, row));
+    }
     scratch.probes.push_back(
         probe_of(results.slice_rows(0, 1).slice_columns(first, width), std::move(references)));
   }
