@@ -17,7 +17,7 @@ from kiln._dlpack import find_device
 from kiln._errors import InvalidArgumentError, NotPositiveDefiniteError
 from kiln._libraries import Array, Library, Shape
 from kiln._operation import ArrayT, Operation, Tune, check_shape, size_class
-from kiln._strides import broadcast_view
+from kiln._strides import broadcast_view, with_an_axis
 
 Step = Literal["factor", "solve", "factor-solve", "solve-lower", "solve-upper"]
 
@@ -157,9 +157,7 @@ class Cholesky(Operation[CholeskyPlan]):
         codes = call.empty(batch, "i32") if status is None else status
         check_shape(codes, "status", batch)
         views = _views_of(call, operands)
-        views.append(
-            call.view(codes if batch else codes[None], "status", is_written=True, dtype="i32")
-        )
+        views.append(call.view(with_an_axis(codes), "status", is_written=True, dtype="i32"))
         self._run(call, step, views)
         with call.library.on_device_of(codes):
             if status is None and (not hasattr(codes, "any") or codes.any()):

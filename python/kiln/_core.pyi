@@ -361,7 +361,7 @@ class ReducePlan(_Plan):
         rtol: float | None = None,
         scalars: Sequence[float] = (),
     ) -> Launch:
-        """Takes matrices, with a `result` of one row or one column, or views if it was made for them.
+        """Takes matrices, with a `result` of one row or column, or views if it is for them.
 
         Only "error-norm" takes the tolerances, and only a term the `scalars`.
         """

@@ -15,7 +15,7 @@ from kiln._dlpack import place_of
 from kiln._errors import InvalidArgumentError
 from kiln._libraries import Array, Shape, find_library
 from kiln._restriction import Restricted, Restriction
-from kiln._strides import broadcast_view
+from kiln._strides import broadcast_view, with_an_axis
 
 DTYPES = ("f64", "f32")
 
@@ -62,6 +62,7 @@ def to_argument(value: Any, name: str) -> Operand | float:
     if operand := to_operand(value, name):
         if operand.shape:
             return operand
+        value = operand.array
         if place_of(value, name) != "cpu":  # To read it here would be to wait for the GPU.
             return Operand(name, value[None], (1,))
         if library := find_library(value):
@@ -107,7 +108,7 @@ def check_outputs(device: Device | str, first: Operand, outputs: Iterable[Operan
     """What a launch checks of its outputs, ahead of work that writes them one after another."""
     arrays = {output.name: output.array for output in outputs if output}
     call = start_call(device, DTYPES, {first.name: first.array}, **arrays)
-    views = {name: call.view(x[None], name, is_written=True) for name, x in arrays.items()}
+    views = {name: call.view(with_an_axis(x), name, is_written=True) for name, x in arrays.items()}
     for name, view in views.items():
         if overlaps_itself(view):
             raise InvalidArgumentError(f"{name} overlaps itself, but is written")

@@ -14,11 +14,11 @@ from kiln._calls import start_call
 from kiln._checks import check_sizes, check_text, to_flag, to_optional_real, to_real
 from kiln._core import Device, Function, ReducePlan, View
 from kiln._dlpack import find_device
-from kiln._element_functions import PythonFunction
+from kiln._element_functions import Forms, PythonFunction
 from kiln._errors import InvalidArgumentError
 from kiln._libraries import Array, Shape
 from kiln._operation import Operation, Tune, check_shape, size_class
-from kiln._strides import broadcast_view
+from kiln._strides import broadcast_view, with_an_axis
 from kiln._tracing import SCALAR
 
 Reduction = Literal["sum", "min", "max", "max-abs", "sum-squares", "dot", "error-norm"]
@@ -132,7 +132,7 @@ class Reduce(Operation[ReducePlan]):
         atol: float | None = None,
         rtol: float | None = None,
     ) -> Any:
-        """Returns `out` or a new array. The inputs broadcast, and `axis` replaces the operation's."""
+        """Returns `out` or a new array. Inputs broadcast, and `axis` replaces the operation's."""
         term, inputs, scalars = self._sort_arguments((x, *more), atol, rtol)
         call = start_call(self._device, ("f64", "f32", "f16", "bf16"), inputs, out=out)
         shape = _common_shape(inputs)
@@ -147,11 +147,11 @@ class Reduce(Operation[ReducePlan]):
 
         inputs = {name: call.apart(array, result) for name, array in inputs.items()}
         views = [
-            broadcast_view(call.view(_with_an_axis(array), name, is_written=False), shape or (1,))
+            broadcast_view(call.view(with_an_axis(array), name, is_written=False), shape or (1,))
             for name, array in inputs.items()
         ]
         widened = result[(*(slice(None) if shown else None for shown in is_shown), ...)]
-        views.append(call.view(_with_an_axis(widened), "out", is_written=True, dtype=dtype))
+        views.append(call.view(with_an_axis(widened), "out", is_written=True, dtype=dtype))
 
         plan = self._plan_for(call.device, term, views, axes is None)
         key = plan, views[0].shape, *(view.strides for view in views), views[-1].shape
@@ -167,7 +167,7 @@ class Reduce(Operation[ReducePlan]):
             self._plans.clear()
             self._launches.clear()
         names, values, positional = self._term.arrange(tuple(arguments), {})
-        forms = tuple(SCALAR if _is_number(value) else () for value in values)
+        forms: Forms = tuple(SCALAR if _is_number(value) else () for value in values)
         return self._term.trace(names, forms, positional).function, names
 
     def _sort_arguments(
@@ -202,7 +202,3 @@ class Reduce(Operation[ReducePlan]):
 
         sizes = size_class(rows), size_class(columns)
         return self._plan_once((device, dtype, term, layout, alignment, *sizes), plan)
-
-
-def _with_an_axis(array: Array) -> Array:
-    return array if array.shape else array[None]

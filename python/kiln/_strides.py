@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from kiln._array import reach_of
 from kiln._core import Device, View, dtype_size
-from kiln._libraries import Shape
+from kiln._libraries import Array, Shape
 
 
 def borrow_view(
@@ -67,3 +67,8 @@ def broadcast_view(view: View, shape: Shape) -> View:
     strides = (0 if n == 1 else stride for n, stride in zip(view.shape, view.strides, strict=True))
     new = (0,) * (len(shape) - len(view.shape))
     return View(view.buffer, view.dtype, shape, (*new, *strides), view.origin)
+
+
+def with_an_axis(array: Array) -> Array:
+    """A view needs one."""
+    return array if array.shape else array[None]

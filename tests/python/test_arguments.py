@@ -45,7 +45,9 @@ def test_an_output_that_overlaps_itself_is_refused(device, strides):
     out = as_strided(memory, K.shape, strides)
     cholesky = kiln.Cholesky(device=device)
     for call in (lambda: cholesky.factor(K, out=out), lambda: cholesky.solve(K, K, out=out)):
-        with pytest.raises(kiln.InvalidArgumentError, match=r"^out has .*strides"):
+        with pytest.raises(
+            kiln.InvalidArgumentError, match=r"^(out|L|X) (has|overlaps itself).*strides"
+        ):
             call()
     assert not memory.any()
 

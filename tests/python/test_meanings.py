@@ -130,9 +130,9 @@ def test_an_input_may_have_any_strides(library):
         assert_array_equal(library.host(sums), view(host).sum(-1))
 
 
-def test_a_reversed_output_is_refused(library):
+def test_a_reversed_factor_is_refused(library):
     if hasattr(library, "torch"):
         pytest.skip("PyTorch has no negative strides")
-    b, out = library.array(integers(3, 64)), library.array(np.ones((2, 64)))
-    with pytest.raises(kiln.InvalidArgumentError, match=r"strides \(-64, 1\).* must be row-major"):
-        kiln.Matmul(A)(b, out=out[::-1])
+    a, out = library.array(np.eye(2)), library.array(np.ones((2, 2)))
+    with pytest.raises(kiln.InvalidArgumentError, match=r"strides \(-2, 1\).* must be row-major"):
+        kiln.Cholesky().factor(a, out=out[::-1])

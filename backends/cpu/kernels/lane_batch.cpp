@@ -73,8 +73,7 @@ void LaneBatch::prefetch_next(const Value& row, int order) const {
   };
   k_->repeat(start_of(row), start_of(row + 1), 1, [&](const Value& band) {
     const Value top = band % bands * rows;
-    const Pointer first = matrices_[0] +
-                          (band / bands + lanes_).to(codegen::Scalar::u64) * stride +
+    const Pointer first = matrices_[0] + (band / bands + lanes_).to(codegen::Scalar::u64) * stride +
                           top.to(codegen::Scalar::u64) * ld;
     k_->repeat(0, top + 1, line, [&](const Value& j) {
       for (int r = 0; r < rows; ++r) k_->prefetch(first + j + ld * r);
