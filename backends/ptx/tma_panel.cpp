@@ -50,6 +50,7 @@ class TmaFeed final : public panel::Feed {
   }
 
   Pointer start(const panel::Cargo& cargo) override {
+    cargo_ = &cargo;
     Builder& k = cargo.k;
     const bool has_maps = needs_map(cargo.layout.pitch, cargo.layout.is_flat);
     for (int term = 0; has_maps && term < cargo.product.terms(); ++term)
@@ -71,12 +72,15 @@ class TmaFeed final : public panel::Feed {
     tiles::load_block(k, resident, cargo.resident, resident_bytes, thread, consumers);
     k.commit_copies();
     k.wait_for_copies(0);
-    k.native("bar.sync 1, {0}", {}, {consumers});
+    synchronize();
     k.await_predecessor();
     return resident;
   }
 
   Value consumes() const override { return true; }
+  void synchronize() override {
+    cargo_->k.native("bar.sync 1, {0}", {}, {cargo_->layout.consumers()});
+  }
   void wait() override { ring_->wait_until_full(); }
   Value tile() const override { return ring_->ticket().load(); }
   Pointer data() const override { return ring_->data(); }
@@ -197,6 +201,7 @@ class TmaFeed final : public panel::Feed {
     });
   }
 
+  const panel::Cargo* cargo_ = nullptr;
   std::vector<Value> maps_;
   std::optional<Ring> ring_;
   Value policy_ = 0;  // The producer's, for B.

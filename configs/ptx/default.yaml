@@ -2,17 +2,16 @@
 matmul:
   # Arrays of (elements, nodes) pass through shared memory.
   - family: slab-unrolled
-    parameters: {tile_kb: [24, 12]}
     when: {transposed: {min: 1}, nonzeros: {max: 2600}, column_bytes: {max: 1400}, alignment: {min: 16}}
   - family: slab-unrolled
     parameters: {aligned: 0}
     when: {transposed: {min: 1}, nonzeros: {max: 2600}, column_bytes: {max: 1400}}
   - family: slab-gather
-    parameters: {residents: [2, 1]}
-    when: {transposed: 2, intensity: {max: 6}, alignment: {min: 16}}
+    parameters: {residents: [1, 2]}
+    when: {transposed: 2, intensity: {max: 16}, alignment: {min: 16}}
   - family: slab-gather
-    parameters: {aligned: 0, residents: [2, 1]}
-    when: {transposed: 2, intensity: {max: 6}, alignment: {max: 8}}
+    parameters: {aligned: 0}
+    when: {transposed: 2, intensity: {max: 16}, alignment: {max: 8}}
 
   - family: stream-c
     parameters: {rows: 8, early_b: 32}

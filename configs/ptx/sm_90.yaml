@@ -3,17 +3,15 @@
 matmul:
   # Arrays of (elements, nodes) pass through shared memory.
   - family: slab-unrolled
-    parameters: {tile_kb: [24, 12]}
-    when: {transposed: {min: 1}, nonzeros: {max: 2600}, column_bytes: {max: 1400}, alignment: {min: 16}}
+    when: {transposed: {min: 1}, nonzeros: {max: 1000}, column_bytes: {max: 1400}, alignment: {min: 16}}
   - family: slab-unrolled
     parameters: {aligned: 0}
-    when: {transposed: {min: 1}, nonzeros: {max: 2600}, column_bytes: {max: 1400}}
+    when: {transposed: {min: 1}, nonzeros: {max: 1000}, column_bytes: {max: 1400}}
   - family: slab-gather
-    parameters: {residents: [2, 1]}
-    when: {transposed: 2, intensity: {max: 6}, alignment: {min: 16}}
+    when: {transposed: 2, intensity: {max: 7}, alignment: {min: 16}}
   - family: slab-gather
-    parameters: {aligned: 0, residents: [2, 1]}
-    when: {transposed: 2, intensity: {max: 6}, alignment: {max: 8}}
+    parameters: {aligned: 0}
+    when: {transposed: 2, intensity: {max: 7}, alignment: {max: 8}}
 
   # A narrow problem needs many short blocks to fill the GPU.
   - family: stream-c
@@ -58,6 +56,20 @@ matmul:
     when: {n: {max: 40000}, nonzeros: {min: 600}, alignment: {min: 16}}
   - family: panel-async
     when: {n: {max: 40000}, nonzeros: {min: 200}, alignment: {min: 16}}
+
+  # Others for arrays of (elements, nodes).
+  - family: panel-async
+    when: &transposed {transposed: {min: 1}, nonzeros: {min: 600}, alignment: {min: 16}}
+  - {family: panel-tma, parameters: {staged: [0, 1]}, when: *transposed}
+  - {family: panel-tma, parameters: {staged: 1, residents: 2, warps: 7}, when: *transposed}
+  - family: slab-unrolled
+    parameters: {threads: 64, tile_kb: 12}
+    when: {transposed: {min: 1}, nonzeros: {max: 2100}, column_bytes: {max: 1400}, alignment: {min: 16}}
+  - family: slab-gather
+    parameters: {stages: [3, 2]}
+    when: &gathered {transposed: 2, intensity: {max: 12}, alignment: {min: 16}}
+  - {family: slab-gather, parameters: {threads: 768}, when: *gathered}
+  - {family: slab-gather, parameters: {residents: 2, stages: 2, tile_kb: 32}, when: *gathered}
 
   # Other unrolled kernels.
   - family: stream-c

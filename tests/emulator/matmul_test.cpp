@@ -55,7 +55,9 @@ TEST_P(Products, PanelKernelOnTransposedOperands) {
     const Matmul matmul{.a = {random_operator(k + 5, k, 0.7)},
                         .dtype = k == 14 ? DType::f32 : DType::f64,
                         .beta = k % 4 == 0 ? 0.0 : 1.0};
-    EXPECT_TRUE(is_right_in(packed, device(), matmul, "panel-async:warps=2,width=2"));
+    for (const std::string staged : {"0", "1"})
+      EXPECT_TRUE(is_right_in(packed, device(), matmul,
+                              "panel-async:staged=" + staged + ",warps=2,width=2"));
   }
   const Matmul sum{.a = {random_operator(22, 10, 0.3), random_operator(22, 58, 0.1, 2)},
                    .alpha = 0.5,

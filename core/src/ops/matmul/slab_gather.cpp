@@ -195,7 +195,7 @@ class SlabGather final : public Generator {
     const int lanes = read_copy_lanes(reader, product);
     GatherShape shape{.layout = gather_layout(product, reader.get("threads", 384, 1, 1024), lanes),
                       .stages = reader.get("stages", 3, 2, 8),
-                      .residents = reader.get("residents", 2, 1, 16),
+                      .residents = reader.get("residents", 1, 1, 16),
                       .lanes = lanes};
     const int tile_bytes = 1024 * reader.get("tile_kb", 64, 1, 256);
     reader.finish();

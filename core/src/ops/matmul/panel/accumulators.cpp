@@ -60,7 +60,8 @@ Accumulators::Accesses Accumulators::accesses(const Output& output, int panel) c
         const int offset = strip * geometry_.units * unit_columns_ +
                            layout_.column_of(units_[unit].place, i, unit_columns_);
         all.places.push_back(
-            {output.frame->c().of({output.column, offset}, row),
+            {output.staged ? *output.staged + row + offset * output.frame->c().points()
+                           : output.frame->c().of({output.column, offset}, row),
              not_equal(row, Schedule::no_row) & output.frame->has(output.column + offset)});
         for (int lane = 0; lane < rows_at_once * output.columns; ++lane)
           all.sums.push_back(index(panel, unit + lane / output.columns, strip) + i +
@@ -86,11 +87,12 @@ void Accumulators::store(const Output& output) {
       const Value sum = pack(tiles::map(to.lanes(), [&](std::size_t lane) {
         return sums_[to.sums[i * to.lanes() + lane]].get().to(element_);
       }));
+      if (output.staged) return sum;
       const std::size_t access = panel * to.places.size() + i;
       return output.frame->result(sum,
                                   old_c_.empty() ? std::nullopt : std::optional(old_c_[access]));
     });
-    const bool streams = output.hint == Cache::streaming;
+    const bool streams = output.hint == Cache::streaming && !output.staged;
     tiles::store(k_, to.places, results, streams ? tiles::Write::streaming : tiles::Write::plain);
   }
 }

@@ -14,6 +14,8 @@ struct Output {
   Value column;  ///< Its first in the first strip.
   int columns;   ///< In one access.
   Cache hint;
+  /// If C is staged, where the thread's first column lies in shared memory. It takes plain sums.
+  std::optional<Pointer> staged{};
 };
 
 /// A warp's part of C for one pass, in f64 registers as the matrix core lays it out.

@@ -49,6 +49,7 @@ class AsyncFeed final : public Feed {
   }
 
   Value consumes() const override { return cargo_->k.thread_index() < cargo_->layout.consumers(); }
+  void synchronize() override { cargo_->k.barrier(); }
   void wait() override {}
   Value tile() const override { return ticket(state_->step.get() - stages()).load(); }
 

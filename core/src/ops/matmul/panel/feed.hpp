@@ -68,6 +68,8 @@ class Feed {
   virtual Pointer start(const Cargo& cargo) = 0;
   /// Whether the thread is a consumer, of those that run the code after `start`.
   virtual Value consumes() const = 0;
+  /// A barrier of all that run that code.
+  virtual void synchronize() = 0;
 
   /// Until the current stage is full. It may be called again.
   virtual void wait() = 0;

@@ -23,6 +23,13 @@ Wishes read_wishes(ParameterReader& reader) {
           .residents = reader.get("residents", 1, 1, 8)};
 }
 
+/// A store that covers only a part of a sector is several times slower than one that fills it. A
+/// tile of a long C would leave no room for B.
+bool is_worth_staging(const Product& product, const Target& target) {
+  return product.rows() * product.element_bytes() % sector_bytes != 0 &&
+         product.rows() * Geometry(target).strip_bytes() <= target.max_shared_bytes / 3;
+}
+
 class PanelGenerator final : public Generator {
  public:
   PanelGenerator(MakeFeed make_feed, FeedArguments arguments)
@@ -34,6 +41,7 @@ class PanelGenerator final : public Generator {
     ParameterReader reader(parameters);
     Wishes wishes = read_wishes(reader);
     const Cache hint = reader.flag("streaming", false) ? Cache::streaming : Cache::normal;
+    const std::optional<int> staged = reader.find("staged", 0, 1);
     const std::unique_ptr<Feed> feed = make_feed_(reader);
     reader.finish();
     feed->amend(wishes, product);
@@ -41,6 +49,8 @@ class PanelGenerator final : public Generator {
       reject_parameter("value_bytes", *wishes.value_bytes, "must be 2, 4 or 8");
     }
     if (product.nonzeros() == 0) refuse("the operator is zero");
+    wishes.stages_c = product.layout.c == Kind::packed &&
+                      (staged ? staged == 1 : is_worth_staging(product, target));
 
     Layout layout = choose_layout(product, feed->cover(product), target, wishes);
     fit_to_operands(layout, product, feed->is_aligned());

@@ -6,6 +6,10 @@
 // groups of rows and follows its part of the schedule: a chunk gathers four rows of the slab and
 // multiplies them into the sums of each panel. The schedule is data, so the code is short. It lives
 // in shared memory too, since a load that misses L1 would queue behind the whole stream of B.
+//
+// Warps store their sums from registers, unless C is staged. Then they meet at two barriers for
+// each tile: one shows that the last tile's C has left shared memory, and one that this tile's is
+// whole.
 #include "ops/matmul/panel/kernel.hpp"
 
 #include "ops/matmul/panel/accumulators.hpp"
@@ -29,7 +33,9 @@ class Consumer {
         resident_(feed.start(cargo)),
         lane_(k_.named("lane", k_.thread_index() % g_.warp_size)),
         // Producers that come this way only go through the motions, as the last consumer.
-        warp_(k_.named("warp", min(k_.thread_index() / g_.warp_size, t_.warps() - 1))) {}
+        warp_(k_.named("warp", min(k_.thread_index() / g_.warp_size, t_.warps() - 1))) {
+    if (t_.stages_c) staged_c_ = k_.shared(scalar_of(cargo.product.dtype), tile_values());
+  }
 
   void take_tiles() {
     k_.loop([&] {
@@ -37,7 +43,11 @@ class Consumer {
       feed_.wait();
       const Value tile = k_.named("tile", feed_.tile());
       k_.break_if(tile >= cargo_.tiles);
-      k_.repeat(0, t_.passes, 1, [&](const Value& pass) { do_pass(tile, k_.named("pass", pass)); });
+      const auto do_passes = [&] {
+        k_.repeat(0, t_.passes, 1,
+                  [&](const Value& pass) { do_pass(tile, k_.named("pass", pass)); });
+      };
+      staged_c_ ? stage_c(tile, do_passes) : do_passes();
     });
   }
 
@@ -47,24 +57,55 @@ class Consumer {
   Value row_warp() const { return warp_ / t_.teams; }
   Value first_strip() const { return warp_ % t_.teams * t_.strips; }
 
+  int tile_values() const { return cargo_.tile_columns() * cargo_.product.rows(); }
+
+  /// The consumers share out the tile's run of C in turn.
+  void stage_c(const Value& tile, const std::function<void()>& compute) {
+    const Frame& frame = cargo_.frame;
+    const int lanes = feed_.is_aligned() ? unit_columns() : 1;
+    const int stride = cargo_.layout.consumers() * lanes;
+    const Value first = tile * cargo_.tile_columns();
+    const Value mine = k_.thread_index() * lanes;
+    const Value values =
+        select(feed_.consumes(), min(frame.n() - first, cargo_.tile_columns()), 0) *
+        cargo_.product.rows();
+    std::vector<Place> places;
+    for (int offset = 0; offset < tile_values(); offset += stride)
+      places.push_back({frame.c().of({first}, 0) + mine + offset, mine + offset < values});
+    const Tile old_c = frame.reads_c() ? frame.load_c(places, lanes, cargo_.hint) : Tile();
+
+    compute();
+    k_.stage("Store the tile's C.");
+    feed_.synchronize();
+    for (std::size_t i = 0; i < places.size(); ++i) {
+      k_.when(places[i].exists, [&] {
+        const Value sum = (staged_c_.value() + mine + i * stride).load(lanes);
+        const auto old = old_c.empty() ? std::nullopt : std::optional(old_c[i]);
+        places[i].at.store(frame.result(sum, old), cargo_.hint);
+      });
+    }
+  }
+
   Output output_of(const Value& tile, const Value& pass) const {
     const Value first_row =
         (pass * t_.row_warps + row_warp()) * (t_.groups * t_.panels * g_.panel_rows);
-    const Value column = tile * cargo_.tile_columns() +
-                         first_strip() * (g_.units * unit_columns()) +
+    const Value within = first_strip() * (g_.units * unit_columns()) +
                          cargo_.layout.column_of(start_of(g_.core.d.row, lane_), 0, unit_columns());
+    const Value column = tile * cargo_.tile_columns() + within;
     return {.frame = &cargo_.frame,
             .rows = resident_.as(Scalar::u16) + (first_row + start_of(g_.core.d.column, lane_)),
             // A producer's columns lie past n, so that it touches no part of C.
             .column = k_.named("column", select(feed_.consumes(), column, cargo_.frame.n())),
             .columns = columns_,
-            .hint = cargo_.hint};
+            .hint = cargo_.hint,
+            .staged = staged_c_ ? std::optional(staged_c_->advanced(within, cargo_.product.rows()))
+                                : std::nullopt};
   }
 
   void do_pass(const Value& tile, const Value& pass) {
     const Output output = output_of(tile, pass);
     Accumulators sums(k_, cargo_.product, cargo_.layout);
-    if (cargo_.frame.reads_c()) {
+    if (cargo_.frame.reads_c() && !staged_c_) {
       k_.stage("Load the pass's part of C.");
       sums.load_c(output);
     }
@@ -75,6 +116,7 @@ class Consumer {
       k_.when(pass >= (t_.holds_tile() ? t_.passes - 1 : 0), [&] { feed_.release(); });
     });
     k_.stage("Store the pass's part of C.");
+    if (staged_c_) k_.when(equal(pass, 0), [&] { feed_.synchronize(); });
     sums.store(output);
   }
 
@@ -155,6 +197,7 @@ class Consumer {
   Pointer resident_;
   Value lane_;
   Value warp_;
+  std::optional<Pointer> staged_c_;
 };
 
 }  // namespace

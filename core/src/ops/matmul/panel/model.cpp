@@ -16,11 +16,10 @@ constexpr int max_groups = 8;
 constexpr int max_stages = 8;
 constexpr int schedulers = 4;
 
-std::vector<Group> groups_of(const Product& product, int rows) {
+std::vector<Group> groups_of(const Product& product, int rows, bool stages_c) {
   // Starting and storing a group cost about as much as two chunks.
   const auto cost = [](int columns) { return ceil_div(columns, chunk_columns) + 2.0; };
-  constexpr int sector_bytes = 32;  // The least that is worth storing.
-  return is_transposed(product.layout.c)
+  return is_transposed(product.layout.c) && !stages_c
              ? cluster_runs(product, sector_bytes / product.element_bytes(), rows, cost)
              : cluster(product, rows, cost);
 }
@@ -33,8 +32,8 @@ class Grouping {
     int most_in_slab = 0;  // Of one group.
   };
 
-  Grouping(const Product& product, const Boxes& boxes, int rows)
-      : boxes_(boxes), groups_(groups_of(product, rows)) {
+  Grouping(const Product& product, const Boxes& boxes, int rows, bool stages_c)
+      : boxes_(boxes), groups_(groups_of(product, rows, stages_c)) {
     for (const Group& group : groups_) {
       std::vector<int>& before = columns_before_.emplace_back(boxes.count + 1);
       for (const int column : group.columns) ++before[boxes.place[column] / boxes.rows + 1];
@@ -101,10 +100,12 @@ class Model {
   Layout search() {
     int least_work = 0;
     for (const int panels : choices(wishes_.panels, {1, 2, 3, 4, 5, 6, 7, 8})) {
-      Grouping grouping(product_, boxes_, panels * g_.panel_rows);
+      Grouping grouping(product_, boxes_, panels * g_.panel_rows, wishes_.stages_c);
       const double before = best_cycles_;
-      search_warps(grouping,
-                   {.panels = panels, .unroll = wishes_.unroll, .residents = wishes_.residents});
+      search_warps(grouping, {.panels = panels,
+                              .unroll = wishes_.unroll,
+                              .residents = wishes_.residents,
+                              .stages_c = wishes_.stages_c});
       if (best_cycles_ < before) best_.groups = grouping.groups();
 
       const int work = panels * grouping.chunks(boxes_.count).total;
@@ -182,8 +183,12 @@ class Model {
     if (!t.streamed)
       fixed += 4 * slots * t.passes * t.slabs + std::int64_t{chunks.total} * t.chunk_bytes(g_);
 
-    const std::int64_t for_ring =
-        std::min<std::int64_t>(max_shared_ - fixed, 1024 * wishes_.ring_kb.value_or(1024));
+    const int tile_c_bytes = t.stages_c ? product_.rows() * t.width() * g_.strip_bytes() : 0;
+    // The whole tile's old C waits in registers, and `groups_that_fit` left room for one pass's.
+    if (t.stages_c && product_.beta != 0 && t.passes > 1) return max_stages;
+
+    const std::int64_t for_ring = std::min<std::int64_t>(max_shared_ - fixed - tile_c_bytes,
+                                                         1024 * wishes_.ring_kb.value_or(1024));
     const auto fit = static_cast<int>(for_ring / (slab_bytes + script_bytes));
     // Enough to keep 64 KB on its way, beside the stage in use.
     const auto enough = static_cast<int>(std::min<std::int64_t>(

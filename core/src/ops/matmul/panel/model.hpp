@@ -14,6 +14,7 @@ struct Wishes {
   int producer_warps = 1;
   /// Whether all warps change stage together, so that a stage is refilled only as the next arrives.
   bool in_lockstep = false;
+  bool stages_c = false;
   bool needs_whole_tiles = false;  ///< Whether a tile must be one slab.
 };
 

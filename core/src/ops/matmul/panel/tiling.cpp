@@ -49,8 +49,8 @@ void fit_to_operands(Layout& layout, const Product& product, bool is_aligned) {
   }
   if (!is_transposed(product.layout.c)) return;
   const Fragment::Axis& threads = layout.geometry.core.d.column;
-  layout.pairs_rows = is_aligned && product.layout.c == Kind::packed && threads.step == 2 &&
-                      product.rows() % 2 == 0;
+  layout.pairs_rows = is_aligned && product.layout.c == Kind::packed && !layout.tiling.stages_c &&
+                      threads.step == 2 && product.rows() % 2 == 0;
   if (layout.pairs_rows) return;
   // Neighbouring threads then store neighbouring rows.
   for (int column = 0; column < layout.geometry.panel_rows; ++column)

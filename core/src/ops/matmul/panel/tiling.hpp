@@ -24,6 +24,7 @@ namespace kiln::matmul::panel {
 
 constexpr int chunk_columns = 4;
 constexpr int unit_bytes = 16;
+constexpr int sector_bytes = 32;  ///< The least of C that is worth storing.
 
 /// What the matrix core fixes. The product is transposed, so that B is the instruction's A.
 struct Geometry {
@@ -71,6 +72,8 @@ struct Tiling {
   int value_bytes = 8;
   /// Whether the fragments come through the ring with each slab, or stay in shared memory.
   bool streamed = false;
+  /// Whether a tile of a packed C is put together in shared memory, and then stored in one run.
+  bool stages_c = false;
 
   int warps() const { return row_warps * teams; }
   int width() const { return teams * strips; }
