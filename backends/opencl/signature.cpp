@@ -57,13 +57,14 @@ std::map<std::string, Owned<cl_kernel>> kernels_in(cl_program program) {
 }
 
 /// A kernel whose required size is the type's place among `scalars`, from 1, or is beyond them.
+/// NVIDIA's compiler fails on it, beside other kernels, unless it has a parameter.
 std::string probe_of(const std::string& type) {
   std::string place;
   for (std::size_t i = 0; i < scalars.size(); ++i)
     place +=
         fmt::format("__builtin_types_compatible_p({}, {}) ? {} : ", type, scalars[i].name, i + 1);
   return fmt::format(
-      "\n\nkernel __attribute__((reqd_work_group_size({}{}, 1, 1))) void kiln_type_of_{}(void) "
+      "\n\nkernel __attribute__((reqd_work_group_size({}{}, 1, 1))) void kiln_type_of_{}(int n) "
       "{{}}\n",
       place, scalars.size() + 1, type);
 }
@@ -122,13 +123,10 @@ Signatures signatures_in(cl_program program, cl_device_id device, const std::str
 
   try {
     const Owned<cl_program> probed = build(source + probes);
+    const auto kernels = kernels_in(probed.get());
     for (const auto& [probe, parameter] : unresolved) {
-      cl_int status = CL_SUCCESS;
-      const Owned<cl_kernel> kernel(cl().clCreateKernel(probed.get(), probe.c_str(), &status),
-                                    cl().clReleaseKernel);
-      check(status, "make a probe");
-      const auto place = query<std::size_t>(cl().clGetKernelWorkGroupInfo, kernel.get(), device,
-                                            CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
+      const auto place = query<std::size_t>(cl().clGetKernelWorkGroupInfo, kernels.at(probe).get(),
+                                            device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
       if (place - 1 < scalars.size()) set_type(*parameter, scalars[place - 1].name);
     }
   } catch (const Error& error) {  // The probe needs a compiler that is built on Clang.
