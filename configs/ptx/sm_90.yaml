@@ -168,11 +168,8 @@ cholesky:
   - {family: cholesky-tiled, parameters: {threads: 256}, when: {order: {max: 8}}}
   - {family: cholesky-tiled, parameters: {rows: [1, 2], threads: 128}, when: {order: {max: 16}}}
   - family: cholesky-tiled
-    parameters: {rows: 2, threads: 128, registers: [72, 64]}
-    when: {order: {min: 9, max: 16}, element_bytes: 4}
-  - family: cholesky-tiled
     parameters: {threads: 32, registers: 128}
-    when: {order: {min: 27, max: 32}, right_hand_sides: 0}
+    when: {order: {min: 27, max: 32}, element_bytes: 4, right_hand_sides: 0}
   - family: cholesky-tiled
     parameters: {rows: 2, threads: 32}
     when: {order: {min: 17, max: 32}, right_hand_sides: {max: 16}}

@@ -55,9 +55,7 @@ Frame::Frame(Builder& builder, const Task& task, int matrices, const Value& plac
 }
 
 Pivots::Pivots(Builder& builder, const Task& task)
-    : task_(task),
-      sound_(builder.constant(Scalar::boolean, 1)),
-      column_(builder.constant(Scalar::u32, 0)) {}
+    : task_(task), status_(builder.constant(Scalar::i32, 0)) {}
 
 Value clamped(const Task& task, const Value& pivot) {
   const double least = task.min_pivot;
@@ -67,14 +65,8 @@ Value clamped(const Task& task, const Value& pivot) {
 
 Value Pivots::next(const Value& column, const Value& pivot) {
   const Value usable = clamped(pivot);
-  sound_ = usable > 0;
-  column_ = column;
+  status_ = select(usable > 0, 0, (column + 1).to(Scalar::i32));
   return usable;
-}
-
-Value Pivots::status() const {
-  const Value position = (column_ + 1).to(Scalar::i32);
-  return select(sound_, 0, position);
 }
 
 Binding BatchedGenerator::bind(const Target& target, const Parameters& layout,

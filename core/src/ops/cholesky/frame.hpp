@@ -85,16 +85,15 @@ class Pivots {
 
   Value clamped(const Value& pivot) const { return cholesky::clamped(task_, pivot); }
   /// Whether none has failed. After one that does, no other may be noted.
-  Value sound() const { return sound_; }
+  Value sound() const { return equal(status_, 0); }
   /// Notes the pivot of `column`, and returns it clamped.
   Value next(const Value& column, const Value& pivot);
   /// LAPACK's `info`.
-  Value status() const;
+  Value status() const { return status_; }
 
  private:
   Task task_;
-  Variable sound_;
-  Variable column_;
+  Variable status_;
 };
 
 /// A family whose blocks each take a fixed number of matrices.

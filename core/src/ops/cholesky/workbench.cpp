@@ -21,9 +21,8 @@ Workbench::Workbench(Builder& builder, const Task& task, const Tiling& tiling)
       place_(tiling.teams > 1 ? team_->index() : Value(0)),
       frame_(builder, task, tiling.teams, place_),
       shared_(team_memory(builder, task, tiling, place_)),
-      // Signed, they stay divisions. ptxas sees through shifts, holds more, and spills at order 32.
-      sweep_row_((lane_.to(Scalar::i32) / tiling.sweep_columns()).to(Scalar::u32)),
-      sweep_column_((lane_.to(Scalar::i32) % tiling.sweep_columns()).to(Scalar::u32)) {}
+      sweep_row_(lane_ / tiling.sweep_columns()),
+      sweep_column_(lane_ % tiling.sweep_columns()) {}
 
 void Workbench::sync() const { team_ ? team_->sync() : builder_.barrier(); }
 
