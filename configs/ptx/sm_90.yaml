@@ -169,7 +169,7 @@ cholesky:
   - {family: cholesky-tiled, parameters: {rows: [1, 2], threads: 128}, when: {order: {max: 16}}}
   - family: cholesky-tiled
     parameters: {threads: 32, registers: 128}
-    when: {order: {min: 27, max: 32}, element_bytes: 4, right_hand_sides: 0}
+    when: {order: {min: 27, max: 32}, right_hand_sides: 0}
   - family: cholesky-tiled
     parameters: {rows: 2, threads: 32}
     when: {order: {min: 17, max: 32}, right_hand_sides: {max: 16}}

@@ -88,6 +88,8 @@ class PanelFactoriser {
   /// Not after a failure, nor with no rows left, nor for a column that the last panel lacks.
   Value takes_part(int column) const {
     Value condition = pivots_.sound();
+    // Nothing can have failed yet, but the first column needs its branch as the others do.
+    if (column == 0 && t_.one_panel()) condition = condition & bench_.frame().exists();
     if (!t_.one_warp()) condition = condition & (rows_[0].depth < remaining_);
     if (phase_.end - t_.width + column >= t_.order) condition = condition & (remaining_ > column);
     return condition;
