@@ -82,6 +82,12 @@ element:
   - family: element
     parameters: {sliced: 1, tiles: 1, weights_on_chip: 0, threads: [512, 256], resident: 1024, early: 8}
     when: {interleaved: 1, slices: {min: 2}}
+  - family: element
+    parameters: {sliced: 1, tiles: 1, weights_on_chip: 0, blocks: 2, threads: [384, 512], staged: 1}
+    when: *like_dense
+  - family: element
+    parameters: {sliced: 1, tiles: 1, weights_on_chip: 0, threads: 640, resident: 1024, prefetch: 128}
+    when: *like_dense
   - {family: element, parameters: {sliced: 1, threads: 256, resident: 512, core: [1, 2], early: 8}, when: *like_dense}
   - family: element
     parameters: {sliced: 1, cores: 0, threads: [256, 512], resident: [768, 1536], early: 8}

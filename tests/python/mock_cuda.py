@@ -83,6 +83,11 @@ class Device:
     def borrow_buffer(self, native, offset, _):
         return native + offset
 
+    def allocate(self, size):
+        pointer = ctypes.c_void_p()
+        self._cuda.cuMemAlloc(pointer, size)
+        return pointer.value
+
     def borrow_stream(self, native, owner):
         self._cuda.require_no_capture()
         return SimpleNamespace(launch=lambda launch: self._cuda.launch(native, launch))
@@ -126,9 +131,19 @@ class ElementPlan:
     rebind = bind
 
 
-def blocked_view(address, dtype, origin, **layout):
-    dtype = np.dtype(dtype)
-    return SimpleNamespace(address=address + origin * dtype.itemsize, dtype=dtype.name, **layout)
+class View:
+    def __init__(self, address, dtype, shape, strides, origin=0, **_):
+        self.address = address + origin * np.dtype(dtype).itemsize
+        self.dtype, self.shape = np.dtype(dtype).name, shape
+
+    @classmethod
+    def blocked(cls, *arguments, **layout):
+        return cls(*arguments, **layout)
+
+
+def restriction(index, size, atomic):
+    assert index.max() < size
+    return SimpleNamespace(view=lambda v: View(v.address, v.dtype, index.shape, None))
 
 
 class Declining:
@@ -149,6 +164,7 @@ def install(monkeypatch):
     monkeypatch.setattr(kiln, "open", {"ptx:0": device}.__getitem__)
     monkeypatch.setattr(kiln, "Matrix", lambda address, *_: address)
     monkeypatch.setattr(kiln.Matmul, "plan", lambda *_, **__: device.plan())
-    monkeypatch.setattr(kiln, "View", SimpleNamespace(blocked=blocked_view))
+    monkeypatch.setattr(kiln, "View", View)
+    monkeypatch.setattr(kiln._core, "Restriction", restriction)
     monkeypatch.setattr(kiln._core, "plan_per_element", device.plan_per_element)
     return cuda, device

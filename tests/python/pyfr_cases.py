@@ -21,9 +21,16 @@ COLLOCATED = "M4 - M6*M0, M6, tflux, M1 - M3*M2"
 CORRECTION = "M3, negdivconf"
 INVISCID = f"tflux, M1 - M3*M2, {CORRECTION}"
 GRADIENTS = "M6, gradcoru"
+UNREAD = "intconu: no fused kernel reads and then overwrites its results"
 
 # Each chain of a case has this number of temporaries on chip.
 NAVIER_STOKES = {FACES: 0, VISCOUS: 2, CORRECTION: 0, f"{CORRECTION}, axnpby": 0}
+
+
+def with_gathers(chains):
+    """On one rank, a chain that overwrites the common solution goes on to gather it."""
+    readers = (name for name in chains if "M6, " in name and ", M0" in name)
+    return chains | {f"copy, intconu, {name}": chains[name] for name in readers}
 
 
 def lines_of(log, verb):
@@ -59,6 +66,7 @@ class Case:
     chains: dict[str, int] = field(default_factory=NAVIER_STOKES.copy)
     untraced: tuple[str, ...] = ()
     steps: int = 2
+    unfused: tuple[str, ...] = ()  # On one rank.
     curved: int = 0
     walls: bool = False
     gradients: bool = False
@@ -123,6 +131,7 @@ PACKED_CASES = {
         settings=LOBATTO | FORWARD_EULER,
         chains={FACES: 0, COLLOCATED: 1, CORRECTION: 0, f"{CORRECTION}, axnpby": 0, GRADIENTS: 0},
         gradients=True,
+        unfused=(UNREAD,),
     ),
     "a mixed mesh, anti-aliasing and single precision": Case(
         "mixed",

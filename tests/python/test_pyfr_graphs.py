@@ -25,10 +25,12 @@ from pyfr_cases import (
     FORWARD_EULER,
     NAVIER_STOKES,
     SOURCE,
+    UNREAD,
     VISCOUS,
     Case,
     chains_in,
     lines_of,
+    with_gathers,
 )
 
 HALVES = ("M4 - M6*M0, M6", "tflux, M0, M1 - M3*M2")
@@ -63,10 +65,10 @@ def addresses(launch):
 def test_each_kind_of_case_has_its_chains_fused(name, mock, tmp_path, capsys):
     solver_for(CASES[name], tmp_path).step(0, 1)
     log = capsys.readouterr().err
-    assert chains_in(log) == CASES[name].chains
+    assert chains_in(log) == with_gathers(CASES[name].chains)
     untraced = {line.partition(":")[0] for line in lines_of(log, "did not trace")}
     assert untraced == set(CASES[name].untraced)
-    assert "did not fuse" not in log
+    assert tuple(lines_of(log, "did not fuse")) == CASES[name].unfused
 
 
 def test_one_plan_serves_each_pair_of_banks_in_its_own_graphs(mock, tmp_path):
@@ -76,11 +78,12 @@ def test_one_plan_serves_each_pair_of_banks_in_its_own_graphs(mock, tmp_path):
     for source, result in [(0, 1), (1, 1), (2, 0)]:
         cuda.launched.clear()
         system.rhs(0, source, result)
-        faces, flux = map(addresses, launches_in(cuda, system._rhs_graphs(source, result)))
+        faces, flux = launches_in(cuda, system._rhs_graphs(source, result))
+        flux = addresses(flux)
         (correction,) = map(addresses, cuda.launched)
         assert faces[0] == flux[0] == banks[source].data
         assert flux[-1] == correction[0] == correction[-1] == banks[result].data
-    assert (len(device.element_plans), device.planned) == (3, 0)
+    assert (len(device.element_plans), device.planned) == (4, 1)
 
 
 def test_each_region_has_a_launch_on_its_own_elements(mock, tmp_path):
@@ -88,6 +91,40 @@ def test_each_region_has_a_launch_on_its_own_elements(mock, tmp_path):
     _, curved, straight = launches_in(mock[0], system._rhs_graphs(0, 1))
     assert [launch.views[0].shape[0] for launch in (curved, straight)] == [32, 130]
     assert addresses(straight)[-1] - addresses(curved)[-1] == 32 * 5 * 8
+
+
+def test_what_walls_compute_is_set_aside_before_it_is_gathered(mock, tmp_path):
+    system = solver_for(Case(order=1, walls=True), tmp_path).system
+    graphs = system._rhs_graphs(0, 1)
+    nodes = mock[0].graphs[int(graphs[1].graph)]
+    (first, relay), (_, flux) = ((key, node) for key, node in nodes.items() if node.launches)
+    assert flux.after == [first]
+    assert addresses(relay.launches[0])[1] in addresses(flux.launches[0])
+    assert [len(graph.knodes) for graph in graphs[:1]] == [
+        1 + len(system._kernels["bcint/con_u", None, None])
+    ]
+
+
+def test_a_mean_of_both_sides_is_not_gathered(mock, tmp_path, capsys):
+    solver_for(Case(order=1, settings={"solver-interfaces": {"ldg-beta": 0}}), tmp_path).step(0, 1)
+    assert "intconu" not in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("array", "reason"),
+    [
+        ("_scal_fpts", "what it copies changes before that is read"),
+        ("_vect_fpts", "another kernel uses its results"),
+    ],
+)
+def test_an_unknown_kernel_in_between_stops_the_gather(array, reason, mock, tmp_path, capsys):
+    system = solver_for(Case(order=1), tmp_path).system
+    (copy,) = system._kernels["eles/copy_fpts", None, None]
+    stranger = Kernel([copy.mats[array == "_scal_fpts"]])
+    stranger.add_to_graph = lambda graph, after: graph.graph.add_empty(after)
+    system._kernels["iint/con_u", None, None].append(stranger)
+    system._rhs_graphs(0, 1)
+    assert lines_of(capsys.readouterr().err, "did not fuse") == [f"intconu: {reason}"]
 
 
 def test_each_stage_is_launched_with_its_own_time_and_weights(mock, tmp_path):
@@ -127,8 +164,8 @@ def test_an_untraceable_source_leaves_the_rest_fused(reason, settings, mock, tmp
     solver_for(Case(order=1, settings=settings | FORWARD_EULER), tmp_path).run()
     log = capsys.readouterr().err
     assert lines_of(log, "did not trace") == [f"negdivconf: {reason}"]
-    assert chains_in(log).keys() == {FACES, VISCOUS}
-    assert [line.partition(",")[0] for line in lines_of(log, "took")] == ["M3"]
+    assert chains_in(log).keys() == with_gathers({FACES: 0, VISCOUS: 2}).keys()
+    assert [line.partition(",")[0] for line in lines_of(log, "took")] == ["M0", "M3"]
 
 
 def test_a_chain_that_cannot_be_planned_stays_apart(mock, tmp_path, capsys, monkeypatch):
@@ -139,13 +176,16 @@ def test_a_chain_that_cannot_be_planned_stays_apart(mock, tmp_path, capsys, monk
     solver_for(Case(order=1, settings=FORWARD_EULER), tmp_path).run()
     log = capsys.readouterr().err
     chains = (FACES, VISCOUS, CORRECTION, *HALVES)
-    assert lines_of(log, "did not fuse") == [f"[{chain}]: it does not fit" for chain in chains]
+    assert lines_of(log, "did not fuse") == [
+        *(f"[{chain}]: it does not fit" for chain in chains),
+        UNREAD,
+    ]
     assert len(lines_of(log, "took")) == 5
 
 
 def test_a_slower_chain_is_halved_and_never_timed_again(mock, tmp_path, capsys, monkeypatch):
     def seconds_for(_, contenders):
-        (fused,), apart = contenders
+        (*_, fused), apart = contenders
         return 100 if len(fused.chain.kernels) == 5 else 1, len(apart)
 
     monkeypatch.setenv("KILN_CACHE_DIR", str(tmp_path / "cache"))
@@ -160,9 +200,10 @@ def test_a_slower_chain_is_halved_and_never_timed_again(mock, tmp_path, capsys, 
         log = capsys.readouterr().err
         assert bool(lines_of(log, "timed")) == times
         assert (
-            lines_of(log, "did not fuse") == [f"[{VISCOUS}]: its kernels are faster apart"] * drops
+            lines_of(log, "did not fuse")
+            == [f"[{VISCOUS}]: its kernels are faster apart", UNREAD] * drops
         )
-        assert chains_in(log) == (halved if drops else NAVIER_STOKES)
+        assert chains_in(log) == (halved if drops else with_gathers(NAVIER_STOKES))
 
 
 class Pair:
@@ -200,7 +241,7 @@ class Pair:
     def results(self, graph, *others):
         (chain,) = self.chains(graph, *others)
         (region,) = trace_chain(chain)
-        return [port.matrix for port in region.ports[-len(region.function.results) :]]
+        return [port.matrix for port in region.results]
 
 
 @pytest.fixture

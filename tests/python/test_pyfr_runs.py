@@ -26,6 +26,7 @@ from pyfr_cases import (
     Case,
     chains_in,
     lines_of,
+    with_gathers,
 )
 from support import MPIRUN, OPEN_MPI
 
@@ -127,8 +128,9 @@ def test_each_stage_is_three_kernels(vortex, ranks):
     restart = vortex.reference(1).output / "vortex-0.pyfrs" if ranks > 1 else None
     run = vortex.run(ranks, "--tune=model", restart=restart)
     run.assert_agrees_with(vortex.reference(ranks))
-    assert chains_in(run.log) == NAVIER_STOKES
-    assert not run.lines("took") + run.lines("did not") + run.lines("timed")
+    assert chains_in(run.log) == (with_gathers(NAVIER_STOKES) if ranks == 1 else NAVIER_STOKES)
+    assert run.products("took") == ({"M0"} if ranks == 1 else set())
+    assert not run.lines("did not") + run.lines("timed")
     assert len(run.lines("using")) == (ranks if vortex.backend == "opencl" and ON_POCL else 1)
     assert "kiln:" not in vortex.reference(ranks).log
 
@@ -146,7 +148,7 @@ def test_comparing_times_each_provider_and_chain_and_leaves_the_solution(vortex)
     assert run.products("timed") == PRODUCTS
     times = dict(line.split(": ") for line in run.lines("timed"))
     assert all(re.match(r"kiln [\d.]+ us, GiMMiK [\d.]+ us", times[name]) for name in PRODUCTS)
-    for chain in NAVIER_STOKES:
+    for chain in with_gathers(NAVIER_STOKES):
         assert re.fullmatch(r"fused [\d.]+ us, apart [\d.]+ us", times[f"[{chain}]"])
 
 
@@ -171,11 +173,12 @@ KINDS = [pytest.param(name, "opencl", 1, marks=needs_opencl) for name in PACKED_
 
 @pytest.mark.parametrize(("name", "backend", "ranks"), KINDS)
 def test_each_kind_of_case_agrees(name, backend, ranks, tmp_path, caches):
-    simulation = Simulation(CASES[name], backend, tmp_path, caches)
+    case = CASES[name]
+    simulation = Simulation(case, backend, tmp_path, caches)
     run = simulation.run(ranks, "--tune=model")
     run.assert_agrees_with(simulation.reference(ranks))
-    assert chains_in(run.log) == CASES[name].chains
-    assert not run.lines("did not fuse")
+    assert chains_in(run.log) == (with_gathers(case.chains) if ranks == 1 else case.chains)
+    assert tuple(run.lines("did not fuse")) == (case.unfused if ranks == 1 else ())
 
 
 @pytest.mark.parametrize("backend", BACKENDS)

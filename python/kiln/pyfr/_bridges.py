@@ -6,6 +6,7 @@ from typing import Any
 
 import kiln
 from kiln.pyfr._memory import variables_in
+from kiln.pyfr._program import UntraceableError
 
 Launches = Sequence[kiln.Launch]  # They may run in any order, or at once.
 
@@ -38,6 +39,17 @@ class Bridge(ABC):
             block_stride=block * variables,
             origin=rows.start * matrix.leaddim + elements.start * variables,
         )
+
+    def vector(self, matrices: Sequence[Any]) -> kiln.View:
+        """As (variables, addresses), the allocation that these share, up to the end of the last."""
+        first = matrices[0]
+        variables, block = variables_in(first), first.backend.soasz
+        if any(m.basedata is not first.basedata or variables_in(m) != variables for m in matrices):
+            raise UntraceableError("its matrices differ in their allocation or their variables")
+        size = max(matrix.offset + matrix.nbytes for matrix in matrices)
+        buffer = self.device.borrow_buffer(int(first.basedata), 0, size)
+        addresses = size // first.itemsize - (variables - 1) * block
+        return kiln.View(buffer, first.dtype, (variables, addresses), (block, 1))
 
     def _buffer(self, matrix: Any) -> kiln.Buffer:
         size = ((matrix.nrow - 1) * matrix.leaddim + matrix.ncol) * matrix.itemsize

@@ -5,6 +5,7 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
+from kiln.pyfr._faces import FaceKernel
 from kiln.pyfr._kernels import ProductKernel
 from kiln.pyfr._log import Log
 from kiln.pyfr._memory import leaves
@@ -22,6 +23,7 @@ from kiln.pyfr._steps import (
 
 class Catalogue:
     def __init__(self, backend: Any, log: Log, before_binding: Callable[[Any], None]) -> None:
+        self.faces: weakref.WeakKeyDictionary[Any, FaceKernel] = weakref.WeakKeyDictionary()
         self._log = log
         self._before_binding = before_binding
         self._pointwise = backend.pointwise
@@ -66,7 +68,7 @@ class Catalogue:
             recipe = functools.partial(
                 combination_step, args, kwargs.get("subdims"), self._watch(kernel)
             )
-        elif hasattr(getattr(self._pointwise, name, None), "_mod") and not kernel.views:
+        elif hasattr(getattr(self._pointwise, name, None), "_mod"):
             recipe = self._pointwise_recipe(kernel, name, *args, **kwargs)
         if recipe:
             self._recipes[kernel] = name, recipe
@@ -87,6 +89,9 @@ class Catalogue:
         source, *_ = self._pointwise._render_kernel(name, module, extrns or {}, tplargs)
         template = self._templates.setdefault(source, self._rendered.pop(name, None))
         if template is None:
+            return None
+        if kernel.views:
+            self.faces[kernel] = FaceKernel(template, operands)
             return None
         return functools.partial(pointwise_step, template, dims, operands, self._watch(kernel))
 

@@ -6,7 +6,7 @@ every order that the graph asks for, unless some other kernel has to run between
 
 import itertools
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from kiln.pyfr._memory import may_touch, overlap
@@ -20,9 +20,12 @@ Pool = Mapping[Any, list[Step]]  # Element-local kernels, and the steps of each.
 class Chain:
     kernels: Pool  # In an order in which they may run.
     temporaries: set[Any]  # The matrices whose new contents nothing else reads.
+    feeds: Mapping[Any, Sequence[Any]] = field(default_factory=dict)  # Read in a matrix's place.
+    absorbed: tuple[str, ...] = ()  # The kernels whose work those do.
 
     def __str__(self) -> str:
-        return f"[{', '.join(name for name, _ in itertools.groupby(s.name for s in self.steps))}]"
+        names = itertools.groupby([*self.absorbed, *(step.name for step in self.steps)])
+        return f"[{', '.join(name for name, _ in names)}]"
 
     @property
     def steps(self) -> list[Step]:

@@ -25,6 +25,7 @@ class Port(NamedTuple):
 
     matrix: Any
     rows: range
+    feed: Any = None  # If so, it is read in their place, or added to the other feeds that are.
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -39,7 +40,8 @@ class Region:
     elements: range
     function: Function
     digest: str
-    ports: list[Port]  # The arguments, and then the results.
+    arguments: list[Port]
+    results: list[Port]
     in_place: tuple[tuple[int, int], ...]
     scalars: list[Scalar]
     on_chip: int  # The number of matrices that are written to no memory.
@@ -63,6 +65,11 @@ def _trace_region(chain: Chain, elements: range) -> Region:
     arguments, results = _find_ports(steps, chain.temporaries)
     if any(elements.start % port.matrix.backend.soasz for port in results):
         raise UntraceableError("a region of the mesh starts within a block of elements")
+    arguments = [
+        port._replace(feed=feed)
+        for port in arguments
+        for feed in chain.feeds.get(port.matrix, [None])
+    ]
 
     memory = _Memory(arguments)
     for step in steps:
@@ -73,7 +80,8 @@ def _trace_region(chain: Chain, elements: range) -> Region:
         elements,
         function,
         hashlib.sha256(function.save().encode()).hexdigest(),
-        [*arguments, *results],
+        arguments,
+        results,
         _pairs_in_place(arguments, results),
         list(memory.scalars),
         len(written - {port.matrix for port in results}),
@@ -116,7 +124,7 @@ def _find_ports(steps: Sequence[Step], temporaries: set[Any]) -> tuple[list[Port
 
 def _pairs_in_place(arguments: list[Port], results: list[Port]) -> tuple[tuple[int, int], ...]:
     """A result may also overwrite a like argument, so that one kernel serves all register banks."""
-    spare = [p for p in arguments if p not in results and "const" not in p.matrix.tags]
+    spare = [p for p in arguments if not (p in results or p.feed or "const" in p.matrix.tags)]
     pairs = []
     for place, result in enumerate(results, len(arguments)):
         if result in arguments:
@@ -143,7 +151,10 @@ class _Memory:
             self._tracer.array(f"in{number}", port.shape)
             for variable in range(variables_in(port.matrix)):
                 field = self._tracer.input(number, port.entries(variable, port.rows))
-                self._write(Slot(port.matrix, variable, port.rows), field)
+                slot = Slot(port.matrix, variable, port.rows)
+                if port.feed and (port.matrix, variable) in self._rows:
+                    field = self._tracer.pointwise("add", [self._read(slot), field])
+                self._write(slot, field)
 
     def run(self, step: Step) -> None:
         loads = {cell: self._read(step.places[cell]) for cell in step.program.loads}

@@ -73,7 +73,10 @@ class Part:
 
     def __init__(self, region: Region, bridge: Bridge) -> None:
         self.region = region
-        self.views = [bridge.view(*port, region.elements) for port in region.ports]
+        self.views = [
+            feed.view(region.elements) if feed else bridge.view(matrix, rows, region.elements)
+            for matrix, rows, feed in region.arguments + region.results
+        ]
         self.variant = ""
 
     def use(self, plan: kiln.PerElementPlan) -> None:
@@ -112,3 +115,19 @@ class FusedKernel(Kernel):  # type: ignore[misc]
 
     def run(self, *arguments: Any) -> Any:
         return self._bridge.run([part.launch() for part in self.parts], *arguments)
+
+
+@dataclass(frozen=True, eq=False)
+class Rivalry:
+    """Two ways to do the same work. The first has the `fused` kernels, not yet planned."""
+
+    fused: list[FusedKernel]
+    together: list[Any]
+    apart: list[Any]
+
+    def __str__(self) -> str:
+        return " and ".join(map(str, self.fused))
+
+    @property
+    def parts(self) -> list[Part]:
+        return [part for kernel in self.fused for part in kernel.parts]

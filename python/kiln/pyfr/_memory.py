@@ -7,6 +7,8 @@ variable has its `soasz` values side by side.
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
 from pyfr.backends.base import View, XchgView
 
 
@@ -31,6 +33,14 @@ def elements_in(matrix: Any) -> int:
     return int(whole(matrix).ioshape[-1])
 
 
+def addresses_of(slot: Slot) -> NDArray[np.int64]:
+    """By element and row, where its first variable lies in its matrix's allocation, in values."""
+    matrix, block = slot.matrix, slot.matrix.backend.soasz
+    blocks, lanes = np.divmod(np.arange(elements_in(matrix), dtype=np.int64), block)
+    columns = matrix.offset // matrix.itemsize + blocks * block * variables_in(matrix) + lanes
+    return np.asarray(columns[:, None] + np.array(slot.rows) * matrix.leaddim)
+
+
 def overlap(first: Any, second: Any) -> bool:
     """Goes by addresses, since matrices alias. A slice counts as all that it was cut from."""
     first, second = whole(first), whole(second)
@@ -50,7 +60,7 @@ def leaves(kernel: Any) -> Iterator[Any]:
         yield kernel
 
 
-def _matrices_in(operand: Any) -> Iterator[Any]:
+def matrices_in(operand: Any) -> Iterator[Any]:
     if isinstance(operand, XchgView):
         yield operand.xchgmat
         yield from operand.view._mats
@@ -65,7 +75,7 @@ def _declared_matrices(kernel: Any) -> Iterator[Any]:
         # A pointwise kernel has them by name, each with its place among the arguments.
         listed = [o for _, o in operands.values()] if isinstance(operands, dict) else operands
         for operand in listed:
-            yield from _matrices_in(operand)
+            yield from matrices_in(operand)
 
 
 def may_touch(kernel: Any, matrix: Any) -> bool:

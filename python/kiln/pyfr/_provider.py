@@ -131,6 +131,7 @@ class Provider:
         while self._world.allreduce(len(pools)):
             refused = self._fuser.fuse_together(schedule, pools, self._world, is_in_tail)
             pools = [half for chain in refused for half in chain.halves if len(half) > 1]
+        self._fuser.gather(schedule, catalogue)
 
         tail = [k for k in last.kernels if isinstance(k, FusedKernel) and is_in_tail([k])]
         for kernel in tail:

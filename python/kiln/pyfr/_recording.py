@@ -1,6 +1,6 @@
 """A stand-in for PyFR's graph, which can be read and changed before the real one is built."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from kiln.pyfr._memory import leaves, whole
@@ -16,6 +16,15 @@ class Transfer(NamedTuple):
 def _once(kernels: Iterable[Any]) -> list[Any]:
     """CUDA refuses a node that has an edge twice."""
     return list(dict.fromkeys(kernels))
+
+
+def _in_order(waiting: dict[Any, list[Any]]) -> dict[Any, list[Any]]:
+    """Each after all that it waits for, and otherwise as they stand."""
+    ordered: dict[Any, list[Any]] = {}
+    while waiting:
+        ready = next(k for k, after in waiting.items() if ordered.keys() >= set(after))
+        ordered[ready] = waiting.pop(ready)
+    return ordered
 
 
 class Recording:
@@ -53,16 +62,23 @@ class Recording:
                 new[kernel] = [k for k in renamed(new[kernel] + earlier) if k is not kernel]
             return new
 
-        waiting, self.after = joined(self.after), {}
-        while waiting:
-            ready = next(k for k, after in waiting.items() if self.after.keys() >= set(after))
-            self.after[ready] = waiting.pop(ready)
+        self.after = _in_order(joined(self.after))
         self._rather_after = joined(self._rather_after)
         self.transfers = [Transfer(request, renamed(after)) for request, after in self.transfers]
 
     def remove(self, kernel: Any) -> None:
-        """Nothing may wait for it."""
-        del self.after[kernel]
+        """What waited for it waits for all that it did. No transfer may."""
+        earlier = self.after.pop(kernel)
+        for other, after in self.after.items():
+            if kernel in after:
+                self.after[other] = _once(k for k in after + earlier if k is not kernel)
+
+    def insert(self, kernel: Any, after: Collection[Any], before: Collection[Any]) -> None:
+        """Of those, only the kernels of this graph count."""
+        self.add(kernel, [other for other in after if other in self.after])
+        for other in self.after.keys() & before:
+            self.after[other].append(kernel)
+        self.after = _in_order(self.after)
 
     def replay(self, graph: Any) -> Any:
         added = set()
@@ -104,3 +120,13 @@ class Recording:
 
     def commit(self) -> None:
         """`replay` commits."""
+
+
+def order_of(schedule: Sequence[Recording]) -> Callable[[Any, Any], bool]:
+    """Tells whether one kernel has ended when another starts, if the graphs run in turn."""
+    earlier: dict[Any, set[Any]] = {}
+    for graph in schedule:
+        done = set(earlier)
+        for kernel, after in graph.after.items():
+            earlier[kernel] = done.union(after, *(earlier[other] for other in after))
+    return lambda first, second: first in earlier[second]

@@ -107,7 +107,9 @@ double Costs::of_access(const Step& step, const Arrangement& arrangement) {
     std::int64_t element_stride = array.layout.is_indexed() ? array.points() : array.entries();
     std::int64_t point_stride = 1;
     if (array.layout.kind == Layout::Kind::shared) element_stride = 0;
-    if (array.layout.is_interleaved()) std::tie(element_stride, point_stride) = std::pair(1, 1024);
+    // An index is taken to lead to entries that lie as the other arrays' do.
+    if (array.layout.is_interleaved() || (array.layout.is_indexed() && group_.is_interleaved))
+      std::tie(element_stride, point_stride) = std::pair(1, 1024);
 
     std::set<std::int64_t> lines;
     for (const auto [element, point] :
