@@ -2,6 +2,7 @@
 
 import argparse
 import configparser
+import itertools
 import json
 import os
 import statistics
@@ -65,8 +66,14 @@ class Solver:
         )
         os.sched_setaffinity(self._process.pid, cores)
         self._answer()
-        self.start_seconds = time.perf_counter() - began
-        print(f"{case.name}, {provider}: started in {self.start_seconds:.1f} s", flush=True)
+        self._set_up_seconds = time.perf_counter() - began
+        self._name = f"{case.name}, {provider}"
+
+    def start(self) -> float:
+        """Takes the first step, in which kiln tunes. Returns its seconds and the set-up's."""
+        seconds = self._set_up_seconds + float(self.ask("step", 1))
+        print(f"{self._name}: started in {seconds:.1f} s", flush=True)
+        return seconds
 
     def ask(self, *request: Any) -> Any:
         print(json.dumps(request), file=self._process.stdin, flush=True)
@@ -110,25 +117,23 @@ def make_case(folder: Path, options: argparse.Namespace) -> None:
 
 
 def first_starts(cases: list[Path], backend: str) -> dict[tuple[Path, str], float]:
-    """PyFR starts on one core, so its starts run side by side, each on a core of its own.
+    """A set-up needs one core, so they run side by side. kiln's first steps then run in turn."""
 
-    Meanwhile kiln's, which time kernels, run in turn on the other cores.
-    """
-
-    def start(case: Path, provider: str, cores: list[int]) -> float:
-        solver = Solver(case, backend, provider, cores)
+    def start(solver: Solver) -> float:
+        seconds = solver.start()
         solver.close()
-        return solver.start_seconds
+        return seconds
+
+    def start_alone(case: Path, core: int) -> float:
+        return start(Solver(case, backend, "pyfr", [core]))
 
     cores = sorted(os.sched_getaffinity(0))
-    with ThreadPoolExecutor(len(cases)) as pool:
-        alone = {
-            case: pool.submit(start, case, "pyfr", [cores[i % len(cores)]])
-            for i, case in enumerate(cases)
-        }
-        rest = cores[len(cases) :] or cores
-        seconds = {(case, "kiln"): start(case, "kiln", rest) for case in cases}
-        return seconds | {(case, "pyfr"): future.result() for case, future in alone.items()}
+    rest = cores[len(cases) :] or cores
+    with ThreadPoolExecutor(2 * len(cases)) as pool:
+        alone = pool.map(start_alone, cases, itertools.cycle(cores))
+        solvers = list(pool.map(lambda case: Solver(case, backend, "kiln", rest), cases))
+        seconds = {"kiln": [start(solver) for solver in solvers], "pyfr": list(alone)}
+    return {(case, p): seconds[p][i] for i, case in enumerate(cases) for p in PROVIDERS}
 
 
 def second_starts(case: Path, options: argparse.Namespace) -> dict[str, Any]:
@@ -137,13 +142,14 @@ def second_starts(case: Path, options: argparse.Namespace) -> dict[str, Any]:
     with ThreadPoolExecutor() as pool:
         started = pool.map(lambda p: Solver(case, options.backend, p, cores), PROVIDERS)
         solvers = dict(zip(PROVIDERS, started, strict=True))
+    starts = {provider: solver.start() for provider, solver in solvers.items()}
     rounds = [{p: s.ask("step", options.steps) for p, s in solvers.items()} for _ in range(ROUNDS)]
 
     result: dict[str, Any] = {}
     for provider, solver in solvers.items():
         solver.ask("save", str(case / f"{provider}.npy"))
         result[provider] = {
-            "second_start_s": solver.start_seconds,
+            "second_start_s": starts[provider],
             "step_ms": 1e3 * statistics.median(times[provider] for times in rounds),
             "rounds_ms": [1e3 * times[provider] for times in rounds],
             "kernels_us": {name: 1e6 * s for name, s in solver.ask("kernels").items()},

@@ -1,4 +1,4 @@
-"""One start of PyFR on a case. It takes a step, and then answers requests, a line of JSON each."""
+"""One start of PyFR on a case. It sets the solver up, and then answers requests, a line of JSON each."""
 
 import json
 import statistics
@@ -66,7 +66,7 @@ def main() -> None:
     case, backend, provider = sys.argv[1:]
     solver = start(Path(case), backend, provider)
     actions: dict[str, Any] = {"step": step, "save": save, "kernels": kernels}
-    print(json.dumps(step(solver, 1)), flush=True)
+    print(json.dumps("ready"), flush=True)
     for line in sys.stdin:
         action, *arguments = json.loads(line)
         print(json.dumps(actions[action](solver, *arguments)), flush=True)
