@@ -110,12 +110,10 @@ class _GpuCall(Call):
     def _view(self, array: Array, name: str, dtype: str, is_written: bool, keep: bool) -> View:
         try:
             return self._view_of(array, name, dtype)
-        except InvalidArgumentError:
+        except InvalidArgumentError:  # What a copy does not cure is raised again.
             if is_written:
                 raise
-        return self._view_of(
-            self.copy(array), name, dtype
-        )  # What that does not cure is raised again.
+        return self._view_of(self.copy(array), name, dtype)
 
     def _view_of(self, array: Array, name: str, dtype: str) -> View:
         """The library is asked directly, since DLPack would cost more than all the rest."""

@@ -84,7 +84,7 @@ void Accumulators::store(const Output& output) {
   for (int panel = 0; panel < tiling_.groups * tiling_.panels; ++panel) {
     const Accesses to = accesses(output, panel);
     const Tile results = tiles::map(to.places.size(), [&](std::size_t i) {
-      const Value sum = pack(tiles::map(to.lanes(), [&](std::size_t lane) {
+      Value sum = pack(tiles::map(to.lanes(), [&](std::size_t lane) {
         return sums_[to.sums[i * to.lanes() + lane]].get().to(element_);
       }));
       if (output.staged) return sum;
