@@ -39,9 +39,11 @@ add_library(kiln_sdk STATIC
   src/ops/cholesky/residual.cpp
   src/ops/cholesky/serial.cpp
   src/ops/cholesky/solver.cpp
+  src/ops/cholesky/strips.cpp
   src/ops/cholesky/task.cpp
   src/ops/cholesky/tiled.cpp
   src/ops/cholesky/tiling.cpp
+  src/ops/cholesky/vectors.cpp
   src/ops/cholesky/workbench.cpp
   src/ops/element/arithmetic.cpp
   src/ops/element/graph.cpp

@@ -64,7 +64,7 @@ class Block {
         index_(index),
         count_(count),
         jumps_(jumps_of(kernel)),
-        shared_(kernel.shared_bytes) {
+        shared_(kernel.shared_bytes, kernel.threads, target.subgroup_width) {
     for (const ir::Type type : kernel.registers)
       first_lane_.push_back(first_lane_.back() + type.lanes);
   }
@@ -115,8 +115,15 @@ class Block {
         t.at = std::min(t.at, kernel_.body.size());
       }
       check_together(subgroup, "a barrier or an mma");
-      if (has_ended(subgroup[0]) || kernel_.body[subgroup[0].at].op != Op::mma) return;
-      multiply(subgroup, kernel_.body[subgroup[0].at]);
+      if (has_ended(subgroup[0])) return;
+      const Instruction& i = kernel_.body[subgroup[0].at];
+      if (i.op == Op::mma) {
+        multiply(subgroup, i);
+      } else if (i.op == Op::team_barrier) {
+        shared_.pass_subgroup_barrier(subgroup[0].index);
+      } else {
+        return;
+      }
       for (Thread& t : subgroup) ++t.at;
     }
   }
@@ -242,7 +249,9 @@ class Block {
 
   /// Returns false, and does nothing, at an instruction that needs other threads.
   bool step(Thread& t, const Instruction& i) {
-    if (i.op == Op::barrier || i.op == Op::global_barrier || i.op == Op::mma) return false;
+    if (i.op == Op::barrier || i.op == Op::global_barrier || i.op == Op::team_barrier ||
+        i.op == Op::mma)
+      return false;
     const auto holds = [&] { return read(t, i.operands[0]) != 0; };
     // clang-format off
     switch (i.op) {

@@ -69,6 +69,7 @@ kiln::Target example::host_target() {
                                       : sm == 80 ? 163
                                                  : 227),
           .has_f64 = true,
+          .has_shuffles = true,  // For their barrier: it runs no shuffle.
           .has_device_fence = true,
           .has_async_copies = !is_amd,
           .matrix_cores = is_amd ? kiln::hip::matrix_cores(gpu)

@@ -11,10 +11,15 @@ namespace kiln::test {
 /// A block's shared memory. It starts as NaN, and fails on a stray access or a race.
 class SharedMemory {
  public:
-  explicit SharedMemory(int bytes) : bytes_(bytes, std::byte{0xff}), words_(bytes / 4 + 1) {}
+  SharedMemory(int bytes, int threads, int subgroup)
+      : bytes_(bytes, std::byte{0xff}),
+        words_(bytes / 4 + 1),
+        subgroup_(subgroup),
+        turns_(threads / subgroup + 1) {}
 
   std::byte* start() { return bytes_.data(); }
   void pass_barrier() { ++epoch_; }
+  void pass_subgroup_barrier(int thread) { ++turns_[thread / subgroup_]; }
 
   enum class Access { read, write, start_copy, end_copy };
 
@@ -28,7 +33,10 @@ class SharedMemory {
       if (races(word.writer, thread) || (access != Access::read && races(word.reader, thread)))
         fail(Status::failed, "thread {} races for byte {} of shared memory", thread, byte);
       Use& use = access == Access::read ? word.reader : word.writer;
-      use = {epoch_, races(use, thread) ? several : thread};
+      const int subgroup = thread / subgroup_;
+      const bool joins = races(use, thread);
+      use = {epoch_, joins ? several : thread,
+             joins && use.subgroup != subgroup ? several : subgroup, turns_[subgroup]};
       word.is_in_flight = access == Access::start_copy;
     }
   }
@@ -39,6 +47,8 @@ class SharedMemory {
   struct Use {
     int epoch = 0;
     int thread = several;
+    int subgroup = several;
+    int turn = 0;  ///< The barriers that the subgroup had passed by itself.
   };
 
   struct Word {
@@ -48,11 +58,15 @@ class SharedMemory {
   };
 
   bool races(const Use& earlier, int thread) const {
-    return earlier.epoch == epoch_ && earlier.thread != thread;
+    const int subgroup = thread / subgroup_;
+    return earlier.epoch == epoch_ && earlier.thread != thread &&
+           (earlier.subgroup != subgroup || earlier.turn == turns_[subgroup]);
   }
 
   std::vector<std::byte> bytes_;
   std::vector<Word> words_;
+  int subgroup_;
+  std::vector<int> turns_;
   int epoch_ = 1;
 };
 

@@ -139,7 +139,7 @@ class PanelFactoriser {
 
   void take_rows() {
     for (Row& row : rows_) {
-      bench_.for_elements(row.home, 0, row.fields.size(), [&](int j, const Value& given) {
+      for_elements(row.home, t_.vector, 0, row.fields.size(), [&](int j, const Value& given) {
         row.fields[j] = phase_.end > t_.width ? given - row.fields[j] : given;
       });
     }
@@ -158,20 +158,22 @@ class PanelFactoriser {
 
   void eliminate(int j) {
     std::vector<std::pair<Row*, Value>> multipliers;
-    bench_.for_elements(diagonal_ + j * t_.pitch(), j, columns(), [&](int c, const Value& entry) {
-      if (c > j) {
-        for (auto& [row, multiplier] : multipliers) {
-          if (c < row->fields.size()) row->fields[c] = fma(multiplier, entry, row->fields[c]);
-        }
-        return;
-      }
-      const Value scale = rsqrt(pivots_.next(corner_ + j, entry));
-      for (Row& row : rows_) {
-        if (j >= row.fields.size()) continue;
-        row.fields[j] *= scale;
-        multipliers.emplace_back(&row, -(row.fields[j] * scale));
-      }
-    });
+    for_elements(diagonal_ + j * t_.pitch(), t_.vector, j, columns(),
+                 [&](int c, const Value& entry) {
+                   if (c > j) {
+                     for (auto& [row, multiplier] : multipliers) {
+                       if (c < row->fields.size())
+                         row->fields[c] = fma(multiplier, entry, row->fields[c]);
+                     }
+                     return;
+                   }
+                   const Value scale = rsqrt(pivots_.next(corner_ + j, entry));
+                   for (Row& row : rows_) {
+                     if (j >= row.fields.size()) continue;
+                     row.fields[j] *= scale;
+                     multipliers.emplace_back(&row, -(row.fields[j] * scale));
+                   }
+                 });
   }
 
   /// The diagonal gets a true square root of its pivot, which is still where it was published.
@@ -182,11 +184,11 @@ class PanelFactoriser {
         std::vector<Value> values;
         values.reserve(row.fields.size());
         for (int j = 0; j < row.fields.size(); ++j) values.push_back(row.fields[j]);
-        if (i * t_.strip() >= t_.width) return bench_.store_elements(row.home, values);
+        if (i * t_.strip() >= t_.width) return store_elements(k_, row.home, t_.vector, values);
 
         const Pointer on_diagonal = row.home + min(row.depth, t_.width - 1);
         const Value pivot = on_diagonal.load();
-        bench_.store_elements(row.home, values);
+        store_elements(k_, row.home, t_.vector, values);
         k_.when(row.depth < t_.width, [&] { on_diagonal.store(sqrt(pivots_.clamped(pivot))); });
       });
     }

@@ -8,6 +8,7 @@
 namespace kiln::cholesky {
 
 std::unique_ptr<Generator> tiled();
+std::unique_ptr<Generator> strips();
 std::unique_ptr<Generator> serial();
 
 }  // namespace kiln::cholesky

@@ -179,6 +179,7 @@ class CholeskyOperation final : public Operation {
 Families cholesky::families() {
   Families all;
   all.emplace("cholesky-tiled", tiled());
+  all.emplace("cholesky-strips", strips());
   all.emplace("cholesky-serial", serial());
   return all;
 }

@@ -76,7 +76,7 @@ void Solver::invert_diagonal(const Value& corner) const {
 void Solver::for_entries(Triangle triangle, const Value& row, const Value& offset, int first,
                          int end, const Visit& visit) const {
   if (triangle == Triangle::lower || !t_.one_panel())
-    return bench_.for_elements(bench_.row(row) + offset, first, end, visit);
+    return for_elements(bench_.row(row) + offset, t_.vector, first, end, visit);
   // A lone panel stays as it is, and is read down its columns.
   const Pointer column = bench_.row(offset) + row;
   for (int j = first; j < end; ++j) visit(j, (column + j * t_.pitch()).load());

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ops/cholesky/task.hpp"
+#include "ops/cholesky/vectors.hpp"
 
 namespace kiln::cholesky {
 
@@ -36,8 +37,7 @@ struct Tiling {
 
   /// The order, rounded up to whole steps.
   int padded_order() const;
-  /// An odd number of vectors, so that threads reach their own rows in different banks.
-  int pitch() const { return (width / vector | 1) * vector; }
+  int pitch() const { return pitch_for(width, vector); }
   int panel_size() const;
   int solver_size() const { return columns > 0 ? width + padded_order() * columns : 0; }
   /// All of a team's shared memory.

@@ -34,23 +34,6 @@ Value Workbench::load_if(const Value& condition, const Pointer& address) const {
   return value;
 }
 
-void Workbench::for_elements(const Pointer& address, int first, int end,
-                             const std::function<void(int, const Value&)>& use) const {
-  const int lanes = tiling_.vector;
-  for (int start = first / lanes * lanes; start < end && first < end; start += lanes) {
-    const Value loaded = (address + start).load(lanes);
-    for (int i = std::max(start, first); i < std::min(start + lanes, end); ++i)
-      use(i, loaded.lane(i - start));
-  }
-}
-
-void Workbench::store_elements(const Pointer& address, std::span<const Value> values) const {
-  std::vector<Value> whole(values.begin(), values.end());
-  while (whole.size() % tiling_.vector != 0) whole.push_back(zero());
-  for (int start = 0; start < std::ssize(whole); start += tiling_.vector)
-    (address + start).store(pack(std::span(whole).subspan(start, tiling_.vector)));
-}
-
 std::vector<Workbench::Offset> Workbench::share_of(const Window& window) const {
   const int rows = tiling_.sweep_rows();
   // A solve with a lone panel reads the rows that pad it, so they too are filled.
@@ -125,7 +108,7 @@ void Workbench::fetch_transposed(const Value& column) const {
       values.push_back(load_if(wanted, address));
       address = address + frame_.l().ld;
     }
-    store_elements(row(i), values);
+    store_elements(builder_, row(i), tiling_.vector, values);
   });
   sync();
 }

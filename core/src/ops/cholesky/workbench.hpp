@@ -31,11 +31,6 @@ class Workbench {
   Pointer row(const Value& index) const { return shared_.advanced(index, tiling_.pitch()); }
   /// What lies beyond the panel.
   Pointer spare() const { return shared_ + tiling_.panel_size(); }
-  /// Calls `use(i, address[i])` from `first` to before `end`, loading whole vectors.
-  void for_elements(const Pointer& address, int first, int end,
-                    const std::function<void(int, const Value&)>& use) const;
-  /// Stores whole vectors, the last filled with zeros.
-  void store_elements(const Pointer& address, std::span<const Value> values) const;
 
   /// Where a panel lies in its matrix. Rows before `known_row` are known to be of no interest while
   /// generating, and cost nothing.
