@@ -61,6 +61,17 @@ def test_diagonal(op, library, case):
     assert_close(diagonal, dense(W, U, mesh, columns, rows).diagonal().reshape(U.shape))
 
 
+def test_kilns_own_arrays(op, device):
+    mesh, x = restriction(0), reals(2, SIZE, seed=1)
+    expected = dense(W, U, mesh, mesh, mesh)
+    w, u, cotangent = (kiln.asarray(array, device=device) for array in (W, U, x))
+    assert_close(op.diagonal([w, mesh(u), 0.5]).numpy().ravel(), expected.diagonal())
+    _, by_u, by_t = op.vjp([w, mesh(u), 0.5], mesh(cotangent), wrt=["u", "t"])
+    assert_close(by_u.numpy().ravel(), expected.T @ x.ravel())
+    slopes = (MIXER @ gathered(mesh.index, U) @ K) ** 2 * W[:, None]
+    assert_close(by_t.numpy(), np.vdot(slopes, gathered(mesh.index, x)))
+
+
 def test_jacobi_preconditions_a_solver(library, device):
     if hasattr(library, "torch"):
         pytest.skip("PyTorch has no LinearOperator")

@@ -79,7 +79,7 @@ Reference transposed_reference(const Reduce& reduce, std::span<const double> pat
 
 /// An input, or a result of one column, as the plan takes it.
 View in_layout(const Reduce& reduce, const Matrix& matrix) {
-  const View view(matrix);
+  View view(matrix);
   if (!reduce.layout || !reduce.layout->is_strided) return view;
   const bool swaps = is_transposed(reduce);
   Rearranged arranged(view);

@@ -217,6 +217,7 @@ class Strided final : public Generator {
     const bool is_f64 = layout.at("element_bytes") == 8;
     Axes shape = operands.arrays.front().shape;
     std::vector<StridedArray> inputs;
+    inputs.reserve(operands.arrays.size());
     for (const Array& array : operands.arrays)
       inputs.push_back({Argument::of(array.memory), array.strides});
     const StridedArray result = inputs.back();
