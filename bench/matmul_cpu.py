@@ -4,15 +4,16 @@ import argparse
 import re
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 from kilnbench import kiln
 from kilnbench.cases import CPU_STANDARD_BYTES, DTYPES, Case, find_cases
-from kilnbench.cpu import openblas
+from kilnbench.cpu import openblas, planned
 from kilnbench.cpu.libxsmm import Libxsmm
-from kilnbench.cpu.timing import operands
+from kilnbench.cpu.timing import Way, contest, operands
 from kilnbench.options import ROOT, positive
-from kilnbench.results import Cpu, Report
+from kilnbench.results import Cpu, Outcome, Report
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -29,13 +30,27 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
+def measure(case: Case, own: Outcome, libxsmm: Libxsmm | None) -> dict[str, Outcome]:
+    """`own` is from the kiln command, whose choice of kernel is timed again beside the peers."""
+    b, c = operands(case)
+    outcomes, ways = {kiln.CPU_BACKEND: own}, dict[str, Way]()
+    if own.status == "ok" and own.variant:
+        ways[kiln.CPU_BACKEND] = planned.way(case, b, c, own.variant)
+    with ExitStack() as handles:
+        if libxsmm and (way := libxsmm.way(case, b, c, handles)):
+            ways["libxsmm"] = way
+        elif libxsmm:
+            outcomes["libxsmm"] = Outcome("unsupported", "it made no kernel")
+        ways["openblas"] = openblas.way(case, b, c)
+        return outcomes | contest(case, b, c, ways)
+
+
 def run(cases: list[Case], options: argparse.Namespace) -> Report:
     threads = kiln.claim_cpu(options.kiln, options.threads)
-    peers = {"openblas": openblas.measure}
     versions = {"openblas": openblas.claim(threads), "threads": str(threads)}
-    if options.libxsmm:
-        libxsmm = Libxsmm(options.libxsmm, threads)
-        peers["libxsmm"], versions["libxsmm"] = libxsmm.measure, libxsmm.version
+    libxsmm = Libxsmm(options.libxsmm, threads) if options.libxsmm else None
+    if libxsmm:
+        versions["libxsmm"] = libxsmm.version
     print("; ".join(f"{name}: {version}" for name, version in versions.items()), flush=True)
 
     options.output.unlink(missing_ok=True)  # Should kiln fail, old rows must not pass for new.
@@ -44,11 +59,12 @@ def run(cases: list[Case], options: argparse.Namespace) -> Report:
     )
     floors = {(row.case, row.dtype): row.floor_us for row in ours.rows if row.floor_us}
     report = Report(options.output, Cpu(ours.device, ours.copy_gb_s, {}, floors))
-    ours.add_to(report, cases)
-    report.versions |= versions
+    report.versions |= ours.versions | versions
+    chosen = {(row.case, row.dtype): row for row in ours.rows}
+    missing = Outcome("failed", f"kiln ended with status {ours.status} before this case")
     for case in cases:
-        b, c = operands(case)
-        rows = [report.add(case, name, measure(case, b, c)) for name, measure in peers.items()]
+        outcomes = measure(case, chosen.get((case.name, case.dtype), missing), libxsmm)
+        rows = [report.add(case, name, outcome) for name, outcome in outcomes.items()]
         report.save()
         print(
             f"{case.name:14} {case.dtype}  {'  '.join(row.describe() for row in rows)}", flush=True

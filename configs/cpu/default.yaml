@@ -1,14 +1,15 @@
 matmul:
   # Few rows are fastest unrolled, a cache line of each at a time.
-  - family: stream-c
+  - family: stream-b
     parameters: {streaming: 1, ahead: 256}
     when: &streamed
-      {nonzeros: {max: 600}, m: {max: 64}, k: {max: 64}, reads_c: 0, n: {min: 65536}, alignment: {min: 64}}
-  - {family: stream-b, parameters: {streaming: 1, ahead: 256}, when: *streamed}
-  # Where C is only written, and is large, it is better streamed, which `packed` does at any alignment.
-  - family: stream-c
-    parameters: {ahead: [256, 512]}
-    when: {nonzeros: {max: 600}, m: {max: 64}, k: {max: 64}, reads_c: 1}
+      {nonzeros: {max: 600}, m: {max: 64}, k: {max: 96}, reads_c: 0, n: {min: 65536}, alignment: {min: 64}}
+  - {family: stream-c, parameters: {streaming: 1, ahead: 256}, when: *streamed}
+  - family: stream-b
+    parameters: {ahead: 256}
+    when: &added {nonzeros: {max: 600}, m: {max: 96}, k: {max: 96}, reads_c: 1}
+  - {family: stream-c, parameters: {ahead: 256}, when: *added}
+  # A large C that is only written is better streamed, which `packed` does at any alignment.
   - family: stream-c
     parameters: {ahead: 256}
     when: {nonzeros: {max: 600}, m: {max: 48}, k: {max: 64}, reads_c: 0, n: {max: 65535}}

@@ -1,6 +1,9 @@
-"""libxsmm's `fsspmdm` as a peer, with the width of call and the stores that suit it best."""
+"""libxsmm's `fsspmdm` as a peer, with the kernel, width of call and stores that suit it best."""
 
 import ctypes
+import math
+import os
+import timeit
 from collections.abc import Iterator
 from contextlib import ExitStack
 from ctypes import c_int, c_void_p
@@ -12,11 +15,13 @@ import numpy as np
 
 from kilnbench.cases import Array, Case
 from kilnbench.cpu.loops import loops
-from kilnbench.cpu.timing import Multiply, judge, time_calls
-from kilnbench.results import Outcome
+from kilnbench.cpu.timing import FAR_BEHIND, Way, time_calls
 from kilnbench.timing import HEAT
 
-CALL_COLUMNS = (16, 48, 192, 960)
+CALL_COLUMNS = (960, 192, 48, 16)
+KERNELS = {"sparse": 1, "wide": 2, "widest": 3, "dense": 4}  # LIBXSMM_FSSPMDM_HINT.
+FINALISTS = 4
+OPENMP_SPIN_SECONDS = 0.02
 DATATYPES = {"f64": 0, "f32": 1}  # libxsmm_datatype.
 
 
@@ -33,29 +38,35 @@ class Libxsmm:
             f"{path.resolve().name}, {library.libxsmm_get_target_arch().decode()} kernels"
         )
 
-    def measure(self, case: Case, b: Array, c: Array) -> Outcome:
-        with ExitStack() as handles:
-            ways = dict(self._ways(case, b, c, handles))
-            if not ways:
-                return Outcome("unsupported", "it made no kernel")
-            best = min(ways, key=lambda name: time_calls(ways[name], HEAT).seconds)
-            return judge(case, b, c, ways[best], best)
+    def way(self, case: Case, b: Array, c: Array, handles: ExitStack) -> Way | None:
+        """Its own choice of kernel is timed in the cache, and can be several times slower."""
+        times: dict[Way, float] = {}
+        for kernel in KERNELS:
+            for way in self._ways(case, b, c, kernel, handles):
+                best = min(times.values(), default=math.inf)
+                times[way] = timeit.timeit(way.multiply, number=1)
+                if times[way] > FAR_BEHIND * best:
+                    break
+        finalists = sorted(times, key=times.__getitem__)[:FINALISTS]
+        return min(finalists, key=lambda way: time_calls(way.multiply, HEAT).seconds, default=None)
 
-    def _create(self, case: Case, columns: int, streams: bool, handles: ExitStack) -> int | None:
-        """Given a clock, libxsmm times its sparse and dense kernels, and keeps the fastest."""
+    def _create(
+        self, case: Case, kernel: str, columns: int, streams: bool, handles: ExitStack
+    ) -> int | None:
+        os.environ["LIBXSMM_FSSPMDM_HINT"] = str(KERNELS[kernel])
         a, scalars = np.ascontiguousarray(case.a), np.array([1, case.beta], case.a.dtype)
         handle: int | None = self._library.libxsmm_fsspmdm_create(
             *(DATATYPES[case.dtype], case.m, columns, case.k, case.k, case.n, case.n),
             *(scalars.ctypes.data, scalars[1:].ctypes.data, a.ctypes.data, streams),
-            self._library.libxsmm_timer_tick,
+            None,
         )
         if handle:
             handles.callback(self._library.libxsmm_fsspmdm_destroy, handle)
         return handle
 
     def _ways(
-        self, case: Case, b: Array, c: Array, handles: ExitStack
-    ) -> Iterator[tuple[str, Multiply]]:
+        self, case: Case, b: Array, c: Array, kernel: str, handles: ExitStack
+    ) -> Iterator[Way]:
         def run(handle: int, columns: int, first: int, calls: int) -> None:
             places = (x.ctypes.data + first * x.itemsize for x in (b, c))
             execute = self._library.libxsmm_fsspmdm_execute
@@ -64,10 +75,11 @@ class Libxsmm:
         def multiply(bulk: int, columns: int, rest: int) -> None:
             calls, left = divmod(case.n, columns)
             run(bulk, columns, 0, calls)
-            run(rest, CALL_COLUMNS[0], case.n - left, left // CALL_COLUMNS[0])
+            run(rest, CALL_COLUMNS[-1], case.n - left, left // CALL_COLUMNS[-1])
 
-        rest = self._create(case, CALL_COLUMNS[0], False, handles)
-        for columns, streams in product(CALL_COLUMNS, [False] if case.beta else [False, True]):
-            if rest and (bulk := self._create(case, columns, streams, handles)):
-                name = f"fsspmdm:columns={columns},streaming={streams:d}"
-                yield name, partial(multiply, bulk, columns, rest)
+        narrowest = (self._create(case, k, CALL_COLUMNS[-1], False, handles) for k in KERNELS)
+        rest = next(filter(None, narrowest), None)
+        for columns, streams in product(CALL_COLUMNS, [False] if case.beta else [True, False]):
+            if rest and (bulk := self._create(case, kernel, columns, streams, handles)):
+                name = f"fsspmdm:{kernel},columns={columns},streaming={streams:d}"
+                yield Way(name, partial(multiply, bulk, columns, rest), OPENMP_SPIN_SECONDS)

@@ -11,8 +11,7 @@ from scipy.linalg import get_blas_funcs
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from kilnbench.cases import Array, Case
-from kilnbench.cpu.timing import judge
-from kilnbench.results import Outcome
+from kilnbench.cpu.timing import SPIN_SECONDS, Way
 
 
 def claim(threads: int) -> str:
@@ -32,7 +31,7 @@ def claim(threads: int) -> str:
     return f"{library['version']}, {library['architecture']} kernels"
 
 
-def measure(case: Case, b: Array, c: Array) -> Outcome:
+def way(case: Case, b: Array, c: Array) -> Way:
     gemm = get_blas_funcs("gemm", dtype=c.dtype)
     a = np.asfortranarray(case.a.T)
 
@@ -40,4 +39,4 @@ def measure(case: Case, b: Array, c: Array) -> Outcome:
         # To column-major BLAS, the row-major C = A*B is C' = B'*A', and nothing is copied.
         gemm(1, b.T, a, beta=case.beta, c=c.T, overwrite_c=True)
 
-    return judge(case, b, c, multiply, f"{gemm.typecode}gemm")
+    return Way(f"{gemm.typecode}gemm", multiply, SPIN_SECONDS)

@@ -1,10 +1,11 @@
-"""How a peer's product is checked and timed: as kiln's is."""
+"""How products are checked, and timed in turns."""
 
 # mypy: disable-error-code="import-not-found, import-untyped"
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -16,7 +17,15 @@ from kilnbench.timing import FINAL, MAX_REPEATS, Effort, Timing
 
 Multiply = Callable[[], object]
 
+TURNS = 15
+FAR_BEHIND = 2  # What takes so many times as long as the leaders gets no more samples.
 SPIN_SECONDS = 0.15  # The idle threads of OpenBLAS and OpenMP have gone to sleep by then.
+
+
+class Way(NamedTuple):
+    variant: str
+    multiply: Multiply
+    spin_seconds: float = 0  # For which its threads hold their cores after a call.
 
 
 def operands(case: Case) -> list[Array]:
@@ -50,10 +59,24 @@ def time_calls(multiply: Multiply, effort: Effort) -> Timing:
     return Timing.of([sample(repeats) for _ in range(effort.samples)])
 
 
-def judge(case: Case, b: Array, c: Array, multiply: Multiply, variant: str) -> Outcome:
-    error = check(case, b, c, multiply)
-    if not error <= 1:
-        return Outcome("wrong", f"the error is {error:.3g} times its bound", variant, error=error)
-    seconds, spread = time_calls(multiply, FINAL)
+def contest(case: Case, b: Array, c: Array, ways: Mapping[str, Way]) -> dict[str, Outcome]:
+    """They take their samples in turns, since the speed of memory can drift by tens of percent."""
+    errors = {name: check(case, b, c, way.multiply) for name, way in ways.items()}
+    samples: dict[str, list[float]] = {name: [] for name in ways if errors[name] <= 1}
     time.sleep(SPIN_SECONDS)
-    return Outcome("ok", variant=variant, time_us=1e6 * seconds, spread=spread, error=error)
+    for _ in range(TURNS):
+        leaders = sorted(min(own, default=math.inf) for own in samples.values())[:2]
+        for name, own in samples.items():
+            if min(own, default=0) < FAR_BEHIND * leaders[-1]:
+                own.append(time_calls(ways[name].multiply, FINAL._replace(samples=1)).seconds)
+                time.sleep(ways[name].spin_seconds)
+
+    def outcome(name: str) -> Outcome:
+        variant, error = ways[name].variant, errors[name]
+        if name not in samples:
+            reason = f"the error is {error:.3g} times its bound"
+            return Outcome("wrong", reason, variant, error=error)
+        seconds, spread = Timing.of(samples[name])
+        return Outcome("ok", variant=variant, time_us=1e6 * seconds, spread=spread, error=error)
+
+    return {name: outcome(name) for name in ways}

@@ -2,8 +2,10 @@
 
 import ctypes
 import functools
+import math
 import os
 import threading
+import timeit
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from ctypes import byref, c_char_p, c_int, c_ssize_t, c_void_p
@@ -169,9 +171,15 @@ class LibCeedOnCpu:
             self.version = ceed.version()
 
     def ways(self) -> Iterator[Way]:
+        """Leaves out those whose first time is far behind, since some take seconds."""
+        best = math.inf
         for resource in CPU_RESOURCES:
             with suppress(Skipped), closing(LibCeed(self._problem, self._build, resource)) as one:
-                yield from one.ways()
+                for way in one.ways():
+                    seconds = timeit.timeit(way.launch, number=1)
+                    best = min(best, seconds)
+                    if seconds < 1.5 * best:
+                        yield way
 
     def close(self) -> None:
         pass
