@@ -186,6 +186,17 @@ cholesky:
     parameters: {rows: 4, width: 16, prefetch: [1, 0], threads: 32}
     when: {order: {min: 33, max: 128}, element_bytes: 8, right_hand_sides: {max: 16}}
 
+  # Matrix cores pay once the updates are most of the work.
+  - family: cholesky-strips
+    parameters: {subgroups: [8, 3], resident: 384}
+    when: {order: {min: 225}, right_hand_sides: 0, element_bytes: 8}
+  - family: cholesky-strips
+    parameters: {subgroups: [4, 2], depth: 32, prefetch: 0, resident: 384}
+    when: {order: {min: 129}, right_hand_sides: 0, element_bytes: 8}
+  - family: cholesky-strips
+    parameters: {subgroups: [3, 5], resident: 384}
+    when: {order: {min: 257}, right_hand_sides: 0, element_bytes: 4}
+
   # A block for each matrix. More blocks on a multiprocessor are worth a few spilled registers.
   - family: cholesky-tiled
     parameters: {prefetch: 0, registers: [96, 112]}
