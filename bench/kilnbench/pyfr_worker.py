@@ -1,4 +1,4 @@
-"""One start of PyFR on a case. It sets the solver up, and then answers requests, a line of JSON each."""
+"""One start of PyFR on a case. Once set up, it answers requests, a line of JSON each."""
 
 import json
 import statistics

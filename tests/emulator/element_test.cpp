@@ -75,6 +75,13 @@ TEST_P(Elements, RunAMapInHalvesToSaveSharedMemory) {
   EXPECT_LT(bytes_with("halves=1"), bytes_with("halves=0"));
 }
 
+TEST_P(Elements, AddTheProductsOfBothHalvesOfAMap) {
+  Tracer tracer("both");
+  const Field g = sin(Field(tracer.array("u", {4})));
+  tracer.result("v", random_operator(4, 4, 1, 1) * g + random_operator(4, 4, 1, 2) * (g * g));
+  expect_right({tracer.finish()}, "halves=1,threads=32", 9);
+}
+
 TEST_P(Elements, KeepPaddingOutOfProducts) {
   for (const char* parameters : {"threads=64", "threads=64,tiles=1"})
     EXPECT_THAT(expect_right({prism_quotient(15, 3)}, parameters, 7), HasSubstr("matrix cores"));

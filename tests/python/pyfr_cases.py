@@ -20,6 +20,7 @@ PROJECTED = "M4 - M6*M0, M6, gradcoru, M0, M7, tflux, (M1 - M3*M2)*M9"
 COLLOCATED = "M4 - M6*M0, M6, tflux, M1 - M3*M2"
 CORRECTION = "M3, negdivconf"
 INVISCID = f"tflux, M1 - M3*M2, {CORRECTION}"
+ORDER_0 = "M6, gradcoru, M0"
 GRADIENTS = "M6, gradcoru"
 UNREAD = "intconu: no fused kernel reads and then overwrites its results"
 
@@ -29,7 +30,7 @@ NAVIER_STOKES = {FACES: 0, VISCOUS: 2, CORRECTION: 0, f"{CORRECTION}, axnpby": 0
 
 def with_gathers(chains):
     """On one rank, a chain that overwrites the common solution goes on to gather it."""
-    readers = (name for name in chains if "M6, " in name and ", M0" in name)
+    readers = (name for name in chains if name in (VISCOUS, PROJECTED, ORDER_0))
     return chains | {f"copy, intconu, {name}": chains[name] for name in readers}
 
 
@@ -150,7 +151,7 @@ CASES = PACKED_CASES | {
     "mixed with walls": Case("mixed", walls=True),
     "order 0": Case(
         order=0,
-        chains={FACES: 0, "M6, gradcoru, M0": 1, CORRECTION: 0, f"{CORRECTION}, axnpby": 0},
+        chains={FACES: 0, ORDER_0: 1, CORRECTION: 0, f"{CORRECTION}, axnpby": 0},
     ),
     "Euler and the entropy filter": Case(
         "mixed",
@@ -186,6 +187,6 @@ CASES = PACKED_CASES | {
             "solver-time-integrator": DUAL_TIME,
             "solver-dual-time-integrator-multip": {"cycle": [(1, 1), (0, 1), (1, 1)]},
         },
-        chains={FACES: 0, VISCOUS: 2, "M6, gradcoru, M0": 1, CORRECTION: 0},
+        chains={FACES: 0, VISCOUS: 2, ORDER_0: 1, CORRECTION: 0},
     ),
 }

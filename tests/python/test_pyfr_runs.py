@@ -6,7 +6,7 @@ import re
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import h5py
@@ -68,8 +68,8 @@ class Run:
     def products(self, verb):
         return {re.split("[,:] ", line)[0] for line in self.lines(verb) if line[0] != "["}
 
-    def assert_agrees_with(self, reference):
-        rounding = 100 * np.finfo(reference.end.dtype).eps * np.abs(reference.end).max()
+    def assert_agrees_with(self, reference, ulps=100):
+        rounding = ulps * np.finfo(reference.end.dtype).eps * np.abs(reference.end).max()
         assert np.abs(self.end - reference.end).max() <= rounding
         assert np.abs(reference.end - reference.start).max() > 10 * rounding
 
@@ -179,6 +179,15 @@ def test_each_kind_of_case_agrees(name, backend, ranks, tmp_path, caches):
     run.assert_agrees_with(simulation.reference(ranks))
     assert chains_in(run.log) == (with_gathers(case.chains) if ranks == 1 else case.chains)
     assert tuple(run.lines("did not fuse")) == (case.unfused if ranks == 1 else ())
+
+
+@needs_cuda
+@pytest.mark.parametrize("ranks", [1, 2])
+@pytest.mark.parametrize("name", CASES)
+def test_each_kind_of_case_agrees_after_200_steps(name, ranks, tmp_path, caches):
+    """In f64, that is to 1e-12."""
+    simulation = Simulation(replace(CASES[name], steps=200), "cuda", tmp_path, caches)
+    simulation.run(ranks, "--tune=model").assert_agrees_with(simulation.reference(ranks), ulps=4500)
 
 
 @pytest.mark.parametrize("backend", BACKENDS)

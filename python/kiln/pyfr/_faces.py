@@ -40,7 +40,10 @@ class FaceKernel:
     @functools.cached_property
     def outputs(self) -> dict[View, View | None]:
         """Each view that it writes, with the one that it is a plain copy of, if there is one."""
-        program = self.template.program
+        try:
+            program = self.template.program
+        except UntraceableError as reason:
+            raise UntraceableError(f"{self.template.name} does not trace, as {reason}") from None
         names = {name for name, _ in program.stores}
         if any("out" in self.template.arguments[name].intent for name, _ in program.loads):
             raise UntraceableError(f"{self.template.name} reads what it may write")
@@ -61,10 +64,10 @@ class FaceKernel:
         return view
 
     def _original_of(self, name: str) -> View | None:
-        sources = {
-            value.detail[0] if value.operation == "load" and value.detail[1] == index else None
-            for (written, index), value in self.template.program.stores.items()
-            if written == name
-        }
-        source = self.operands.get(sources.pop() or "")
-        return source if not sources and isinstance(source, View) else None
+        sources = set()
+        for (written, index), value in self.template.program.stores.items():
+            if written == name:
+                is_copy = value.operation == "load" and value.detail[1] == index
+                sources.add(self.operands.get(value.detail[0]) if is_copy else None)
+        source, *others = sources
+        return source if isinstance(source, View) and not others else None

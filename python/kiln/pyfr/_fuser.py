@@ -4,6 +4,7 @@ Among all ranks, each distinct function is tuned once and each distinct chain is
 chain's verdict goes to the tuning store, beside the variants.
 """
 
+import functools
 import hashlib
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, NamedTuple
@@ -37,6 +38,7 @@ class Key(NamedTuple):
     function: str
     block: int
     in_place: tuple[tuple[int, int], ...]
+    gathered: tuple[bool, ...]  # By argument.
 
 
 class Choice(NamedTuple):
@@ -68,7 +70,8 @@ class Fuser:
         self._choices: dict[Key, Choice] = {}
         self._plans: dict[Key, kiln.PerElementPlan] = {}
         self._verdicts: dict[tuple[Key, ...], bool] = {}
-        self._routes: dict[Any, Routes] = {}
+        # Routes are large, and the graphs of all register banks have the same.
+        self._routes_for = functools.cache(functools.partial(Routes, bridge))
 
     def fuse_together(
         self,
@@ -104,12 +107,11 @@ class Fuser:
         if not (movers := movers_in(schedule, catalogue)):
             return
         try:
-            gathering = Gathering(movers, schedule, catalogue)
-            rivalry = gathering.propose(self._bridge, self._routes)
+            gathering = Gathering(movers, schedule, catalogue, self._routes_for)
         except (UntraceableError, kiln.Error) as reason:
             self._refuse(catalogue.faces[movers[0]].template.name, reason)
             return
-        if self._choose_together([rivalry], mpi.COMM_SELF):
+        if self._choose_together([gathering.rivalry()], mpi.COMM_SELF):
             gathering.apply()
 
     def _refuse(self, what: object, reason: object) -> None:
@@ -140,7 +142,12 @@ class Fuser:
         if (key := self._key(part)) not in self._plans:
             options = _core.PlanOptions("model" if variant else self._tune, variant)
             self._plans[key] = _core.plan_per_element(
-                self._bridge.device, part.region.function, part.views, key.in_place, [], options
+                self._bridge.device,
+                part.region.function,
+                part.views,
+                key.in_place,
+                part.samples,
+                options,
             )
         return self._plans[key]
 
@@ -202,7 +209,8 @@ class Fuser:
     def _key(self, part: Part) -> Key:
         info, region = self._bridge.device.info, part.region
         device = f"{info.backend} {info.name}"
-        return Key(device, region.digest, self._backend.soasz, region.in_place)
+        gathered = tuple(port.feed is not None for port in region.arguments)
+        return Key(device, region.digest, self._backend.soasz, region.in_place, gathered)
 
     def _record_of(self, rivalry: Rivalry) -> dict[str, str]:
         """The key of its verdict in the tuning store."""

@@ -6,12 +6,11 @@ originals stay as they are, the kernel that reads the result can take each value
 The result's array must be one that this kernel overwrites, which proves that nothing else needs it.
 """
 
-import dataclasses
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
-from kiln.pyfr._bridges import Bridge
 from kiln.pyfr._catalogue import Catalogue
 from kiln.pyfr._faces import FaceKernel
 from kiln.pyfr._functions import Port
@@ -21,6 +20,11 @@ from kiln.pyfr._program import UntraceableError
 from kiln.pyfr._recording import Recording, order_of
 from kiln.pyfr._routes import Routes
 from kiln.pyfr._steps import Step
+
+
+def _steps_of(kernel: Any, catalogue: Catalogue) -> list[Step]:
+    is_fused = isinstance(kernel, FusedKernel)
+    return kernel.chain.steps if is_fused else catalogue.steps_of(kernel) or []
 
 
 def _reads_and_overwrites(kernel: Any, slot: Slot) -> bool:
@@ -38,7 +42,11 @@ class Gathering:
     """What would replace movers, their copies and their readers. Only `apply` changes graphs."""
 
     def __init__(
-        self, movers: Sequence[Any], schedule: Sequence[Recording], catalogue: Catalogue
+        self,
+        movers: Sequence[Any],
+        schedule: Sequence[Recording],
+        catalogue: Catalogue,
+        routes_for: Callable[[tuple[tuple[Slot, Slot], ...], tuple[FaceKernel, ...]], Routes],
     ) -> None:
         self._movers = movers
         self._schedule = schedule
@@ -56,6 +64,12 @@ class Gathering:
         if not all(itertools.starmap(self._precedes, pairs)):
             raise UntraceableError("the work on faces does not all come before its readers")
         self._check_originals()
+
+        routes = routes_for(tuple(self._copies.items()), tuple(self._writers.values()))
+        names = "copy", *(self._writers[mover].template.name for mover in movers)
+        chains = (replace(r.chain, feeds=routes.feeds, absorbed=names) for r in self._readers)
+        self._gatherers = [FusedKernel(chain, routes.bridge) for chain in chains]
+        self._relays = [routes.relay] if routes.relay else []
 
     def _follow(self, matrix: Any) -> None:
         """An array must be copied, then written on the faces, then read, and else left alone."""
@@ -78,17 +92,17 @@ class Gathering:
         self._copies[slot] = copy.reads[0]
         is_fused = isinstance(copier, FusedKernel)
         self._copiers[copier] = list(copier.chain.kernels)[:-1] if is_fused else []
-        self._readers += [reader] * (reader not in self._readers)
-
-    def _steps_of(self, kernel: Any) -> list[Step]:
-        is_fused = isinstance(kernel, FusedKernel)
-        return kernel.chain.steps if is_fused else self._catalogue.steps_of(kernel) or []
+        if reader not in self._readers:
+            self._readers.append(reader)
 
     def _copies_into(self, matrix: Any, kernels: Sequence[Any]) -> Iterator[tuple[Any, Step]]:
         """Each is its kernel's last step, and follows at most one other."""
         for kernel in kernels:
-            steps = self._steps_of(kernel)
-            if len(steps) == 1 + isinstance(kernel, FusedKernel) and steps[-1].name == "copy":
+            steps = _steps_of(kernel, self._catalogue)
+            if (
+                len(steps) == (2 if isinstance(kernel, FusedKernel) else 1)
+                and steps[-1].name == "copy"
+            ):
                 touched = (other for step in steps[:-1] for other in step.touched)
                 if steps[-1].written == {matrix} and not any(overlap(m, matrix) for m in touched):
                     yield kernel, steps[-1]
@@ -96,16 +110,19 @@ class Gathering:
     def _may_write(self, kernel: Any, matrix: Any) -> bool:
         if face := self._catalogue.faces.get(kernel):
             return face.may_write(matrix)
-        if steps := self._steps_of(kernel):
+        if steps := _steps_of(kernel, self._catalogue):
             return any(overlap(written, matrix) for step in steps for written in step.written)
         return may_touch(kernel, matrix)
 
     def _check_originals(self) -> None:
         """They must not change from when they would have been copied until they are read."""
         views = [view for face in self._writers.values() for view in face.outputs.values() if view]
-        copiers = {self._steps_of(kernel)[-1].reads[0].matrix: kernel for kernel in self._copiers}
+        copiers = {
+            _steps_of(kernel, self._catalogue)[-1].reads[0].matrix: [kernel]
+            for kernel in self._copiers
+        }
         for matrix in {*copiers, *(whole(matrix) for view in views for matrix in view._mats)}:
-            takers = [*self._writers, *[copiers[matrix]] * (matrix in copiers)]
+            takers = [*self._writers, *copiers.get(matrix, [])]
             for kernel in self._kernels:
                 is_early = all(
                     self._precedes(kernel, taker) or (kernel is taker and kernel in self._copiers)
@@ -115,24 +132,11 @@ class Gathering:
                 if not (is_early or is_late) and self._may_write(kernel, matrix):
                     raise UntraceableError("what it copies changes before that is read")
 
-    def propose(self, bridge: Bridge, known: dict[Any, Routes]) -> Rivalry:
-        """`known` keeps routes, which are large, for the graphs of other register banks."""
-        key = (*self._copies.items(), *self._writers)
-        if key not in known:
-            known[key] = Routes(bridge, self._copies, list(self._writers.values()))
-        routes = known[key]
-        names = "copy", *(self._writers[mover].template.name for mover in self._movers)
-        self._relay = [routes.relay] if routes.relay else []
-        self._gatherers = [
-            FusedKernel(
-                dataclasses.replace(reader.chain, feeds=routes.feeds, absorbed=names), bridge
-            )
-            for reader in self._readers
-        ]
+    def rivalry(self) -> Rivalry:
         kept = [kernel for before in self._copiers.values() for kernel in before]
         return Rivalry(
             self._gatherers,
-            together=[*kept, *self._relay, *self._gatherers],
+            together=[*kept, *self._relays, *self._gatherers],
             apart=[*self._copiers, *self._movers, *self._readers],
         )
 
@@ -147,14 +151,20 @@ class Gathering:
             homes[mover].remove(mover)
         for reader, gatherer in zip(self._readers, self._gatherers, strict=True):
             homes[reader].replace([reader], gatherer)
-        for relay in self._relay:
+        for relay in self._relays:
             graph = min((homes[reader] for reader in self._readers), key=self._schedule.index)
             graph.insert(relay, after=self._writers, before=self._gatherers)
 
 
 def movers_in(schedule: Sequence[Recording], catalogue: Catalogue) -> list[Any]:
-    """None if halos are exchanged, since the first exchange has no other work to overlap."""
+    """The kernels that only copy, into an array that is also copied to whole.
+
+    There are none if halos are exchanged, since the first exchange has no other work to overlap.
+    """
     if any(graph.transfers for graph in schedule):
         return []
     kernels = [kernel for graph in schedule for kernel in graph.kernels]
-    return [k for k in kernels if k in catalogue.faces and catalogue.faces[k].only_copies]
+    steps = [step for kernel in kernels for step in _steps_of(kernel, catalogue)]
+    copied = [matrix for step in steps if step.name == "copy" for matrix in step.written]
+    faces = {kernel: catalogue.faces[kernel] for kernel in kernels if kernel in catalogue.faces}
+    return [k for k, face in faces.items() if any(map(face.may_write, copied)) and face.only_copies]

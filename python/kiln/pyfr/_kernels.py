@@ -77,6 +77,8 @@ class Part:
             feed.view(region.elements) if feed else bridge.view(matrix, rows, region.elements)
             for matrix, rows, feed in region.arguments + region.results
         ]
+        # The tuner then reads memory in the pattern that the mesh gives.
+        self.samples = [p.feed.restriction(region.elements) for p in region.arguments if p.feed]
         self.variant = ""
 
     def use(self, plan: kiln.PerElementPlan) -> None:

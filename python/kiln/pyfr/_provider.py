@@ -25,7 +25,8 @@ from kiln.pyfr._recording import Recording
 
 # A system's methods that return graphs. All ranks call such a method together, and run its graphs
 # in turn.
-GRAPH_BUILDERS = ("_preproc_graphs", "_rhs_graphs", "_compute_grads_graph")
+RHS_BUILDER = "_rhs_graphs"
+GRAPH_BUILDERS = ("_preproc_graphs", RHS_BUILDER, "_compute_grads_graph")
 
 
 class Provider:
@@ -83,7 +84,9 @@ class Provider:
 
     def _adopt(self, system: Any) -> None:
         for name in GRAPH_BUILDERS:
-            build = functools.partial(self._build_graphs, getattr(system, name))
+            build = functools.partial(
+                self._build_graphs, getattr(system, name), name == RHS_BUILDER
+            )
             setattr(system, name, functools.cache(build))
 
         # This binds the time, and lets boundary conditions read the solution.
@@ -95,7 +98,7 @@ class Provider:
 
         system._prepare_kernels = release_and_prepare
 
-    def _build_graphs(self, builder: Callable[..., Any], *banks: int) -> list[Any]:
+    def _build_graphs(self, builder: Callable[..., Any], is_rhs: bool, *banks: int) -> list[Any]:
         self._backend.graph = Recording
         try:
             schedule = builder(*banks)
@@ -104,7 +107,11 @@ class Provider:
 
         if self._compare:
             self._plan_products(schedule)
-        tail = self._fuse_stage(self._catalogue, schedule) if self._catalogue and schedule else None
+        tail = None
+        if self._catalogue and schedule:
+            tail = self._fuse_stage(self._catalogue, schedule)
+            if is_rhs:  # The others run too seldom to repay an index.
+                self._fuser.gather(schedule, self._catalogue)
         self._plan_products(schedule)
         self._log.flush(self._world)
         graphs = [recording.replay(self._backend.graph()) for recording in schedule]
@@ -131,7 +138,6 @@ class Provider:
         while self._world.allreduce(len(pools)):
             refused = self._fuser.fuse_together(schedule, pools, self._world, is_in_tail)
             pools = [half for chain in refused for half in chain.halves if len(half) > 1]
-        self._fuser.gather(schedule, catalogue)
 
         tail = [k for k in last.kernels if isinstance(k, FusedKernel) and is_in_tail([k])]
         for kernel in tail:

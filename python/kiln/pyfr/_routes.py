@@ -1,6 +1,6 @@
 """Leads each point of an array to where its value is, once the kernels that copied it are gone."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -24,15 +24,17 @@ class Feed:
     def __init__(self, index: Index, vector: kiln.View) -> None:
         self._index = index
         self._vector = vector
-        self._views: dict[range, kiln.View] = {}
+        self._restrictions: dict[range, _core.Restriction] = {}
+
+    def restriction(self, elements: range) -> _core.Restriction:
+        if elements not in self._restrictions:
+            rows, size = self._index[elements.start : elements.stop], self._vector.shape[-1]
+            # An atomic one reads as any other does, and has no second table for sums.
+            self._restrictions[elements] = _core.Restriction(rows, size, atomic=True)
+        return self._restrictions[elements]
 
     def view(self, elements: range) -> kiln.View:
-        if elements not in self._views:
-            rows = self._index[elements.start : elements.stop]
-            # An atomic restriction reads as any other does, and has no second table for sums.
-            restriction = _core.Restriction(rows, self._vector.shape[-1], atomic=True)
-            self._views[elements] = restriction.view(self._vector)
-        return self._views[elements]
+        return self.restriction(elements).view(self._vector)
 
 
 class Relay(Kernel):  # type: ignore[misc]
@@ -75,9 +77,11 @@ class Routes:
     """
 
     def __init__(
-        self, bridge: Bridge, copies: Mapping[Slot, Slot], kernels: Sequence[FaceKernel]
+        self, bridge: Bridge, pairs: Sequence[tuple[Slot, Slot]], kernels: Sequence[FaceKernel]
     ) -> None:
-        """`copies` has the original of each array."""
+        """`pairs` has each array with its original."""
+        self.bridge = bridge
+        copies = dict(pairs)
         arrays = [slot.matrix for slot in copies]
         originals = [slot.matrix for slot in copies.values()]
         places = np.concatenate([addresses_of(slot).ravel() for slot in copies])
@@ -107,7 +111,8 @@ class Routes:
         start = 0
         for slot in copies:
             shape = addresses_of(slot).shape
-            part = slice(start, start := start + shape[0] * shape[1])
+            part = slice(start, start + shape[0] * shape[1])
+            start = part.stop
             self.feeds[slot.matrix] = [
                 Feed(x[part].reshape(shape), vector) for x, vector in sources
             ]

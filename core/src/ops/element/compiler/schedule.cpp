@@ -7,6 +7,7 @@
 #include <numeric>
 #include <set>
 
+#include "fail.hpp"
 #include "ops/element/compiler/costs.hpp"
 
 namespace kiln::element::compiler {
@@ -60,7 +61,8 @@ class Scheduler {
       std::ranges::stable_sort(beam, {}, &Draft::waste);
       if (beam.size() > beam_width) beam.resize(beam_width);
     }
-    return {with_loads_ahead(best.value()), best.value().cost};
+    if (!best) fail(Status::failed, "found no order for the function's steps");
+    return {with_loads_ahead(*best), best->cost};
   }
 
  private:

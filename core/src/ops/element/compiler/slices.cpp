@@ -13,9 +13,13 @@ namespace {
 constexpr int no_slice = -1;
 constexpr int many_slices = -2;
 
+bool has_slices(const Port& port, int count) {
+  return port.shape.size() > 1 && port.shape[0] == count;
+}
+
 /// The slice that holds all these entries of an array, if one does.
 int slice_of(const Port& port, const Indices& entries, int count) {
-  if (port.shape.size() < 2 || port.shape[0] != count) return no_slice;
+  if (!has_slices(port, count)) return no_slice;
   const std::int64_t size = entries_of(port.shape) / count;
   const auto [least, most] = std::ranges::minmax(entries);
   return least / size == most / size ? static_cast<int>(least / size) : no_slice;
@@ -37,7 +41,7 @@ std::vector<bool> cut_arguments(const Graph& graph, int count) {
     want(store.node, slice_of(graph.results[store.result], store.index, count));
 
   std::vector<bool> cuts;
-  for (const Port& port : graph.arguments) cuts.push_back(slice_of(port, {0}, count) == 0);
+  for (const Port& port : graph.arguments) cuts.push_back(has_slices(port, count));
   for (std::size_t i = graph.nodes.size(); i-- > 0;) {
     const Node& node = graph.nodes[i];
     for (const int operand : node.operands) want(operand, wanted_by[i]);

@@ -193,16 +193,15 @@ Steps::Steps(const Task& task, const Options& options, bool has_cores)
   }
   for (int i = 0; i < std::ssize(graph.stores); ++i)
     steps_.push_back({Step::Kind::store, static_cast<int>(graph.stores[i].index.size()), {}, i});
-  for (int number = 0; number < size(); ++number) {
-    Step& step = steps_[number];
+  for (Step& step : steps_) {
     find_needs(step);
-    if (step.kind == Step::Kind::store) {
-      find_overwritten(step);
-    } else if (halves[step.nodes[0]] == Half::second) {
-      order_halves(step, steps_[number - 1]);
-    }
+    if (step.kind == Step::Kind::store) find_overwritten(step);
   }
   order_terms();
+  for (int number = 0; number < size(); ++number) {
+    const Indices& nodes = steps_[number].nodes;
+    if (!nodes.empty() && halves[nodes[0]] == Half::second) order_halves(number);
+  }
 }
 
 void Steps::order_terms() {
@@ -224,12 +223,16 @@ void Steps::order_terms() {
   }
 }
 
-void Steps::order_halves(Step& second, const Step& first) const {
+// A first half is the step before its second. A product that itself waits for the second half, or
+// for any later step, cannot come between them.
+void Steps::order_halves(int second) {
+  const Indices& first = steps_[second - 1].nodes;
   for (int number = 0; number < size(); ++number) {
     const Step& step = steps_[number];
     if (step.kind == Step::Kind::product &&
-        std::ranges::binary_search(first.nodes, pass(step.nodes[0]).operand))
-      second.follows.push_back(number);
+        std::ranges::binary_search(first, pass(step.nodes[0]).operand) &&
+        std::ranges::all_of(step.follows, [&](int other) { return other < second; }))
+      steps_[second].follows.push_back(number);
   }
 }
 

@@ -86,7 +86,7 @@ class Steps {
 
  private:
   void find_needs(Step& step) const;
-  void order_halves(Step& second, const Step& first) const;
+  void order_halves(int second);
   void order_terms();
   void find_overwritten(Step& store) const;
 
