@@ -41,6 +41,7 @@ std::vector<bool> cut_arguments(const Graph& graph, int count) {
     want(store.node, slice_of(graph.results[store.result], store.index, count));
 
   std::vector<bool> cuts;
+  cuts.reserve(graph.arguments.size());
   for (const Port& port : graph.arguments) cuts.push_back(has_slices(port, count));
   for (std::size_t i = graph.nodes.size(); i-- > 0;) {
     const Node& node = graph.nodes[i];
