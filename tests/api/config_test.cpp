@@ -81,7 +81,8 @@ TEST_F(Config, BadParameterOfAPluginsOwnFamilyIsNamedWithItsLine) {
   };
   expect_blame("reduce:\n- family: reduce-tma\n  parameters:\n    threads: 0",
                "default.yaml:4: parameter 'threads' is 0");
-  expect_blame("reduce:\n- family: fastest", "choose from reduce-rows, reduce-split, reduce-tma");
+  expect_blame("reduce:\n- family: fastest",
+               "choose from reduce-rows, reduce-split, reduce-strided, reduce-tma");
 }
 
 TEST_F(Config, MistakeIsNamedWithItsFileAndLine) {
