@@ -77,8 +77,9 @@ TEST_F(Layouts, KroneckerProducts) {
 }
 
 TEST_F(Layouts, SmallCaseOfEachFamily) {
-  if (device().info().uses_host_memory) GTEST_SKIP() << "its blocks have one thread";
   Matmul matmul{.a = {random_operator(11, 6, 0.5)}, .beta = 1};
+  if (plans_among(matmul, {"stream-c:lanes=32"}).empty())
+    GTEST_SKIP() << "its blocks have one thread";
   for (const char* variant :
        {"slab-unrolled:lanes=16,threads=32", "slab-gather:threads=32,tile_kb=1"})
     EXPECT_TRUE(is_right_in({{150}, as_packed, as_packed}, device(), matmul, variant));
