@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(kiln VERSION 1.0.0 LANGUAGES CXX
+project(kiln VERSION 2.0.0 LANGUAGES CXX
         DESCRIPTION "Generates, tunes and launches GPU kernels through vendor plugins")
 
 option(KILN_BUILD_CLI "Build the kiln command" ${PROJECT_IS_TOP_LEVEL})

@@ -4,7 +4,8 @@ set_target_properties(kiln_python PROPERTIES INSTALL_RPATH $ORIGIN/${CMAKE_INSTA
 install(TARGETS kiln_python DESTINATION . COMPONENT python)
 
 # A wheel can hold no link, so each library is there once, by the name that the loader asks for.
-set_target_properties(kiln PROPERTIES VERSION ${PROJECT_VERSION_MAJOR})
+get_target_property(soversion kiln SOVERSION)
+set_target_properties(kiln PROPERTIES VERSION ${soversion})
 
 # Takes a library's licence from where Debian, or Fedora and Arch, keep it.
 function(kiln_install_licence name library_file)

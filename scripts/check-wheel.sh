@@ -30,7 +30,7 @@ from-wheel/bin/pip wheel --quiet --no-deps --wheel-dir wheel ./source
 rm -rf source "$root/build/wheel"
 mkdir -p "$root/build"
 cp -r wheel "$root/build/"
-from-wheel/bin/pip install --quiet wheel/kiln-*.whl
+from-wheel/bin/pip install --quiet wheel/kiln_kernels-*.whl
 check_main_job from-wheel
 
 say "the package, moved"
