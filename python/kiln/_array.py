@@ -47,6 +47,10 @@ class Array:
     """What `kiln.asarray`, `kiln.empty` and `kiln.zeros` give. Operations take and return it.
 
     It has no arithmetic. Slices, `T`, `transpose` and `reshape` are views, as in NumPy.
+
+    `V[...] = values` copies from the host. Other libraries share its memory by `__dlpack__`, which
+    waits for kiln's work, or by `__cuda_array_interface__`. On OpenCL they can only ask for a copy
+    on the host. Elsewhere its stream is the default one.
     """
 
     def __init__(

@@ -44,6 +44,9 @@ def asarray(source: Any, /, *, device: Device | str = "auto") -> Array:
 
     An array on a GPU is used in place, by DLPack or `__cuda_array_interface__`, and is kept alive.
     So is a `Matrix` or a `View`, whose `Device` must be given.
+
+    `__cuda_array_interface__` does not say which GPU has the memory, so give `device` unless that
+    is the best one. An operation on another library's memory waits for its own result.
     """
     check_unmasked(source, "the array")
     if isinstance(source, Array):

@@ -1,7 +1,11 @@
 """libkiln's classes. Native handles are integers, and sizes are in bytes unless they say so.
 
 A `dtype` is "f64", "f32", "f16", "bf16" or "i32", or the same type of NumPy, PyTorch or CuPy.
-An `owner` is kept alive until nothing of kiln's uses the handle that it owns.
+Objects can be dropped in any order, at exit too.
+
+An `owner` is kept alive until nothing of kiln's uses the handle that it owns. One that itself
+refers to those objects of kiln's is never freed. kiln checks a CUDA pointer, and that a borrowed
+OpenCL handle is its driver's, but cannot check that other handles are real.
 """
 
 from collections.abc import Callable, Sequence
@@ -243,7 +247,11 @@ class Event:
 
 @final
 class Launch:
-    """Kernels bound to their arguments. It never changes, and keeps its buffers alive."""
+    """Kernels bound to their arguments. It never changes, and keeps its buffers alive.
+
+    A launch or a graph keeps the numbers that it was made with. To change one between replays of an
+    element function, pass it as a GPU array with no axes.
+    """
 
     def rebind(self, *operands: Buffer | _Operand) -> Launch:
         """The same launch on other memory, of the same shape and alignment, in the same order.
@@ -290,7 +298,11 @@ class Module:
 @final
 class Kernel:
     def bind(self, config: LaunchConfig, /, *arguments: _Argument) -> Launch:
-        """Checks the config and the arguments, and copies the values."""
+        """Checks the config and the arguments, and copies the values.
+
+        A value is a NumPy scalar, a ctypes value or `bytes`. Python's own numbers have no size, and
+        are refused.
+        """
 
     def max_cooperative_blocks(self, config: LaunchConfig) -> int: ...
 

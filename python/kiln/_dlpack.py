@@ -165,6 +165,10 @@ def from_dlpack(array: Array, /, device: Device | str = "auto") -> Any:
 
     The view is a `Matrix`, of one row for a vector, or a `MatrixBatch` for three axes. It is
     read-only if the array is.
+
+    Launch on the array's stream, or wait for that first. A read-only view, such as that of a JAX
+    array, is refused as the output of an operation or a copy, but kiln cannot tell what a kernel of
+    your own writes.
     """
     found = device_for(array, device, "the array")
     tensor, layout = export_matrices(array, "the array")

@@ -138,6 +138,13 @@ def _given(inputs: Sequence[Any], seeds: Sequence[Any]) -> tuple[Any, ...]:
 
 @final
 class Jvp(_Derivative):
+    """What `op.jvp` gives. Its other methods take the arguments of a call.
+
+    A tangent may be a number, which stands for all its entries. A plain vector, as the tangent of a
+    restricted input, goes through that input's restriction. A launch takes the inputs, and then the
+    tangents that are not None.
+    """
+
     def __call__(self, inputs: Sequence[Any], tangents: Sequence[Any], *, out: Any = None) -> Any:
         """How the results move as the inputs move along their tangents, from one kernel.
 
@@ -167,6 +174,17 @@ class Jvp(_Derivative):
 
 @final
 class Vjp(_Derivative):
+    """What `op.vjp` gives. Its other methods take the arguments of a call.
+
+    A cotangent may be a number, and `out` has an array or None for each input. A restricted input's
+    gradient is a vector, and a plain vector as its `out` goes through its restriction.
+
+    For an input that all elements share, the kernel writes each element's share of the gradient to
+    a temporary array. So leave a large one out of `wrt` if you do not need it. An `out` with a row
+    for each element gets the shares themselves. A launch or a saved function makes no sum over the
+    elements, and takes the inputs and then the cotangents that are not None.
+    """
+
     def __call__(
         self,
         inputs: Sequence[Any],

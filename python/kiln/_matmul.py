@@ -102,6 +102,10 @@ class Matmul(Operation[MatmulPlan]):
     Each A is a NumPy array, a SciPy sparse one or a `kiln.kron`, and is copied. `device` is where
     host arrays are sent, or the backend for GPU arrays. `tune` and `variant` say how the kernel is
     chosen.
+
+    `op @ B` and `U @ op.T` act as they do in NumPy, and a new result is row-major. A `kron` has an
+    element kernel's accuracy. In a sum with a plain operator it is multiplied out, so that the sum
+    keeps the product's bound.
     """
 
     __array_ufunc__ = None  # NumPy then leaves `U @ op.T` to this class.
@@ -135,7 +139,7 @@ class Matmul(Operation[MatmulPlan]):
 
     @property
     def T(self) -> Self:
-        """The same operation with the transpose of A. It keeps its own plans."""
+        """The same operation with the transpose of A. It keeps its own plans. A sum has none."""
         if len(self._terms) > 1:
             raise InvalidArgumentError(
                 f"a sum of {len(self._terms)} products has no transpose: make a Matmul of each A.T"
@@ -182,6 +186,10 @@ class Matmul(Operation[MatmulPlan]):
 
         A is applied along `axis`, by default as `A @ B` does. An `alpha` or a `beta` replaces the
         operation's own for this call, and a new value compiles nothing.
+
+        Unless beta is 0, `out` is needed. A call with `out` is cheap once an earlier one has had
+        the same shapes, strides and alignments: native code then checks only what the addresses and
+        factors change.
         """
         scalars: tuple[float, ...] = ()
         if beta is not None:

@@ -89,7 +89,11 @@ class _Job(NamedTuple):
 
 @final
 class PerElement(Operation[PerElementPlan]):
-    """What `kiln.per_element` gives. Its methods take the arguments of a call."""
+    """What `kiln.per_element` gives. Its methods take the arguments of a call.
+
+    A pickle names the function, as Python's pickles do. A lambda or a local function has no such
+    name, so it goes as the traces that it has so far, and the copy takes only those shapes.
+    """
 
     _mesh_launches: weakref.WeakKeyDictionary[Restriction, Launches]
     _relatives: dict[Hashable, Any]  # The operations that derivatives need.
@@ -128,7 +132,17 @@ class PerElement(Operation[PerElementPlan]):
         return cls(SavedFunction([text]), device=device, tune=tune, variant=variant)
 
     def __call__(self, /, *args: Any, out: Any = None, **kwargs: Any) -> Any:
-        """Returns an array for each result: that of `out`, its restricted vector, or a new one."""
+        """Returns an array for each result: that of `out`, its restricted vector, or a new one.
+
+        `out` is an array, or a tuple with an array or None for each result. An output may be the
+        very same view as an input, but any other overlap is refused, as is any with a restricted
+        output. New results lie as most of the inputs do, so if you pass `U.T`, then `V.T` is
+        contiguous.
+
+        Everything is checked before anything is written. Unequal counts of elements, an output of
+        the wrong shape, a vector of another length than its restriction's and mixed types are
+        refused. Having no elements is fine.
+        """
         if is_traced(args, *kwargs.values()):
             return self._call_within(args, kwargs, out)
         outputs = out if isinstance(out, tuple | list) else (out,)
@@ -148,7 +162,13 @@ class PerElement(Operation[PerElementPlan]):
         return results if job.trace.returns_tuple else results[0]
 
     def bind(self, /, *args: Any, out: Any, **kwargs: Any) -> Launch:
-        """The call as a launch, which keeps its arrays alive. They must be on the device."""
+        """The call as a launch, which keeps its arrays alive. They must be on the device.
+
+        It takes GPU arrays, the host's on `cpu`, and a `Matrix` or `View` on the operation's
+        `device`. A `Matrix` has an element in each column, so `kiln.View(matrix).T` has one in each
+        row. The launch's `rebind` takes the arguments and then the results, as views from
+        `kiln.view_of`.
+        """
         job = self._check(args, kwargs, out)
         call = Binding(self._device, DTYPES, job.arrays)
         views = job.views(call)
@@ -208,6 +228,10 @@ class PerElement(Operation[PerElementPlan]):
         The unknown is the input `wrt`, or else the first that is restricted. A vector is gathered
         by `restriction`, or else as that input is, and the result is summed by `out`, or else in
         the same way. The operator also has `diagonal()`, and `jacobi()` for a preconditioner.
+
+        It has `rmatvec` too. It keeps the inputs and copies none, so it follows what you write into
+        them. A vector of several components is flattened in C order. An entry that no element
+        touches has a row of zeros, and `jacobi()` leaves such an entry as it is.
         """
         return Jacobian(self, inputs, wrt, restriction, out).linear_operator()
 
@@ -219,7 +243,12 @@ class PerElement(Operation[PerElementPlan]):
         restriction: Restriction | None = None,
         out: Restriction | None = None,
     ) -> Any:
-        """The diagonal of that `linear_operator`, as an array like the unknown's vector."""
+        """The diagonal of that `linear_operator`, as an array like the unknown's vector.
+
+        It is exact, also where an element names one unknown twice. It probes all elements at once,
+        so it costs one product for each entry of an element: 64 for a cubic hexahedron of one
+        component, however large the mesh.
+        """
         return Jacobian(self, inputs, wrt, restriction, out).diagonal()
 
     def __repr__(self) -> str:
@@ -358,7 +387,34 @@ def per_element(
     """Makes an operation of `f`, which is plain NumPy on one element's arrays.
 
     The operation takes arrays whose first axis is the elements, in any strides, and numbers. What
-    `f` closes over is constant. It is also a decorator, with or without the keywords of `Matmul`.
+    `f` closes over is constant. It is also a decorator, with or without the keywords.
+
+    Constants are copied when `f` is traced. If you give one of their names a new value, `f` is
+    traced again. That covers globals, variables of enclosing functions, defaults, objects'
+    attributes and the items of lists and dictionaries, in `f` and in the functions of yours that it
+    calls. Writing into a constant array changes nothing.
+
+    `f` may be a method, and may call other functions, element functions and saved ones among them.
+    If it changes an argument, the caller's array stays as it was. Its arrays usually have the
+    points as their last axis. Other orders work too, such as (nodes, components) or a grid of
+    (5, 5, 5), and kiln then works out which axes to treat as points.
+
+    These trace:
+
+    - Arithmetic: `+ - * / // % **`, comparisons, `& | ^ ~` on conditions, and broadcasting.
+    - Functions of a point: NumPy's real ufuncs but `nextafter` and `spacing`; `where`, `clip` and
+      `round`.
+    - Products: `@`, `einsum`, `dot`, `tensordot`, `inner`, `outer` and `cross`, with constants or
+      between arguments. Write `A @ u`, since `A.dot(u)` cannot be traced.
+    - Reductions: `sum`, `prod`, `mean`, `max`, `min`, `any`, `all`, `trace` and `linalg.norm`,
+      along any axes.
+    - Small matrices: `linalg.det` and `linalg.inv`, of 2 x 2 or 3 x 3 in the last two axes.
+    - Picking: indexing and slicing by constants, with integer arrays and masks; `take`, `diagonal`,
+      `split` and `diff`.
+    - Arranging: `reshape`, `ravel`, `T`, `transpose`, `moveaxis`, `stack`, `concatenate`, `roll`,
+      `flip`, `tile`, `repeat`, `pad` and their like.
+    - Building: `zeros_like`, `ones_like`, `full_like` and `empty_like`, which take `shape=`;
+      assignment to a part; `+=` and its like.
     """
     make = functools.partial(PerElement, device=device, tune=tune, variant=variant)
     return make if f is None else make(f)

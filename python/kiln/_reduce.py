@@ -67,6 +67,9 @@ class Reduce(Operation[ReducePlan]):
     NumPy function of single values, which is reduced in place of x. A call then takes its
     arguments: arrays, and numbers that never recompile. Inputs are f64, f32, f16 or bf16; the
     arithmetic and the result are f64 for f64, and otherwise f32.
+
+    The other reductions are "sum", "min", "max", "max-abs" and "sum-squares". A pinned `variant`
+    holds for the layouts that its family takes.
     """
 
     def __init__(

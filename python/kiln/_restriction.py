@@ -49,6 +49,10 @@ class Restriction:
     of an element function, gathers from u. As `out`, it makes u the sum over the elements, and an
     entry that no element touches 0. A negative index reads 0 and writes nothing. Sums come in a
     fixed order, so that every run gives the same bits; `atomic` gives that up for speed.
+
+    The index may be of any integer type, from NumPy, PyTorch or CuPy. Ordered sums keep a copy of
+    the elements' results for each stream, until the operation or the restriction is dropped. A
+    restriction can be pickled.
     """
 
     def __init__(self, index: Any, size: int, atomic: bool = False) -> None:
@@ -80,7 +84,7 @@ class Restriction:
         return np.frombuffer(self._native.index_bytes(), np.int32).reshape(-1, self._points)
 
     def __call__(self, vector: Array) -> "Restricted":
-        """Takes a vector of (size,) or (components, size), and copies nothing."""
+        """Takes a vector of (size,) or (components, size), in any strides, and copies nothing."""
         if isinstance(vector, Matrix):
             shape, strides = (vector.rows, vector.columns), (vector.ld, 1)
             first = int(vector.rows == 1)

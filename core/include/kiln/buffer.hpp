@@ -1,3 +1,5 @@
+/// @file
+/// Device memory, and matrices within it.
 #pragma once
 
 #include <cstddef>
@@ -29,6 +31,9 @@ class KILN_API Buffer : public detail::Handle<const detail::BufferState> {
 };
 
 /// A row-major view of a buffer. Rows start `ld` elements apart.
+///
+/// `Device::allocate` and `Device::borrow` make one. For a `cl_mem` of your own, pass the result of
+/// `Device::borrow_buffer` to the constructor.
 class KILN_API Matrix {
  public:
   Matrix(const Buffer& buffer, DType dtype, std::int64_t rows, std::int64_t columns,
@@ -68,6 +73,7 @@ class KILN_API MatrixBatch {
   std::int64_t ld() const { return ld_; }
   std::int64_t stride() const { return stride_; }
 
+  /// One matrix of the batch.
   Matrix at(std::int64_t index) const;
 
  private:

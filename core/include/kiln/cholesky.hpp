@@ -1,3 +1,33 @@
+/// @file
+/// Cholesky factors of many small matrices, and solves with them.
+///
+/// The order, the step, the number of right-hand sides and `min_pivot` are compiled into a kernel.
+/// The steps are LAPACK's `potrf`, `potrs`, `posv` and `trsm`. The tuning store keeps a choice for
+/// each step, order and type, with the batch and the right-hand sides rounded up to powers of two.
+///
+/// # Operands
+///
+/// - A column-major caller passes its upper triangle, and gets `L^T` there.
+/// - Operands may interleave, as in `[A | B]`. Matrices that are written must not share an element.
+///   Those that are only read may overlap: with a stride of 0, one L serves the whole batch.
+/// - Views may have up to 6 batch axes, in any strides. If those do not merge into one, the kernel
+///   counts through them, and it is still one launch.
+/// - The solves with a given L check nothing.
+///
+/// # Accuracy
+///
+/// With n the order, eps the type's machine epsilon and Frobenius norms, and barring overflow and
+/// underflow:
+///
+/// - `||A - L*L^T|| <= 4*n*eps * ||A||`.
+/// - Each column of X has `||b - L*L^T*x|| <= 4*n*eps * ||L||^2 * ||x||`. For one triangle the
+///   bound is `||b - L*x|| <= 4*n*eps * ||L|| * ||x||`.
+/// - A matrix gives the same bits on every run of a plan, wherever it lies in the batch. Variants
+///   round differently from each other and from LAPACK, so they can disagree on a pivot that is
+///   within rounding of 0.
+///
+/// The tests check L against the first bound and X against LAPACK, with condition numbers up to 1e4
+/// in f32 and 1e10 in f64.
 #pragma once
 
 #include <cstdint>

@@ -1,8 +1,21 @@
-// The derivatives of an element function. Each is a function too, which can be planned, saved and
-// differentiated again.
-//
-// A step, such as `floor` or a comparison, counts as constant. If the results depend on the
-// arguments that vary through steps alone, both derivatives throw Status::invalid_argument.
+/// @file
+/// The derivatives of an element function. Each is a function too, which can be planned, saved and
+/// differentiated again. It has a function's limits, and its tangents count among the arrays.
+///
+/// # Where a function is not smooth
+///
+/// - `where` has the derivative of the choice that it takes. A NaN or an infinity in the other does
+///   no harm, in either derivative.
+/// - At a tie, `maximum` and `minimum` have half of each operand's derivative. A tie in the `max`
+///   or `min` of an array gives the entries shares that add up to 1.
+/// - `abs`, `hypot` and a norm have the derivative 0 at 0.
+/// - At x = 0, the derivative of `pow(x, y)` by x is its limit: 0 for y > 1 and for y = 0, 1 for y
+///   = 1, and otherwise infinite. By y it is 0.
+/// - `sqrt` at 0 and other infinite slopes give infinity, but a tangent or cotangent of 0 stays 0.
+/// - A step (`floor`, `ceil`, `trunc`, `rint`, `sign` or a comparison) counts as constant, so that
+///   `(u > 0) * u` or a minmod limiter has the derivative that you expect. If the results depend on
+///   the arguments that vary through steps alone, there is no useful derivative, and both functions
+///   throw Status::invalid_argument, naming the step.
 #pragma once
 
 #include <cstdint>

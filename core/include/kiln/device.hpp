@@ -1,3 +1,5 @@
+/// @file
+/// Devices, which allocate memory, plan operations and compile kernels.
 #pragma once
 
 #include <cstddef>
@@ -46,6 +48,7 @@ class KILN_API Device : public detail::Handle<detail::DeviceState> {
 
   const DeviceInfo& info() const;
 
+  /// A new queue of work on this device.
   Stream create_stream() const;
   /// Wraps the caller's `CUstream` or `cl_command_queue`, which must outlive the result.
   Stream borrow_stream(void* native) const;
@@ -60,6 +63,9 @@ class KILN_API Device : public detail::Handle<detail::DeviceState> {
   Buffer borrow_buffer(void* native, std::size_t offset, std::size_t bytes) const;
   /// Wraps a matrix at a device pointer.
   template <Element T>
+  ///
+  /// On `cpu`, any host pointer that is aligned for its type will do, and kiln cannot check that
+  /// the memory is as large as you say.
   Matrix borrow(const T* data, std::int64_t rows, std::int64_t columns, std::int64_t ld) const {
     return borrow(data, dtype_of<T>, rows, columns, ld);
   }
@@ -72,11 +78,25 @@ class KILN_API Device : public detail::Handle<detail::DeviceState> {
 
   /// Compiles and loads source in the backend's language, through the binary cache. The error for
   /// a fault in it carries the compiler's log.
+  ///
+  /// The language is PTX, CUDA, HIP or OpenCL C. On `cpu` it is C, in which a kernel is a function
+  /// that runs the blocks from `first` to before `end` of a grid with one dimension:
+  ///
+  ///     void scale(void** arguments, unsigned first, unsigned end, unsigned blocks, void* shared)
+  ///     {
+  ///       double* x = *(double**)arguments[0];
+  ///       for (unsigned i = first; i < end; ++i) x[i] *= *(double*)arguments[1];
+  ///     }
+  ///
+  /// Each of `arguments` points to one value or pointer of the launch, and kiln cannot check their
+  /// types.
   Module compile(std::string_view source) const;
   /// Loads a binary for this device or, on NVIDIA, PTX.
   Module load(std::span<const std::byte> code) const;
 
   /// Records launches, to be replayed in this order.
+  ///
+  /// The result is a CUDA or HIP graph. On OpenCL, and on AMD before HIP 6, it is a plain loop.
   Graph create_graph(std::span<const Launch> launches) const;
 
  private:

@@ -1,12 +1,14 @@
-// Traces the work of one element, so that kiln can run it on all elements in one kernel.
-//
-//   element::Tracer tracer("mass");
-//   const element::Field u = tracer.array("u", {27}), weights = tracer.array("weights", {64});
-//   const Kron basis = kron(b, b, b);
-//   tracer.result("v", transpose(basis) * (weights * (basis * u)));
-//   const element::Function mass = tracer.finish();
-//
-// Bad input, and a function past one of the `limits`, throw Status::invalid_argument at once.
+/// @file
+/// Traces the work of one element, so that kiln can run it on all elements in one kernel.
+///
+///     element::Tracer tracer("mass");
+///     const element::Field u = tracer.array("u", {27}), weights = tracer.array("weights", {64});
+///     const Kron basis = kron(b, b, b);
+///     tracer.result("v", transpose(basis) * (weights * (basis * u)));
+///     const element::Function mass = tracer.finish();
+///
+/// A field is one component at all its points, so you loop over components yourself. Bad input, and
+/// a function past one of the `limits`, throw Status::invalid_argument at once.
 #pragma once
 
 #include <cstdint>

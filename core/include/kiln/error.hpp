@@ -1,3 +1,5 @@
+/// @file
+/// How a call fails.
 #pragma once
 
 #include <stdexcept>
@@ -16,6 +18,8 @@ enum class Status {
   failed = 5,  ///< A compiler or device error, or a wrong result.
 };
 
+/// Every failure of kiln's is thrown as this. Its message gives the value, and any limit that it
+/// broke.
 class KILN_API Error : public std::runtime_error {
  public:
   Error(Status status, const std::string& message) : std::runtime_error(message), status_(status) {}

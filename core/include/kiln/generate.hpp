@@ -1,3 +1,5 @@
+/// @file
+/// Generates and compiles kernels with no device, as `kiln gen` does.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,5 @@
+/// @file
+/// Launches, and kernels that you compile from your own source.
 #pragma once
 
 #include <array>
@@ -78,12 +80,27 @@ concept Passable = std::convertible_to<const T&, KernelArgument> &&
 
 /// Kernels bound to their arguments, checked and ready to run. It never changes, and keeps its
 /// kernels and buffers alive.
+///
+/// Borrowed memory stays yours to keep alive.
+///
+/// Some operations need a workspace, which is scratch memory on the device that kiln manages: a
+/// restriction's ordered sums, a reduction in which several blocks share a result, and products of
+/// the `panel` and `slab-gather` families. A launch and those rebound from it have one workspace
+/// for each stream, which is allocated when the first of them reaches that stream. A graph has its
+/// own. So launches can run on any streams, from any threads, at the same time. To order two that
+/// use the same operands is your task, as it is for any kernel.
 class KILN_API Launch : public detail::Handle<const detail::LaunchState> {
  public:
   using Handle::Handle;
 
-  /// The same launch on other buffers, of the same shape and alignment, in the order that `bind`
-  /// took them.
+  /// The same launch on other buffers, in the order that `bind` took them. This launch, and any
+  /// graph of it, stay as they were. It compiles nothing, allocates no device memory and does not
+  /// check the config again.
+  ///
+  /// - Your own kernel takes buffers of the same size or shape, aligned as the first were, up to 16
+  ///   bytes.
+  /// - An operation takes operands of the same shapes, aligned as its kernel needs. New values for
+  ///   all its scalars may follow, as doubles.
   [[nodiscard]] Launch rebind(KernelArguments buffers) const;
   template <Passable... Buffers>
   [[nodiscard]] Launch rebind(const Buffers&... buffers) const {
@@ -97,6 +114,29 @@ class KILN_API Kernel : public detail::Handle<const detail::KernelState> {
   using Handle::Handle;
 
   /// Checks the config and the arguments, and copies the values.
+  ///
+  /// There are at most 256 arguments. Each is a `Buffer`, a `Matrix` or a trivially copyable value.
+  /// Values are not converted: neither `2.0` nor `2` fills a `float`.
+  ///
+  /// kiln checks the number of arguments, which of them are buffers, and their types. A `float*`
+  /// takes a matrix of f32, but none of f64, and typedefs count as what they stand for. A plain
+  /// `Buffer` fills any pointer. A pointer to `void`, `char`, a vector or a struct takes any
+  /// matrix. A value that is given as bytes, as all are from C, is checked only for its size.
+  ///
+  /// What kiln knows of the types depends on the module:
+  ///
+  /// - For CUDA, HIP or OpenCL C, the compiler reports them.
+  /// - For PTX it has the `.param` list, which does not say what a pointer points to.
+  /// - For a loaded binary it has the kernel's name, if that is mangled, or else whatever the
+  ///   driver keeps. NVIDIA's keeps number and sizes, from CUDA 12.4, and HIP keeps nothing.
+  ///
+  /// On `ptx` and `cuda`, kiln counts parameters until `cuFuncGetParamInfo` fails, so
+  /// compute-sanitizer lists one such failure for each kernel.
+  ///
+  /// On OpenCL a buffer fills one `global` pointer, and a slice must start at a multiple of the
+  /// device's `CL_DEVICE_MEM_BASE_ADDR_ALIGN`. Dynamic shared memory goes to a last parameter that
+  /// is a `local` pointer, for which you pass no argument. None of these limits applies to a kernel
+  /// from the builder.
   Launch bind(const LaunchConfig& config, KernelArguments arguments) const;
   template <Passable... Arguments>
   Launch bind(const LaunchConfig& config, const Arguments&... arguments) const {

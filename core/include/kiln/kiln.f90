@@ -3,12 +3,19 @@
 ! It has all of kiln.h under the same names, and kiln.h is the reference. Beyond that:
 !
 ! - A handle is a type(c_ptr), and what C lets be NULL is an optional argument.
-! - Each type knows its struct_size. An operator is column-major, and an index counts from 1.
+! - Each type knows its struct_size, and its dtype starts as kiln_f64. An operator is column-major,
+!   and an index counts from 1.
 ! - Names, paths and texts are Fortran strings, and kiln_error() is the latest message as one.
-! - kiln_upload, kiln_download and kiln_create_restriction also take Fortran arrays.
+!   Trailing blanks do not count, and kiln_string(text) converts a text that kiln gives out.
+!   Within a type, a text is still the c_loc of characters that end in c_null_char.
+! - kiln_upload and kiln_download also take an f64, f32 or i32 array of any rank, and check its
+!   size.
+! - kiln_create_restriction also takes index(points, elements), of 32-bit or 64-bit integers, and
+!   an optional `atomic`. It refuses an index of 0, which usually means that it counts from 0.
 !
 ! An array u(n, k) is a matrix of k rows and n columns. So u(points, components, elements) is packed,
-! with a row for each element.
+! with a row for each element. A port's shape and an array's strides keep C's order, and ports
+! count from 0.
 module kiln
   use, intrinsic :: iso_c_binding
   implicit none

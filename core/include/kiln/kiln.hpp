@@ -1,3 +1,5 @@
+/// @file
+/// The whole C++ API, apart from the kernel builder. Start from kiln::open and kiln::Device.
 #pragma once
 
 #include "kiln/cache.hpp"

@@ -1,3 +1,5 @@
+/// @file
+/// Kronecker products of operators.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,5 @@
+/// @file
+/// The grid, the block and the options with which your own kernel is launched.
 #pragma once
 
 #include <array>
@@ -33,8 +35,20 @@ struct Clusters {
   Dim3 size;
 };
 
-/// The shape of a launch: an immutable value that needs no device. It is checked when it first
-/// meets a kernel.
+/// The shape of a launch: an immutable value that can be compared and hashed, and needs no device.
+///
+/// `LaunchConfig(Blocks{{8}}, {128})` is 8 blocks of 128 threads, and each size has up to three
+/// sides. Only `ptx` and `cuda` have clusters, cooperative launches and dependent launches. There
+/// kiln also opts into more than 48 KB of shared memory, and into clusters of more than 8.
+///
+/// A config is checked against a kernel's device when the two first meet. The kernel keeps the
+/// native form of its 32 most recently used configs, and a bound launch keeps its own for good.
+/// These are refused before anything runs:
+///
+/// - Status::invalid_argument: a side of 0; a grid that the cluster does not divide; a cluster
+///   size, or on OpenCL a block size, that differs from the one compiled into the kernel.
+/// - Status::unsupported: a grid, block, cluster or shared memory beyond the device's limit; a
+///   cluster or a cooperative launch on a device without them; more cooperative blocks than fit.
 class LaunchConfig {
  public:
   constexpr LaunchConfig() = default;

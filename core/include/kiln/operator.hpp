@@ -1,3 +1,5 @@
+/// @file
+/// The constant matrices that kiln compiles into kernels.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +10,7 @@
 
 namespace kiln {
 
-/// A small constant matrix on the host, of which only the non-zeros are kept.
+/// A small constant matrix on the host, of which only the non-zeros are kept. They must be finite.
 class KILN_API Operator {
  public:
   /// The most rows, and the most columns.

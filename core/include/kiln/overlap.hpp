@@ -1,5 +1,6 @@
-// The tests of memory that `bind` makes, for work of several launches that must check them all
-// before the first. Views that only interleave do not overlap.
+/// @file
+/// The tests of memory that `bind` makes, for work of several launches that must check them all
+/// before the first. Views that only interleave do not overlap.
 #pragma once
 
 #include "kiln/view.hpp"

@@ -1,3 +1,5 @@
+/// @file
+/// Plans a traced function, to run it on every element in one kernel.
 #pragma once
 
 #include <cstdint>
@@ -12,6 +14,9 @@
 namespace kiln {
 
 /// A traced function, run on every element in one kernel.
+///
+/// A plan compiles in one layout for each array, and `Layout::of` gives the fastest that takes a
+/// view. The number of elements, the other strides and the scalars come at `bind`.
 struct PerElement {
   static constexpr std::int64_t max_elements = 2'147'483'647;
 

@@ -1,3 +1,5 @@
+/// @file
+/// What all plans share: how a kernel is chosen, and the account of that choice.
 #pragma once
 
 #include <cstddef>
@@ -18,6 +20,12 @@
 namespace kiln {
 
 /// How a plan chooses its variant.
+///
+/// The tuner compiles the candidates on all the cores that the process may use. It checks each
+/// against the host on random scratch data, times those that are right, and times the best four
+/// again for longer. The scratch data has the size that the plan expects, but at most 512 MB and
+/// half the device's free memory. With under 512 MB free (64 MB on a CPU), and under an eighth of
+/// the device, it warns and does not store its choice.
 enum class Tune {
   model,   ///< The first candidate of the configs that suits. Nothing is timed or looked up.
   stored,  ///< The tuning store's choice, or else as `model`.
@@ -29,11 +37,20 @@ struct PlanOptions {
   Tune tune = Tune::stored;
   /// A power of two that the operands' addresses and row strides are expected to be multiples of,
   /// in bytes. The plan serves any alignment.
+  ///
+  /// The fastest kernels need rows that start at multiples of 16 bytes. A plan that chooses such a
+  /// kernel also holds a fallback, which is the first candidate that suits an alignment of one
+  /// element. `bind` uses it for operands that are not aligned, and for any last columns that do
+  /// not fill a vector. If your arrays are never aligned, say so here, and the plan chooses for
+  /// that.
   std::size_t alignment = 128;
   /// Pins a variant, such as another plan's `explain().variant`, or a family.
+  ///
+  /// Tuning then stays within that family, and stores nothing.
   std::string variant{};
-  /// Called between candidates, on the thread that plans. Whatever it throws ends the planning,
-  /// with no choice stored, and reaches the caller. It must not plan or measure on the same device.
+  /// Lets you interrupt planning. It is called between candidates, on the thread that plans.
+  /// Whatever it throws reaches the caller once the running compilers have finished, and no choice
+  /// is stored. It must not plan or measure on the same device.
   std::function<void()> checkpoint{};
 };
 
@@ -48,6 +65,7 @@ struct Trial {
   Resources resources{};
 };
 
+/// What a plan chose, and why each other candidate lost. Print it.
 struct Explanation {
   enum class Origin { pinned, stored, tuned, model };
 

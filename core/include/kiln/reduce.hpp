@@ -1,3 +1,23 @@
+/// @file
+/// Sums, extremes and norms, along any axes.
+///
+/// Each element is read once. Of no elements the result is 0, except that `bind` throws for `min`
+/// and `max`. With no rows there are no results, and the launch does nothing. The tuning store
+/// keeps a choice for each reduction, term, type, layout and alignment, with both sizes rounded up
+/// to a power of two.
+///
+/// # Accuracy
+///
+/// - For finite inputs, a sum of n terms t has
+///   `|error| <= (min(n, 100) + 10) * eps * sum(|t|) + n * tiny`. eps is the result type's machine
+///   epsilon and tiny its least normal number. The bound stops growing because runs of at most
+///   about 64 additions are combined pairwise. For a `Term`, it applies to the terms as computed.
+/// - `sum(|t|)` must not overflow, and the error norm's denominators must be normal numbers, as
+///   they are if atol is.
+/// - `min`, `max` and `max_abs` are exact. Of 0 and -0 they may give either.
+/// - A NaN reaches its row's result in every reduction, and no other row's.
+/// - Padding is never read, and nothing but the results is written.
+/// - There are no atomics, and a bound launch gives the same bits on every run.
 #pragma once
 
 #include <array>
@@ -39,6 +59,11 @@ constexpr int input_count(Reduction op) {
 }
 
 /// An element-wise expression of the user's own, from `builder::make_term` or `term_of`.
+///
+/// It goes with the reductions `sum`, `min`, `max`, `max_abs` and `sum_squares`. Tuning and
+/// `measure` run it on inputs and scalars from 1/4 to 1, and check against terms that a plain
+/// kernel computed. A term that is NaN on such inputs can still be tuned, but the check then proves
+/// less.
 class Term : public detail::Handle<const detail::TermState> {
  public:
   using Handle::Handle;
@@ -49,6 +74,10 @@ class Term : public detail::Handle<const detail::TermState> {
 KILN_API Term term_of(const element::Function& function, DType dtype);
 
 /// What a reduction's kernels have compiled in of where its views lie. The rest comes at bind.
+///
+/// kiln first merges the axes that it can. If that leaves rows of adjacent entries, the reduction
+/// has the kernels and tuning records of a matrix. Anything else, such as a sum down columns, goes
+/// to the family `reduce-strided`.
 struct ReduceLayout {
   /// The limit on a strided layout's results, and on the terms of each.
   static constexpr std::int64_t max_count = 2'147'483'647;
@@ -66,7 +95,9 @@ struct KILN_API Reduce {
   Reduction op = Reduction::sum;
   DType dtype = DType::f64;  ///< Of the inputs: f64, f32, f16 or bf16.
   bool all = false;          ///< One value for the whole matrix, and not one for each row.
-  /// The shape to choose for; 0 for a size that fills the device. The plan serves any shape.
+  /// The shape to choose for; 0 for a size that fills the device. If both are 0, a plan expects
+  /// 4,096 columns, or one long row for `all`. It is right for any shape, but can be many times
+  /// slower on rows of a very different length.
   std::int64_t rows = 0;
   std::int64_t columns = 0;
   /// What `op` reduces, in place of the elements of its one input. It has inputs of its own.
@@ -98,7 +129,8 @@ class KILN_API ReducePlan : public detail::Plan {
   /// `result` is one row or one column, with an element for each of their rows, or with one for
   /// `all`. The error norm's scalars are atol and rtol, and a term's are its own.
   ///
-  /// The launch's `rebind` takes the inputs and then the result, and keeps the scalars.
+  /// The result may not share an element with an input. The launch's `rebind` takes the inputs and
+  /// then the result, and keeps the scalars.
   Launch bind(std::span<const Matrix> inputs, const Matrix& result,
               std::span<const double> scalars = {}) const;
   Launch bind(const Matrix& x, const Matrix& result) const {

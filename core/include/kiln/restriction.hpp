@@ -1,3 +1,5 @@
+/// @file
+/// From a mesh's vectors to its elements, and back.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,5 @@
+/// @file
+/// Queues of work on a device, and the events that order them.
 #pragma once
 
 #include <array>
@@ -36,6 +38,16 @@ class KILN_API Event : public detail::Handle<const detail::EventState> {
 };
 
 /// An in-order queue of device work, owned by kiln or borrowed from the caller.
+///
+/// You can bind, rebind and launch while you capture a stream into a graph of your own, also on
+/// memory that the capture allocates. Your graph then keeps alive the kernels, tables and buffers
+/// that it needs. kiln frees them at its next allocation or `synchronize` after the graph is
+/// destroyed, or on an AMD GPU at exit. To see a capture, each launch asks the driver about its
+/// stream. It need not for the default stream, or for one of kiln's on which you have called
+/// neither `native()` nor `wait`.
+///
+/// kiln leaves the thread's current CUDA context as it was. If that is not the device's, each
+/// launch pushes and pops one. A stream, buffer or event of another device is refused.
 class KILN_API Stream : public detail::Handle<const detail::StreamState> {
  public:
   using Handle::Handle;
@@ -72,6 +84,7 @@ class KILN_API Stream : public detail::Handle<const detail::StreamState> {
   /// Queues a copy between matrices of one shape and type that do not overlap.
   void copy(const Matrix& to, const Matrix& from) const;
 
+  /// Marks the work that has been queued so far. `stream.wait(other.record())` orders two streams.
   Event record() const;
   /// Holds back this stream's later work, but not the host, until the event has happened.
   void wait(const Event& event) const;

@@ -1,3 +1,5 @@
+/// @file
+/// The types of values, and the resources of a kernel.
 #pragma once
 
 #include <array>
@@ -42,6 +44,9 @@ inline constexpr DType dtype_of = std::same_as<T, double>     ? DType::f64
 
 /// What a compiled kernel uses. A figure is empty where the compiler does not report it. Where
 /// a source has several kernels, each figure is the largest of theirs.
+///
+/// NVIDIA's compilers report all four, for `ptx`, `cuda` and `hip`. For `hip` on AMD and for
+/// `opencl` they are empty, but for the shared memory of a builder's kernel.
 struct Resources {
   std::optional<std::int64_t> registers;    ///< For each thread.
   std::optional<std::int64_t> spill_bytes;  ///< For each thread.

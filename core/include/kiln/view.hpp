@@ -1,3 +1,5 @@
+/// @file
+/// Arrays of up to 8 axes in device memory: strided, blocked or indexed.
 #pragma once
 
 #include <algorithm>
@@ -58,8 +60,11 @@ class Axes {
 };
 
 /// Where an array of (elements, components..., points) lies in a buffer. Strides, and the origin
-/// from which they count, are in values of the array's type and not in bytes. `bind` checks that a
-/// view stays in its buffer.
+/// from which they count, are in values of the array's type and not in bytes.
+///
+/// `bind` refuses, by the operand's name, a view that leaves its buffer, that overlaps an output,
+/// or whose kind or strides the plan was not made for. It also refuses an output that overlaps
+/// itself. Views that only interleave, such as two components of one blocked array, do not overlap.
 class KILN_API View {
  public:
   enum class Kind { strided, blocked, indexed };
@@ -80,6 +85,9 @@ class KILN_API View {
   /// A view of a vector that has `size` entries for each component. Point `p` of element `e` lies
   /// at `index[e][p] * strides.back()`, so `strides[0]` is not used. `index` is an i32 matrix of
   /// (elements, points), with values below `size`. A negative one stands for no entry.
+  ///
+  /// The index lies on the device, so `bind` does not read it, and a kernel takes a value beyond
+  /// `size` as no entry. A `Restriction` refuses such values, and gives indexed views.
   static View indexed(const Buffer& buffer, DType dtype, const Axes& shape, const Axes& strides,
                       const Matrix& index, std::int64_t size, std::int64_t origin = 0);
 

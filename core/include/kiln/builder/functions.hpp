@@ -1,5 +1,23 @@
-// C's mathematical functions, on scalars and vectors of f32 and f64. Zeros, infinities, NaN and
-// subnormal numbers give C's results. docs/builder.md has each function's accuracy.
+/// @file
+/// C's mathematical functions, on scalars and vectors of f32 and f64.
+///
+/// They are built from the operations of value.hpp, with no vendor's library. The conformance suite
+/// holds every backend to these errors, for any input:
+///
+/// | Functions | Error |
+/// |---|---|
+/// | `floor`, `ceil`, `trunc`, `rint`, `copysign`, `signbit`, `fmod` | Exact |
+/// | `cbrt` | 1 ulp |
+/// | `exp`, `exp2`, `expm1`, `hypot`, `pow` | 1.5 ulp |
+/// | `pow(x, n)`, for a whole host number from -16 to 16 | 2 ulp |
+/// | `log`, `log2`, `log10`, `log1p`, `sin`, `cos`, `acos`, `atan`, `atan2`, `cosh` | 2 ulp |
+/// | `asin`, `sinh`, `tanh`, `asinh`, `acosh`, `atanh` | 3 ulp |
+/// | `tan` | 4 ulp |
+///
+/// Zeros, infinities, NaN and subnormal numbers behave as in C, except that an OpenCL device may
+/// flush f32 subnormals, and that a result within its error of overflowing may overflow. A whole
+/// power of a whole number is exact up to 2^24 in f32 and 2^53 in f64. Only `sin`, `cos`, `tan` and
+/// `fmod` branch.
 #pragma once
 
 #include "kiln/builder/value.hpp"

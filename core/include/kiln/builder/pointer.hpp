@@ -1,3 +1,5 @@
+/// @file
+/// How a kernel reaches global and shared memory.
 #pragma once
 
 #include <cstdint>
@@ -31,10 +33,15 @@ class Pointer {
   /// Between two barriers, access a place in one type only.
   Pointer as(Scalar element) const;
 
-  /// A vector must be aligned to its size.
+  /// Up to 16 bytes, or 4 lanes of u8. A vector must be aligned to its size.
   Value load(int lanes = 1, Cache cache = Cache::normal) const;
   void store(const Value& value, Cache cache = Cache::normal) const;
   /// Adds to a u32, f32 or f64 in global memory, and returns what it was.
+  ///
+  /// Additions come in no fixed order, so the last bits of a sum of reals can differ between runs.
+  /// On NVIDIA's GPUs, one in f32 flushes subnormal inputs and results to zero. On OpenCL, one of
+  /// reals is a loop of compare-and-swap, which in f64 needs the extension
+  /// `cl_khr_int64_base_atomics`.
   Value atomic_add(const Value& value) const;
 
  private:

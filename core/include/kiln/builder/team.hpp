@@ -1,3 +1,5 @@
+/// @file
+/// How the threads of a block exchange values.
 #pragma once
 
 #include "kiln/builder/value.hpp"
@@ -8,6 +10,9 @@ class Builder;
 
 /// Neighbouring threads that exchange values: by shuffles where the device has them for so many,
 /// and otherwise through shared memory. So every thread of the block must reach each operation.
+///
+/// In a team wider than a warp, or a wave on AMD, and in any on OpenCL, an exchange costs two block
+/// barriers and a slot of shared memory for each thread.
 class Team {
  public:
   /// `width` is a power of two that divides the block.

@@ -1,4 +1,27 @@
-// What a kernel computes with. docs/builder.md gives each operation's meaning and accuracy.
+/// @file
+/// What a kernel computes with.
+///
+/// A value is 1, 2, 4, 8 or 16 lanes of one type. The operands of an operation must have one type,
+/// and a host number must be in that type's range.
+///
+/// # Reals
+///
+/// | Operations | Error, for any input |
+/// |---|---|
+/// | `+`, `-`, `*`, `fma`, `to(f32)` | Correctly rounded. Only `fma` is fused. |
+/// | `/`, `sqrt` | Correctly rounded; but in f32 on OpenCL, 2.5 and 3 ulp |
+/// | `rsqrt` | 2 ulp |
+/// | `-a`, `abs`, `min`, `max`, `min_nan`, `max_nan` | Exact. Of two zeros, either may be chosen. |
+///
+/// With a NaN, every comparison is false but `not_equal`.
+///
+/// # Integers and booleans
+///
+/// - `+`, `-`, `*`, `fma`, `-a` and `abs` wrap round, signed or not.
+/// - `/` and `%` round towards zero. They are undefined for a divisor of 0, and for the least
+///   number over -1.
+/// - `min`, `max` and the bitwise operations are as in C, and `>>` keeps a sign.
+/// - Both sides of `&` and `|` are computed, as are both choices of `select`.
 #pragma once
 
 #include <array>
@@ -66,6 +89,8 @@ class Value {
   int lanes() const { return operand_.type.lanes; }
 
   Value lane(int index) const;
+  /// A real rounds towards zero to an integer, saturates, and gives 0 for NaN. An integer wraps to
+  /// another, and rounds to the nearest real. A boolean is 0 or 1.
   Value to(Scalar scalar) const;
   /// The same bits, as another type of the same size.
   Value bits_as(Scalar scalar) const;

@@ -1,3 +1,5 @@
+/// @file
+/// Registers that a kernel can assign.
 #pragma once
 
 #include <cstddef>
@@ -39,6 +41,10 @@ class Variable {
 
 /// Variables with an array's syntax. Each is a named scalar in the kernel, so that none can fall
 /// into local memory for the way that it is indexed.
+///
+/// The printed source is, byte for byte, what the same variables give when each has a name. An
+/// array can be a member of a struct. `std::ranges::swap(r[i], r[j])` exchanges two values, while
+/// `std::swap` would move the variables, and is an error.
 class FieldArray {
  public:
   FieldArray(int size, const Value& initial);
@@ -50,7 +56,7 @@ class FieldArray {
 
   int size() const { return static_cast<int>(fields_.size()); }
 
-  /// The index must be known while generating: a host number.
+  /// The index must be known while generating: a host number, in range.
   Variable& operator[](const Value& index) { return fields_[position(index)]; }
   const Variable& operator[](const Value& index) const { return fields_[position(index)]; }
 

@@ -1,4 +1,5 @@
-// What an element function takes and gives, and how large it may be.
+/// @file
+/// What an element function takes and gives, and how large it may be.
 #pragma once
 
 #include <cstdint>
@@ -16,6 +17,9 @@ struct Port {
 
 /// The totals count all that is traced, whether or not a result needs it. What is traced twice
 /// counts once.
+///
+/// A field is one component of an intermediate array, at all its points. No axis may be empty, and
+/// a dense matrix has at most `total_nonzeros` entries.
 namespace limits {
 inline constexpr std::int64_t arrays = 16;  ///< Arguments and results together.
 inline constexpr std::int64_t scalars = 32;

@@ -1,5 +1,13 @@
-// What a backend implements. Failures are thrown as kiln::Error, and never from a destructor.
-// An object is destroyed before the one that made it, so it may refer to its maker.
+/// @file
+/// What a backend implements.
+///
+/// Throw a kiln::Error with the status that fits, and never from a destructor. The adapter turns
+/// any other exception into a failure that names the plugin's file. An object is destroyed before
+/// the one that made it, so it may refer to its maker.
+///
+/// In CMake, `kiln_add_plugin()` links the SDK, embeds the configs, adds the adapter from these
+/// interfaces to the plugin ABI, and hides every symbol but `kiln_plugin_entry`.
+/// `kiln_install_plugin()` installs the result where libkiln looks. A plugin never links libkiln.
 #pragma once
 
 #include <cstdint>
@@ -252,6 +260,9 @@ class Backend : public Object {
   virtual Target target(const std::string& architecture) = 0;
   /// `device` is null for a target that was made from a name; a backend that cannot compile
   /// without one then returns no code. Runs on many threads at once.
+  ///
+  /// kiln caches the result under `Target::compiler`, so put the compiler's version and options
+  /// there.
   virtual Binary compile(const std::string& source, const Target& target, Device* device) = 0;
 
   /// Kernel families beside the portable ones.

@@ -1,6 +1,9 @@
-// The interface of a kernel family, portable or a plugin's own, and the data that it exchanges.
-// A problem's record and the means to print a kernel are private to kiln's source, so a plugin with
-// families of its own is built beside that source, as plugins/ptx is.
+/// @file
+/// The interface of a kernel family, portable or a plugin's own, and the data that it exchanges.
+///
+/// A problem's record and the means to print a kernel are private to kiln's source, so a plugin
+/// with families of its own is built beside that source, as plugins/ptx is. It returns them from
+/// `Backend::families()`, and lists each in a config.
 #pragma once
 
 #include <cstdint>
@@ -109,6 +112,7 @@ struct KernelCall {
 };
 void fields(auto& io, KernelCall& c) { io(c.entry, c.config, c.arguments); }
 
+/// The kernel calls of one launch, in order, and the workspace that they need.
 struct Binding {
   std::vector<KernelCall> calls;
   std::uint64_t workspace_bytes = 0;

@@ -1,3 +1,17 @@
+/// @file
+/// How a backend describes its device and its language to the generators.
+///
+/// A kiln::Target needs only its limits and the basics of its kiln::Dialect. kiln prints every
+/// portable kernel from it, and refuses those beyond the limits. The rest is optional:
+///
+/// - Without `matrix_cores`, `panel-async` is refused. That family takes the first in the list
+///   whose `k` is 4. backends/hip/amd/matrix_cores.hpp is a short example.
+/// - Without `has_async_copies`, and the dialect's `copy_async`, `commit_copies` and
+///   `wait_for_copies`, such a copy is a load and a store.
+/// - Without the dialect's `prefetch`, a prefetch is a load.
+/// - Without the dialect's `real_atomic_add`, a kernel that needs it is refused.
+/// - Without `config_names`, only the config `default` is read. Add `matrix-cores` if those are
+///   fast.
 #pragma once
 
 #include <cstdint>

@@ -9,7 +9,7 @@ namespace kiln::element::compiler {
 
 using Indices = std::vector<std::int32_t>;
 
-/// The family's parameters, as docs/elements.md describes them.
+/// The family's parameters, as generator.hpp describes them.
 struct Options {
   explicit Options(const Parameters& parameters);
 
