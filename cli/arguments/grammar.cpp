@@ -5,6 +5,7 @@
 #include <array>
 #include <memory>
 
+#include "arguments/help.hpp"
 #include "arguments/parser.hpp"
 #include "harness/measure.hpp"
 #include "ops/operation.hpp"
@@ -16,15 +17,6 @@ constexpr std::array operations{&matmul_operation, &reduce_operation, &cholesky_
                                 &element_operation};
 
 constexpr const char* backend_help = "As 'kiln backends' lists. Default: auto, the best device";
-
-constexpr const char* overview = R"(Examples:
-  kiln run matmul a.mtx b.npy -o c.npy
-  kiln bench matmul --html scores.html
-  kiln run reduce --help
-
-Exit status: 0 done, 1 failed, 2 bad usage or input, 3 backend unavailable.
-Environment: KILN_PLUGIN_PATH, KILN_CONFIG_PATH, KILN_CACHE_DIR, KILN_CACHE_LIMIT_MB, KILN_LOG.
-)";
 
 void add_output(Parser parser, std::string& path) {
   parser.value("-o,--output", path, any_text("FILE"), "Write here instead of to standard output");
@@ -64,7 +56,7 @@ void add_sweep(Parser parser, SweepOptions& sweep, Tune tune) {
                "Of addresses and row strides. Default: 128");
   add_plan(parser, sweep.plan, tune);
   parser.value("-j,--jobs", sweep.jobs, whole_number(1, 1024),
-               "Cases in flight. Default: several on a GPU, 1 on a CPU");
+               "Cases in flight. Default: 2 to 8 on a GPU, 1 on a CPU");
   add_json(parser, sweep.json);
   add_output(parser, sweep.output);
 }
@@ -88,12 +80,12 @@ void define_run(Parser parser, const Operation& operation, Action& action) {
   command.computation = operation.add_run(parser);
   add_plan(parser, command.placement.plan, Tune::stored);
   add_backend(parser, command.placement.backend);
-  const std::string help = "Write here: NumPy's format for .npy, or else Matrix Market";
+  const std::string summary = "Write here: NumPy's format for .npy, or else Matrix Market";
   if (operation.has_several_results) {
     parser.repeated("-o,--output", command.outputs, any_text("FILE"),
-                    help + ". One for each result");
+                    summary + ". One for each result");
   } else {
-    parser.value("-o,--output", command.outputs.front(), any_text("FILE"), help);
+    parser.value("-o,--output", command.outputs.front(), any_text("FILE"), summary);
   }
 }
 
@@ -132,6 +124,7 @@ void define_bench(Parser parser, const Operation& operation, Action& action) {
 
 void define_bench_launch(Parser parser, Action& action) {
   auto& command = attach<BenchLaunch>(parser, action);
+  parser.footer(help::launch);
   add_backends(parser, command.backends);
   add_json(parser, command.json);
   add_html(parser, command.html);
@@ -140,6 +133,7 @@ void define_bench_launch(Parser parser, Action& action) {
 
 void define_report(Parser parser, Action& action) {
   auto& command = attach<ShowReport>(parser, action);
+  parser.footer(help::report);
   parser.files("files", command.files, "From bench --json").require();
   add_html(parser, command.html);
   const Option baseline = parser.value("--baseline", command.baseline, any_text("FILE"),
@@ -162,24 +156,27 @@ void define_cache(Parser verb, Action& action) {
 }
 
 void define_commands(Parser root, Action& action) {
-  const auto add_verb = [&](const char* name, const char* help, const auto& define) {
-    const Parser verb = root.command(name, help);
+  const auto add_verb = [&](const char* name, const char* summary, const auto& define) {
+    const Parser verb = root.command(name, summary);
     for (const Operation* operation : operations) {
       define(verb.command(operation->name, operation->summary), *operation, action);
     }
     return verb;
   };
   define_backends(root.command("backends", "List the plugins and their devices"), action);
-  add_verb("run", "Compute a result from matrix files", define_run);
-  add_verb("gen", "Write every candidate's source; needs no GPU", define_gen);
-  add_verb("tune", "Check and time every candidate, and store the best", define_tune<Tune::fresh>);
-  add_verb("explain", "Say which kernel a plan takes, and why", define_tune<Tune::stored>);
+  add_verb("run", "Compute a result from matrix files", define_run).footer(help::run);
+  add_verb("gen", "Write every candidate's source; needs no GPU", define_gen).footer(help::gen);
+  add_verb("tune", "Check and time every candidate, and store the best", define_tune<Tune::fresh>)
+      .footer(help::tune);
+  add_verb("explain", "Say which kernel a plan takes, and why", define_tune<Tune::stored>)
+      .footer("'kiln tune --help' describes the JSON.");
   const Parser bench = add_verb("bench", "Check, time and score the best kernels", define_bench);
   define_bench_launch(bench.command("launch", "The host's time to launch, beside the driver's"),
                       action);
+  bench.footer(help::bench);
   define_report(root.command("report", "Show or compare the results of bench"), action);
   define_cache(root.command("cache", "Inspect or clear the cache"), action);
-  root.footer(overview);  // Last, since a command inherits the footer that its parent has.
+  root.footer(help::overview);  // Last, since a command inherits the footer that its parent has.
 }
 
 }  // namespace

@@ -6,6 +6,12 @@ namespace kiln::cli {
 namespace matmul {
 namespace {
 
+constexpr const char* cases_help = R"(
+A case is named by its files' stems, joined by + or *. With no operators, bench runs the examples
+that come with kiln. In a list, a case has the key a, with a list of files, and may have dtype,
+alpha, beta, n, layout and kron.
+)";
+
 void add_product(Parser parser, Spec& product) {
   parser.value("--dtype", product.dtype, dtype_kind(), "Default: f64");
   parser.value("--alpha", product.alpha, finite_number(), "Default: 1");
@@ -36,9 +42,7 @@ CaseSource add_cases(Parser parser, Purpose purpose) {
     parser.value("--n", options->given.columns, columns_kind(),
                  "Columns of B and C. Default: 0, to fill the device");
   }
-  if (purpose == Purpose::bench) {
-    parser.footer("With no operators, runs the examples that come with kiln.");
-  }
+  parser.footer(cases_help);
   return [options, purpose] { return load_cases(*options, purpose); };
 }
 
