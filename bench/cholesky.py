@@ -1,9 +1,10 @@
-"""Checks and times kiln's batched Cholesky beside cuSOLVER's and cuBLAS's, in one run."""
+"""Checks and times kiln's batched Cholesky beside cuSOLVER, cuBLAS and cuSolverDx, in one run."""
 
 import argparse
 import json
 import subprocess
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,13 @@ from kilnbench import kiln
 from kilnbench.cases import DTYPES
 from kilnbench.cholesky.systems import Batch
 from kilnbench.options import ROOT, positive
-from kilnbench.results import replace_file
+from kilnbench.results import Outcome, replace_file
+from kilnbench.worker import Worker, WorkerError
 
-PEER = "cusolver"
-# The least speed-up at each order, for the factor and for a solve with one right-hand side.
+CUSOLVER, CUSOLVERDX = PEERS = ("cusolver", "cusolverdx")
+SHAPE = "order", "batch", "nrhs", "dtype"
+HANG_S = 60
+# The least speed-up on cuSOLVER at each order, for the factor and with one right-hand side.
 TARGETS = {16: 3.0, 32: 3.0, 64: 2.0, 92: 1.5, 159: 1.0, 318: 1.0}
 
 Row = dict[str, Any]
@@ -30,6 +34,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--dtypes", nargs="+", choices=DTYPES, default=list(DTYPES), help="default: both")
     add("--kiln", type=Path, default=ROOT / "build/bin/kiln", help="default: build/bin/kiln")
     add("--tune", choices=kiln.TUNE_MODES, default="cached")
+    add("--peers", nargs="+", choices=PEERS, default=PEERS, help="default: both")
+    add("--cache", type=Path, default=ROOT / ".cache/cusolverdx", help="default: .cache/cusolverdx")
     return parser.parse_args()
 
 
@@ -49,21 +55,60 @@ def is_triangular(row: Row) -> bool:
     return str(row["case"]).endswith("-lower")
 
 
-def measure_peer(own: Row) -> Row:
-    from kilnbench.cholesky import peers  # Late, so that --help needs no CUDA.
+def batch_of(row: Row) -> Batch:
+    return Batch._make([*(row[key] for key in SHAPE), is_triangular(row)])
 
-    shape = "order", "batch", "nrhs", "dtype"
-    outcome = peers.measure(Batch._make([*(own[key] for key in shape), is_triangular(own)]))
-    same = "op", "case", "device", "floor_us", *shape
-    return {key: own.get(key) for key in same} | {"backend": PEER} | vars(outcome)
+
+def peer_row(own: Row, peer: str, outcome: Outcome) -> Row:
+    same = "op", "case", "device", "floor_us", *SHAPE
+    return {key: own.get(key) for key in same} | {"backend": peer} | vars(outcome)
+
+
+def measure_peers(rows: list[Row], options: argparse.Namespace) -> Iterator[tuple[Row, Row]]:
+    """Each of kiln's rows with each peer's."""
+    # Late, so that --help needs no CUDA.
+    from kilnbench.cholesky import cusolverdx, peers
+    from kilnbench.gpu import machine
+
+    if CUSOLVER in options.peers:
+        for own in rows:
+            yield own, peer_row(own, CUSOLVER, peers.measure(batch_of(own)))
+    if CUSOLVERDX in options.peers:
+        factors, target = [own for own in rows if not own["nrhs"]], machine.target()
+        failures = cusolverdx.build_all(list(map(batch_of, factors)), target, options.cache)
+        with Worker() as gpu:
+            for own in factors:
+                arguments = batch_of(own), target, options.cache, failures
+                try:
+                    outcome = gpu.call(cusolverdx.measure, *arguments, limit_s=HANG_S)
+                except WorkerError as error:
+                    gpu.stop()
+                    outcome = Outcome("failed", str(error))
+                yield own, peer_row(own, CUSOLVERDX, outcome)
+
+
+def target_of(own: Row, peer: Row) -> float | None:
+    if peer["backend"] == CUSOLVERDX:
+        return None if peer["status"] == "unsupported" else 1
+    return TARGETS.get(own["order"]) if own["nrhs"] <= 1 and not is_triangular(own) else None
 
 
 def table_line(own: Row, peer: Row) -> str:
     times = [f"{r['time_us']:.0f}" if r["status"] == "ok" else r["status"] for r in (own, peer)]
-    target = TARGETS.get(own["order"]) if own["nrhs"] <= 1 and not is_triangular(own) else None
+    target = target_of(own, peer)
     ratio = peer["time_us"] / own["time_us"] if own["status"] == peer["status"] == "ok" else 0
     verdict = f"{target:g}, {'met' if ratio >= target else 'MISSED'}" if target else ""
-    cells = own["case"], own["nrhs"], own["dtype"], *times, f"{ratio:.2f}", verdict, peer["variant"]
+    reason = " ".join(f"({peer['reason']})".split()) if peer["reason"] else None
+    how = " ".join(filter(None, [peer["backend"], peer["variant"], reason]))
+    cells = (
+        own["case"],
+        own["nrhs"],
+        own["dtype"],
+        *times,
+        f"{ratio:.2f}" if ratio else "",
+        verdict,
+        how,
+    )
     return "| " + " | ".join(map(str, cells)) + " |"
 
 
@@ -77,15 +122,15 @@ def main() -> int:
 
     print("| Case | Right-hand sides | Type | kiln, us | Peer, us | Speed-up | Target | Peer |")
     print("|---" * 8 + "|")
-    missed = False
-    for own in list(report["results"]):
-        peer = measure_peer(own)
+    rows = list(report["results"])
+    missed = any(row["status"] != "ok" for row in rows)
+    for own, peer in measure_peers(rows, options):
         report["results"].append(peer)
         replace_file(options.output, (json.dumps(report) + "\n").encode())
         line = table_line(own, peer)
-        missed |= "MISSED" in line
+        missed |= "MISSED" in line or peer["status"] not in ("ok", "unsupported")
         print(line, flush=True)
-    return int(missed or any(row["status"] != "ok" for row in report["results"]))
+    return int(missed)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,9 @@ The parts, all in f64:
               into six tetrahedra, with 14, 24, 46 and 81 points at p = 2 to 5.
   others      Volume terms of various solvers, on arrays of elements, with no restriction. The
               unknowns are the entries of the first argument.
+  small       Some of each, on about 1,000 and 10,000 elements, beside a bare copy of the floor's
+              bytes at its best launch shape. kiln and the copy run in graphs, and rotate through
+              more arrays than L2 holds. libCEED is launched from the host, on one set of arrays.
   scaling     Two operators at a tenth of the unknowns, at all, and at ten times as many.
   planning    Tracing and planning, each time in a new process on an idle machine: with an empty
               cache and the model, with an empty cache and the tuner, and with that tuner's cache.

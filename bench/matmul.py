@@ -1,6 +1,7 @@
 """Checks and times kiln, GiMMiK, cuBLAS and cuBLASLt on the same products, in one run.
 
-On arrays of (elements, nodes) the peer is torch.matmul.
+On arrays of (elements, nodes) the peer is torch.matmul. With --n, a bare copy of each case's bytes
+is timed beside kiln.
 """
 
 import argparse
@@ -13,7 +14,7 @@ from pathlib import Path
 from kilnbench import kiln
 from kilnbench.cases import DTYPES, Case, find_cases, interpolation
 from kilnbench.options import ROOT, positive
-from kilnbench.results import Report
+from kilnbench.results import COPY, Report
 from kilnbench.winners import read_winners
 from kilnbench.worker import Worker, WorkerError
 
@@ -23,7 +24,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("folders", nargs="+", type=Path, metavar="OPERATORS_DIR", help="folders of .mtx files")
     add("-o", "--output", type=Path, default="matmul.json", help="default: %(default)s")
-    add("--only", choices=["kiln", "peers"], help="run one half")
+    add("--only", choices=["kiln", "peers"], help="run one half; copies are in kiln's")
     add("--write-cases", type=Path, metavar="FILE", help="write kiln's case list, and run nothing")
 
     add = parser.add_argument_group("cases").add_argument
@@ -79,6 +80,15 @@ def measure_pytorch(gpu: Worker, cases: list[Case], report: Report) -> None:
         print(f"{case.name:14} {case.dtype}  {row.describe()}", flush=True)
 
 
+def measure_copies(gpu: Worker, cases: list[Case], report: Report) -> None:
+    from kilnbench.gpu import bare_copy
+
+    for case in cases:
+        row = report.add(case, COPY, gpu.call(bare_copy.time_product, case))
+        report.save()
+        print(f"{case.name:14} {case.dtype}  {row.describe()}", flush=True)
+
+
 def run(cases: list[Case], options: argparse.Namespace) -> Report:
     # Imported late, so that --help and --write-cases need neither CUDA nor GiMMiK.
     from kilnbench.gpu.machine import survey
@@ -91,6 +101,8 @@ def run(cases: list[Case], options: argparse.Namespace) -> Report:
         print(machine, flush=True)
         if options.only != "peers":
             kiln.measure(options.kiln, cases, options.tune, report)
+            if options.n:
+                measure_copies(gpu, cases, report)
         if options.only != "kiln" and options.packed:
             measure_pytorch(gpu, cases, report)
         elif options.only != "kiln":

@@ -96,9 +96,14 @@ class Case:
         return leading_dimension(self.n, self.dtype)
 
     @property
+    def used_rows(self) -> int:
+        """Of B."""
+        return int(self.a.any(axis=0).sum())
+
+    @property
     def traffic(self) -> int:
         """Bytes: the rows of B that A uses, C written, and C read unless beta is 0."""
-        rows = int(self.a.any(axis=0).sum()) + self.m * (2 if self.beta else 1)
+        rows = self.used_rows + self.m * (2 if self.beta else 1)
         return rows * self.n * self.a.itemsize
 
     def sized_to(self, size: int) -> "Case":

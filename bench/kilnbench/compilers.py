@@ -10,7 +10,7 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-from cuda.bindings import nvrtc
+from cuda.bindings import nvjitlink, nvrtc
 
 
 class CompileError(Exception):
@@ -41,11 +41,12 @@ def compile_ptx(source: str) -> bytes:
         return cubin.read_bytes()
 
 
-def compile_cuda(source: str, capability: tuple[int, int]) -> bytes:
-    """With the options that PyFR gives GiMMiK's kernels."""
+def _run_nvrtc(
+    source: str, capability: tuple[int, int], options: list[bytes], output: str
+) -> bytes:
     major, minor = capability
-    options = [f"--gpu-architecture=sm_{major}{minor}".encode(), b"--ftz=true", b"--fmad=true"]
-    options.append(b"--no-cache")  # NVRTC's own cache would start the driver in every worker.
+    # NVRTC's own cache would start the driver in every worker.
+    options = [f"--gpu-architecture=sm_{major}{minor}".encode(), *options, b"--no-cache"]
     text = f'extern "C" {{\n{source}\n}}'.encode()
     _, program = nvrtc.nvrtcCreateProgram(text, b"kernel.cu", 0, [], [])
     try:
@@ -54,8 +55,36 @@ def compile_cuda(source: str, capability: tuple[int, int]) -> bytes:
             log = bytearray(nvrtc.nvrtcGetProgramLogSize(program)[1])
             nvrtc.nvrtcGetProgramLog(program, log)
             raise CompileError(log.decode().strip("\0\n"))
-        cubin = bytearray(nvrtc.nvrtcGetCUBINSize(program)[1])
-        nvrtc.nvrtcGetCUBIN(program, cubin)
-        return bytes(cubin)
+        code = bytearray(getattr(nvrtc, f"nvrtcGet{output}Size")(program)[1])
+        getattr(nvrtc, f"nvrtcGet{output}")(program, code)
+        return bytes(code)
     finally:
         nvrtc.nvrtcDestroyProgram(program)
+
+
+def compile_cuda(source: str, capability: tuple[int, int]) -> bytes:
+    """With the options that PyFR gives GiMMiK's kernels."""
+    return _run_nvrtc(source, capability, [b"--ftz=true", b"--fmad=true"], "CUBIN")
+
+
+def link_cuda(source: str, libraries: list[bytes], capability: tuple[int, int]) -> bytes:
+    """With link-time optimisation."""
+    parts = [
+        _run_nvrtc(source, capability, [b"-dlto", b"-rdc=true", b"-default-device"], "LTOIR"),
+        *libraries,
+    ]
+    options = ["-lto", "-arch=sm_{}{}".format(*capability), "-no-cache"]
+    link = nvjitlink.create(len(options), options)
+    try:
+        for part in parts:
+            nvjitlink.add_data(link, nvjitlink.InputType.ANY, part, len(part), "part")
+        nvjitlink.complete(link)
+        cubin = bytearray(nvjitlink.get_linked_cubin_size(link))
+        nvjitlink.get_linked_cubin(link, cubin)
+        return bytes(cubin)
+    except nvjitlink.nvJitLinkError as error:
+        log = bytearray(nvjitlink.get_error_log_size(link))
+        nvjitlink.get_error_log(link, log)
+        raise CompileError(f"{error}: " + log.decode().strip("\0\n")) from None
+    finally:
+        nvjitlink.destroy(link)

@@ -13,6 +13,7 @@ SCHEMA = 1
 GPU_PEERS = ("gimmik-ptx", "gimmik-cuda", "cublas", "cublaslt", "pytorch")
 CPU_PEERS = ("openblas", "libxsmm")
 PEERS = (*GPU_PEERS, *CPU_PEERS)
+COPY = "copy"  # In the place of a backend: a kernel that only moves the same bytes.
 
 
 class Target(NamedTuple):

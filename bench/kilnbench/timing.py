@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 MAX_REPEATS = 256
+MAX_SETS = 128  # Of operands, which launches take in turn so that the cache cannot serve them.
 CLOCK_TICK = 1e-9
 
 

@@ -47,6 +47,21 @@ def test_a_small_run_is_checked_timed_and_read_back(opencl, tmp_path):
     assert elements("--read", output).stdout == run.stdout
 
 
+def test_small_meshes_are_timed_in_graphs(opencl, tmp_path):
+    output = tmp_path / "small.json"
+    run = elements(
+        *("--device", "opencl", "--parts", "small", "--filter", "bp3-p2", "--peers"),
+        *("--modes", "default-model", "-o", output),
+    )
+    assert run.returncode == 0, run.stderr
+    rows = json.loads(output.read_text())["results"]
+    assert [(row["elements"], row["contender"], row["status"]) for row in rows] == [
+        (count, *outcome)
+        for count in (10**3, 22**3)
+        for outcome in (("copy", "skipped"), ("default-model", "ok"))
+    ]
+
+
 def test_every_case_is_saved_as_a_function(tmp_path):
     assert elements("--save", tmp_path).returncode == 0
     saved = {path.stem: kiln._core.load_function(path.read_text()) for path in tmp_path.iterdir()}

@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
+from kilnbench.results import COPY
+
 LIBCEED, JAX = "libceed", "jax"
 PEERS = (LIBCEED, JAX)
 
@@ -22,7 +24,8 @@ MODES = {
     DEFAULT + MODEL: Mode(is_atomic=False, is_tuned=False),
 }
 
-RESTRICTED, OTHERS, SCALING, PLANNING = PARTS = ("restricted", "others", "scaling", "planning")
+PARTS = ("restricted", "others", "small", "scaling", "planning")
+RESTRICTED, OTHERS, SMALL, SCALING, PLANNING = PARTS
 
 COLD_UNTUNED, COLD_TUNED, CACHED = STARTS = ("cold-untuned", "cold-tuned", "cached")
 
@@ -46,16 +49,31 @@ NAMES = {
         "hex-burgers-transposed-p4",
         "tet-advection-transposed-p3",
     ],
+    SMALL: [
+        "bp3-p2",
+        "bp3-p4",
+        "tet-poisson-p4",
+        "hex-diffusion-p4",
+        "hex-euler-p3",
+        "hex-navier-stokes-p3",
+        "tet-euler-p3",
+        "tri-shallow-water-p4",
+    ],
     SCALING: ["bp3-p4", "tet-poisson-p4"],
     PLANNING: ["bp3-p7", "tet-poisson-p4"],
 }
 SCALES = (0.1, 1, 10)
+SMALL_SIZES = (1000, 10_000)
 
 
 class Case(NamedTuple):
     part: str
     name: str
-    unknowns: int  # As asked for. A lattice has about as many.
+    size: int  # The unknowns, or in the part "small" the elements. A lattice has about as many.
+
+    @property
+    def is_restricted(self) -> bool:
+        return self.name in NAMES[RESTRICTED]
 
     @property
     def family(self) -> str:
@@ -76,11 +94,12 @@ class Job(NamedTuple):
 
 
 def find_cases(parts: Collection[str], pattern: str, unknowns: int) -> list[Case]:
+    sizes = {SMALL: SMALL_SIZES, SCALING: [max(round(scale * unknowns), 1) for scale in SCALES]}
     cases = [
-        Case(part, name, max(round(scale * unknowns), 1))
+        Case(part, name, size)
         for part in PARTS
         for name in NAMES[part]
-        for scale in (SCALES if part == SCALING else [1])
+        for size in sizes.get(part, [unknowns])
         if part in parts and re.search(pattern, name)
     ]
     if not cases:
@@ -90,10 +109,12 @@ def find_cases(parts: Collection[str], pattern: str, unknowns: int) -> list[Case
 
 def jobs_of(case: Case, contenders: Collection[str]) -> list[Job]:
     """libCEED comes first, so that its result checks kiln's."""
+    plain = [DEFAULT, DEFAULT + MODEL]
     suited = {
         RESTRICTED: [*PEERS, *MODES],
-        OTHERS: [DEFAULT, DEFAULT + MODEL],
+        OTHERS: plain,
+        SMALL: [LIBCEED, COPY, *MODES] if case.is_restricted else [COPY, *plain],
         SCALING: [ATOMIC + MODEL, DEFAULT + MODEL],
         PLANNING: list(STARTS),
     }
-    return [Job(case, name) for name in suited[case.part] if name in (*contenders, *STARTS)]
+    return [Job(case, name) for name in suited[case.part] if name in (*contenders, COPY, *STARTS)]

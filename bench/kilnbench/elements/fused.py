@@ -1,6 +1,7 @@
 """kiln, as one of the contenders."""
 
 import time
+from functools import partial
 from typing import Any
 
 import kiln
@@ -58,6 +59,7 @@ class Fused:
         self, problem: Problem, mesh: kiln.Restriction | None, is_tuned: bool, variant: str
     ) -> None:
         self._problem, self._mesh = problem, mesh
+        self._is_atomic = mesh is not None and mesh.atomic
         operands = Operands(problem, mesh)
         start = time.perf_counter()
         self._operation = kiln.per_element(
@@ -83,8 +85,18 @@ class Fused:
             "notes": explanation.notes,
             "trials": [{k: getattr(trial, k) for k in TRIAL_KEYS} for trial in explanation.trials],
         }
-        name, stream = explanation.variant, machine.stream
-        return [Way(name, lambda: stream.launch(launch), operands.results, notes=notes)]
+        rotation = []
+        if problem.is_small:
+            sets = machine.cold_sets(problem.least_bytes)
+            rotation = [launch, *(self._bind_twin() for _ in range(sets - 1))]
+        start = partial(machine.stream.launch, launch)
+        return [Way(explanation.variant, start, operands.results, notes=notes, rotation=rotation)]
+
+    def _bind_twin(self) -> kiln.Launch:
+        """With a restriction of its own, so that the cache does not keep the indices either."""
+        twin = self._problem.twin()
+        operands = Operands(twin, restriction_of(twin, self._is_atomic))
+        return self._operation.bind(*operands.arguments, out=operands.out)
 
     def close(self) -> None:
         pass

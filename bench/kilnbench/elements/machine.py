@@ -3,7 +3,7 @@
 import importlib
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -12,7 +12,7 @@ import numpy as np
 
 from kilnbench.elements.bases import Array
 from kilnbench.elements.work import Shape
-from kilnbench.timing import FINAL, MAX_REPEATS, Timing
+from kilnbench.timing import FINAL, MAX_REPEATS, MAX_SETS, Timing
 
 GPU_COPY_BYTES, CPU_COPY_BYTES = 1 << 30, 1 << 27  # As in kiln.
 
@@ -82,6 +82,22 @@ class Machine:
         to, source = (_as_row(self.device.allocate(size)) for _ in range(2))
         self.stream.copy(source, to)  # A CPU maps no page until it is written.
         return 2 * size / self.time(lambda: self.stream.copy(to, source)).seconds / 1e9
+
+    def cold_sets(self, set_bytes: int) -> int:
+        """How many sets of arrays the cache cannot serve."""
+        size = (
+            CPU_COPY_BYTES if self.is_cpu else 4 * self.xp.cuda.Device().attributes["L2CacheSize"]
+        )
+        return min(math.ceil(size / set_bytes), MAX_SETS)
+
+    def time_graph(self, rotation: Sequence[kiln.Launch]) -> Timing:
+        """`rotation` is the same work on each set of arrays."""
+        rough = self._sample(lambda: self.stream.launch(rotation[0]), None, 1, 1).seconds
+        wanted = min(math.ceil(FINAL.seconds_each / rough), MAX_REPEATS)
+        launches = list(rotation) * math.ceil(wanted / len(rotation))
+        graph = self.device.create_graph(launches)
+        seconds, spread = self._sample(lambda: self.stream.launch(graph), None, FINAL.samples, 1)
+        return Timing(seconds / len(launches), spread)
 
     def time(self, launch: Action, wait: Action | None = None) -> Timing:
         """By the device's events, or by the host's clock if there is a `wait`."""

@@ -1,13 +1,14 @@
 """A case's sizes and data, and the check of a result."""
 
+import copy
 import math
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from kilnbench.elements import others, restricted
 from kilnbench.elements.bases import Array
-from kilnbench.elements.cases import OTHERS, Case
+from kilnbench.elements.cases import SMALL, Case
 from kilnbench.elements.machine import Machine
 from kilnbench.elements.work import Shape
 
@@ -23,7 +24,9 @@ class Outline:
     """A case's function and sizes."""
 
     def __init__(self, case: Case) -> None:
-        self.lattice = None if case.part == OTHERS else restricted.Lattice(case)
+        self.lattice = restricted.Lattice(case) if case.is_restricted else None
+        self.unknowns: int
+        self.elements: int
         if self.lattice:
             self.operator = restricted.operator_of(case)
             self.work = restricted.work_of(self.operator)
@@ -31,7 +34,7 @@ class Outline:
         else:
             self.work = others.FAMILIES[case.family](case.order)
             each = math.prod(self.work.shapes[0])
-            self.elements = max(round(case.unknowns / each), 1)
+            self.elements = case.size if case.part == SMALL else max(round(case.size / each), 1)
             self.unknowns = self.elements * each
         ones = [np.ones(shape) for shape in self.work.shapes]
         self.result_shapes = [result.shape for result in self.on_element(ones)]
@@ -43,6 +46,10 @@ class Outline:
 
     def bytes_of(self, shapes: list[Shape]) -> int:
         return 8 * self.elements * sum(map(math.prod, shapes))
+
+    @property
+    def written_bytes(self) -> int:
+        return 8 * self.unknowns if self.lattice else self.bytes_of(self.result_shapes)
 
     @property
     def least_bytes(self) -> int:
@@ -58,6 +65,7 @@ class Problem(Outline):
     def __init__(self, case: Case, machine: Machine) -> None:
         super().__init__(case)
         self.machine = machine
+        self.is_small = case.part == SMALL
         self._first: list[Any] | None = None
         arguments = [(self.elements, *shape) for shape in self.work.shapes]
         results = [(self.elements, *shape) for shape in self.result_shapes]
@@ -71,6 +79,13 @@ class Problem(Outline):
         drawn = np.random.default_rng(0).integers(count, size=SAMPLES)
         self._sample = np.unique([0, count - 1, *drawn])
         self._expected = self._sum_at_sample() if self.lattice else self._on_elements(self._sample)
+
+    def twin(self) -> Self:
+        """The same problem in other memory."""
+        twin = copy.copy(self)
+        twin.inputs = list(map(self.machine.xp.copy, self.inputs))
+        twin.outputs = list(map(self.machine.xp.copy, self.outputs))
+        return twin
 
     def spoil_outputs(self) -> None:
         """So that nobody passes with another's results."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from kilnbench.elements import bases
 from kilnbench.elements.bases import Array, Basis
-from kilnbench.elements.cases import Case
+from kilnbench.elements.cases import SMALL, Case
 from kilnbench.elements.work import Work
 
 TETRAHEDRAL_POINTS = {2: 14, 3: 24, 4: 46, 5: 81}
@@ -84,12 +84,16 @@ class Lattice:
 
     def __init__(self, case: Case) -> None:
         self._order = p = case.order
-        self._cubes = max(round((case.unknowns ** (1 / 3) - 1) / p), 1)
+        is_cut = case.family.startswith("tet")
+        if case.part == SMALL:
+            self._cubes = round((case.size / (6 if is_cut else 1)) ** (1 / 3))
+        else:
+            self._cubes = max(round((case.size ** (1 / 3) - 1) / p), 1)
         self._side = self._cubes * p + 1
         zyx = np.indices((p + 1,) * 3, dtype=np.int32).reshape(3, -1)
         xyz = zyx[::-1]
         offsets = self._number(*xyz)
-        if case.family.startswith("tet"):  # One for each order that x, y and z can be in.
+        if is_cut:  # One for each order that x, y and z can be in.
             orders = itertools.permutations(xyz)
             self._offsets = np.array([offsets[(a >= b) & (b >= c)] for a, b, c in orders])
         else:
@@ -98,7 +102,7 @@ class Lattice:
         self.elements = self._cubes**3 * len(self._offsets)
         if max(self.size, self.elements * self._offsets.shape[1]) > np.iinfo(np.int32).max:
             raise ValueError(
-                f"{case.name} with {case.unknowns} unknowns is too large for 32-bit indices"
+                f"{case.name} with {case.size} unknowns is too large for 32-bit indices"
             )
 
     def index(self) -> Array:

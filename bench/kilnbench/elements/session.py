@@ -19,6 +19,7 @@ from kilnbench.elements.machine import Machine
 from kilnbench.elements.problem import TOLERANCE, Problem
 from kilnbench.elements.report import FAILED, SKIPPED, WRONG, Report
 from kilnbench.elements.way import Contender, Skipped, Way
+from kilnbench.results import COPY
 
 Fields = dict[str, Any]  # Some of a row's.
 
@@ -77,12 +78,15 @@ def prepare(settings: Settings, jobs: list[Job]) -> None:
         return Fused(problem, mesh, job.is_tuned, settings.variant)
 
     with _threads() as pool:
-        _contenders.update({job: pool.submit(make, job) for job in jobs})
+        _contenders.update({job: pool.submit(make, job) for job in jobs if job.contender != COPY})
     _machine(settings.device).stream.synchronize()  # Raises if a fault has ruined the context.
 
 
 def _try(problem: Problem, way: Way) -> Fields:
-    timing = problem.machine.time(way.launch, way.wait)
+    machine = problem.machine
+    timing = (
+        machine.time_graph(way.rotation) if way.rotation else machine.time(way.launch, way.wait)
+    )
     error = problem.error_of(way.results())  # After many launches, each of which must start anew.
     problem.spoil_outputs()
     fields = {"variant": way.name, "error": error if math.isfinite(error) else None, **way.notes}
@@ -91,10 +95,25 @@ def _try(problem: Problem, way: Way) -> Fields:
     return fields | {"time_us": 1e6 * timing.seconds, "spread": timing.spread}
 
 
+def _time_copy(problem: Problem) -> Fields:
+    if problem.machine.is_cpu:
+        raise Skipped("the bare copy is a CUDA kernel")
+    from kilnbench.gpu import bare_copy
+
+    problem.machine.stream.synchronize()  # The copy has a stream of its own.
+    total, written = problem.least_bytes, problem.written_bytes
+    outcome = bare_copy.time_bytes(total - written, written, problem.machine.cold_sets(total))
+    return {
+        key: getattr(outcome, key) for key in ("status", "reason", "variant", "time_us", "spread")
+    }
+
+
 def measure(job: Job) -> tuple[Fields, str | None]:
     """The outcome, and the contender's version."""
     problem = _problems[job.case]
     try:
+        if job.contender == COPY:
+            return _time_copy(problem), None
         with closing(_contenders.pop(job).result()) as contender:
             problem.spoil_outputs()
             outcomes = [_try(problem, way) for way in contender.ways()]

@@ -2,12 +2,14 @@
 
 import operator
 from collections.abc import Callable, Iterator
+from itertools import product
 from statistics import geometric_mean
 from typing import NamedTuple
 
 from kilnbench.elements import cases
 from kilnbench.elements.cases import ATOMIC, DEFAULT, JAX, LIBCEED, MODEL, MODES, NAMES, Case
 from kilnbench.elements.report import OK, Report, Row
+from kilnbench.results import COPY
 
 FLOOR = "floor"
 
@@ -79,8 +81,13 @@ def figures(report: Report) -> Iterator[Figure]:
         less: bool = False,
         mean: float | None = None,
         worst: float | None = None,
+        near: int | None = None,
     ) -> Figure:
-        found = {each.first.case: value_of(each) for each in standings(report, part)}
+        found = {
+            each.first.case: value_of(each)
+            for each in standings(report, part)
+            if near is None or near / 2 < each.first.elements < 2 * near
+        }
         values = {name: value for name in names if (value := found.get(name)) is not None}
         return Figure(what, values, len(names), not less, mean, worst)
 
@@ -122,6 +129,18 @@ def figures(report: Report) -> Iterator[Figure]:
     yield figure("Other functions: score", part, every, ratio(FLOOR, DEFAULT), mean=0.5, worst=0.25)
     what = "Other functions: the model's time over the tuner's"
     yield figure(what, part, every, ratio(DEFAULT + MODEL, DEFAULT), less=True, mean=1.15)
+
+    part, every = cases.SMALL, NAMES[cases.SMALL]
+    meshed = [name for name in every if name in NAMES[cases.RESTRICTED]]
+    groups = {
+        "no restriction": (DEFAULT, [name for name in every if name not in meshed]),
+        ATOMIC: (ATOMIC, meshed),
+        DEFAULT: (DEFAULT, meshed),
+    }
+    others = {COPY: "a bare copy", LIBCEED: "libCEED"}
+    for size, other, (title, (mode, names)) in product(cases.SMALL_SIZES, others, groups.items()):
+        what = f"{size:,} elements, {title}: speed-up on {others[other]}"
+        yield figure(what, part, names, ratio(other, mode), near=size)
 
     def seconds(start: str) -> Callable[[Standing], float | None]:
         return lambda each: each.rows[start].plan_s if start in each.rows else None

@@ -7,6 +7,7 @@ from kilnbench.elements import cases
 from kilnbench.elements.cases import ATOMIC, DEFAULT, LIBCEED, MODEL
 from kilnbench.elements.report import OK, Report
 from kilnbench.elements.standings import FLOOR, Figure, Standing, figures, standings
+from kilnbench.results import COPY
 
 Columns = dict[str, Callable[[Standing], str]]
 
@@ -63,6 +64,16 @@ PARTS: dict[str, tuple[str, Columns]] = {
         "Other functions, in µs",
         _times(DEFAULT, DEFAULT + MODEL)
         | {"score": _ratio(FLOOR, DEFAULT), "model's score": _ratio(FLOOR, DEFAULT + MODEL)},
+    ),
+    cases.SMALL: (
+        "Small meshes, in µs",
+        {"elements": lambda each: f"{each.first.elements:,}"}
+        | _times(COPY, LIBCEED, *cases.MODES)
+        | {
+            f"{other} / {mode}": _ratio(other, mode)
+            for other in (COPY, LIBCEED)
+            for mode in (ATOMIC, DEFAULT)
+        },
     ),
     cases.SCALING: (
         "Scaling, in µs",

@@ -1,6 +1,6 @@
 """What kiln and its peers each offer to be timed."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 
@@ -15,6 +15,7 @@ class Way(NamedTuple):
     # Waits for work that is not on the machine's stream, which the host's clock then times.
     wait: Callable[[], object] | None = None
     notes: Mapping[str, Any] = {}
+    rotation: Sequence[Any] = ()  # kiln's launches, which are then timed in a graph.
 
 
 class Contender(Protocol):

@@ -19,9 +19,13 @@ Entrants = Callable[[Scratch, ExitStack], Iterable[Entrant]]
 
 
 class Contest:
-    def __init__(self, scratch: Scratch, entrants: Iterable[Entrant]) -> None:
+    """`check` gives a launch's error, as a fraction of its bound."""
+
+    def __init__(
+        self, entrants: Iterable[Entrant], check: Callable[[Launch], float] | None = None
+    ) -> None:
         self._start = time.perf_counter()
-        self._scratch = scratch
+        self._check = check
         self._faults: list[str] = []
         self._rotations: dict[str, list[Launch]] = {}
         self._rough: dict[str, float] = {}
@@ -36,7 +40,8 @@ class Contest:
         for name in self._ranking():
             with self._excusing(name):
                 rotation = self._rotations[name]
-                if (error := self._scratch.check(rotation[0])) <= 1:
+                error = self._check(rotation[0]) if self._check else None
+                if error is None or error <= 1:
                     plan_s = time.perf_counter() - self._start
                     seconds, spread = time_launches(rotation, FINAL)
                     return Outcome("ok", self._reason(), name, 1e6 * seconds, spread, error, plan_s)
@@ -76,4 +81,4 @@ class Contest:
 def run(case: Case, entrants: Entrants) -> Outcome:
     scratch = Scratch(case)
     with ExitStack() as resources:
-        return Contest(scratch, entrants(scratch, resources)).decide()
+        return Contest(entrants(scratch, resources), scratch.check).decide()

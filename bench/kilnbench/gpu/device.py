@@ -30,6 +30,8 @@ class Device:
         self.name: str = call(driver.cuDeviceGetName, 256, self._handle).split(b"\0")[0].decode()
         self.stream = call(driver.cuStreamCreate, driver.CUstream_flags.CU_STREAM_NON_BLOCKING)
         self._pool = self._pool_bytes = 0
+        major, minor = (self.attribute(f"COMPUTE_CAPABILITY_{part}") for part in ("MAJOR", "MINOR"))
+        self.capability = major, minor
 
     def attribute(self, name: str) -> int:
         attribute = getattr(driver.CUdevice_attribute, f"CU_DEVICE_ATTRIBUTE_{name}")

@@ -30,8 +30,9 @@ def gemm_tflops(dtype: str) -> float:
     return 2 * order**3 / sample(launch, 5).seconds / 1e12
 
 
+def target() -> Target:
+    return Target(device().capability, device().attribute("MAX_SHARED_MEMORY_PER_BLOCK_OPTIN"))
+
+
 def survey() -> Gpu:
-    attribute = device().attribute
-    capability = attribute("COMPUTE_CAPABILITY_MAJOR"), attribute("COMPUTE_CAPABILITY_MINOR")
-    target = Target(capability, attribute("MAX_SHARED_MEMORY_PER_BLOCK_OPTIN"))
-    return Gpu(device().name, copy_gb_s(), {each: gemm_tflops(each) for each in DTYPES}, target)
+    return Gpu(device().name, copy_gb_s(), {each: gemm_tflops(each) for each in DTYPES}, target())

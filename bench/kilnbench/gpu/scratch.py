@@ -8,8 +8,7 @@ from kilnbench.cases import STANDARD_BYTES, Case, leading_dimension, round_up
 from kilnbench.checking import WINDOW_COLUMNS, WINDOWS, pattern, worst_error
 from kilnbench.gpu.device import device
 from kilnbench.gpu.timer import Launch
-
-MAX_SETS = 128
+from kilnbench.timing import MAX_SETS
 
 
 class Operands(NamedTuple):

@@ -11,10 +11,9 @@ import torch
 from kilnbench.cases import STANDARD_BYTES, Case
 from kilnbench.checking import WINDOW_COLUMNS, worst_error
 from kilnbench.gpu.device import device
-from kilnbench.gpu.scratch import MAX_SETS
 from kilnbench.gpu.timer import Launch, time_launches
 from kilnbench.results import Outcome
-from kilnbench.timing import FINAL
+from kilnbench.timing import FINAL, MAX_SETS
 
 
 def run(case: Case) -> Outcome:

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from kilnbench.cases import CPU_STANDARD_BYTES, STANDARD_BYTES, standard_columns
-from kilnbench.results import CPU_PEERS, GPU_PEERS, PEERS, Row
+from kilnbench.results import COPY, CPU_PEERS, GPU_PEERS, PEERS, Row
 
 KILN, BEST_PEER, CUBLASLT, OPENBLAS = "kiln", "Best peer", "cuBLASLt", "OpenBLAS"
-LIBXSMM = "libxsmm"
+LIBXSMM, BARE_COPY = "libxsmm", "Bare copy"
 
 SOLVER_OPERATOR = "m(0|132|3|460|6)"
 SETS = {
@@ -43,12 +43,15 @@ class Match:
     is_standard: bool
     results: dict[str, Result]
 
+    def speed_over(self, other: str) -> float | None:
+        """kiln's."""
+        if KILN in self.results and other in self.results:
+            return self.results[other].time_us / self.results[KILN].time_us
+        return None
+
     @property
     def speed_up(self) -> float | None:
-        """kiln's, over the best peer."""
-        if KILN in self.results and BEST_PEER in self.results:
-            return self.results[BEST_PEER].time_us / self.results[KILN].time_us
-        return None
+        return self.speed_over(BEST_PEER)
 
 
 def fastest(rows: Iterable[Row]) -> Result | None:
@@ -75,7 +78,8 @@ def fastest_passes(rows: Sequence[Row], passes: Sequence[str]) -> Result | None:
 def match_of(case: str, rows: Sequence[Row], standard_bytes: int) -> Match:
     passes = case.split("+")
     results = {
-        KILN: fastest(row for row in rows if row.backend not in PEERS),
+        KILN: fastest(row for row in rows if row.backend not in (*PEERS, COPY)),
+        BARE_COPY: fastest(row for row in rows if row.backend == COPY),
         BEST_PEER: fastest_passes([row for row in rows if row.backend in PEERS], passes),
         CUBLASLT: fastest_passes([row for row in rows if row.backend == "cublaslt"], passes),
         OPENBLAS: fastest_passes([row for row in rows if row.backend == "openblas"], passes),

@@ -7,6 +7,7 @@ from statistics import geometric_mean
 from kilnbench.cases import DTYPES
 from kilnbench.results import PEERS
 from kilnbench.summary.standings import (
+    BARE_COPY,
     BEST_PEER,
     KILN,
     SETS,
@@ -66,11 +67,32 @@ def losses(standings: Standings) -> Iterator[Cells]:
             )
 
 
-def other_sizes(standings: Standings) -> Iterator[Cells]:
+def speeds(matches: Sequence[Match], other: str) -> Cells:
+    """kiln's over another's: the mean, and the worst."""
+    known = [(speed, each.case) for each in matches if (speed := each.speed_over(other))]
+    worst = "{:.3f} {}".format(*min(known)) if known else ""
+    return mean((speed for speed, _ in known), len(matches)), worst
+
+
+def sized_sets(standings: Standings) -> Iterator[tuple[Cells, list[Match]]]:
     for n, dtype in product(sorted({each.n for each in standings.other_sizes}), DTYPES):
         sized = (each for each in standings.other_sizes if each.n == n)
         if matches := select(sized, USUAL_ORDERS, dtype):
-            yield f"{n:,}", dtype, *means(matches, standings.contenders)
+            yield (f"{n:,}", dtype), matches
+
+
+def other_sizes(standings: Standings) -> Iterator[Cells]:
+    for labels, matches in sized_sets(standings):
+        yield *labels, *means(matches, standings.contenders)
+
+
+def against_copies(standings: Standings) -> Iterator[Cells]:
+    for labels, matches in sized_sets(standings):
+        if scores := [
+            each.results[BARE_COPY].score for each in matches if BARE_COPY in each.results
+        ]:
+            copy_score = mean(scores, len(matches))
+            yield *labels, copy_score, *speeds(matches, BARE_COPY), *speeds(matches, BEST_PEER)
 
 
 def fused_sums(standings: Standings) -> Iterator[Cells]:
@@ -119,6 +141,11 @@ def document(standings: Standings) -> str:
         ),
         section(
             "Mean scores of p2 to p4 at a set n", ["n", *mean_headings], other_sizes(standings)
+        ),
+        section(
+            "kiln's speed on p2 to p4, over a bare copy's and the best peer's",
+            ["n", "Type", "The copy's score", "Over the copy", "Worst", "Over the peer", "Worst"],
+            against_copies(standings),
         ),
         section(
             "Fused sums",
