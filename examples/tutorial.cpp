@@ -1,4 +1,4 @@
-// The kernels of docs/tutorial.md, each checked. `kiln-tutorial [BACKEND]`
+// The kernels of docs/builder.md, each checked. `kiln-tutorial [BACKEND]`
 #include <cmath>
 #include <iostream>
 #include <kiln/builder.hpp>

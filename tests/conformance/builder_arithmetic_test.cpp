@@ -1,4 +1,4 @@
-// The meaning and the accuracy of the builder's operations, as docs/builder.md states them.
+// The meaning and the accuracy of the builder's operations, as kiln/builder/value.hpp states them.
 #include <algorithm>
 #include <bit>
 #include <cmath>

@@ -1,4 +1,4 @@
-// The accuracy of the builder's mathematical functions, as docs/builder.md states it.
+// The accuracy of the builder's mathematical functions, as kiln/builder/functions.hpp states it.
 #include <cmath>
 #include <numbers>
 

@@ -1,4 +1,4 @@
-// The contract of reductions, in docs/reduce.md.
+// The contract of reductions, in kiln/reduce.hpp.
 #include <array>
 #include <cmath>
 

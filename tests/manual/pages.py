@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-PATTERNS = ["README.md", "docs/**/*.md", "bench/**/*.md", "examples/**/*.md"]
+PATTERNS = ["README.md", "CONTRIBUTING.md", "docs/**/*.md", "bench/**/*.md", "examples/**/*.md"]
 PAGES = [page for pattern in PATTERNS for page in sorted(ROOT.glob(pattern))]
 
 FENCED = re.compile(r"^[ >]*(?P<fence>```+|~~~+)(?P<info>.*)\n(?P<text>(?s:.*?))^[ >]*\1$", re.M)

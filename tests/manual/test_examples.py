@@ -32,10 +32,11 @@ PROGRAMS = {
     ],
 }
 
-# Commands that build all of kiln, and the script in which CI runs each.
+# Commands that build all of kiln or its manual, and the script in which CI runs each.
 BUILDS = {
     "scripts/run.sh": ".ci/run",
     "scripts/test.sh": ".ci/run",
+    "scripts/docs.sh": ".ci/run",
     "cmake --preset default": "scripts/setup.sh",
     "cmake --build --preset default": "scripts/setup.sh",
     "pip install .": "scripts/check-packages.sh",
@@ -51,6 +52,7 @@ OPTIONAL_COMMANDS = ["gfortran", "mpirun", "pkg-config"]
 OPTIONAL_MODULES = {
     "pyfr|taylor_green|compute.py": ["pyfr", "gimmik", "mako", "pycparser"],
     "bench/": ["scipy", "threadpoolctl"],
+    "from scipy": ["scipy"],
 }
 
 
@@ -78,6 +80,20 @@ def runs(script, command):
     return re.search(rf'(?m)^[^#\n]*(?<!"){re.escape(command)}(\s|$)', (ROOT / script).read_text())
 
 
+def block_after(block):
+    return next((each for each in blocks_of(block.page) if each.line > block.line), None)
+
+
+def check_output(expected, output):
+    """It has at least the lines without a prompt, in their order. Dots stand for any text."""
+    position = 0
+    for shown in re.split(r"(?m)^(?:\$ .*|\.\.\.)\n", expected):
+        lines = re.compile("^" + ".*".join(map(re.escape, shown.split("..."))), re.M)
+        match = lines.search(output, position)
+        assert match, f"it should print\n{shown}but printed\n{output}"
+        position = match.end()
+
+
 def check_listing(block, _):
     """It is an excerpt of a program, but for its indentation."""
     names = PROGRAMS[block.language]
@@ -99,30 +115,37 @@ def check_commands(block, reader):
 
 
 def check_session(block, reader):
-    """The lines with a prompt succeed, and print at least the others. Dots stand for any text."""
+    """The lines with a prompt succeed, and print the others."""
     skip_if_lacking(block.text, reader)
     commands = re.findall(r"(?m)^\$ (.*\n)", block.text)
     assert commands, "no line starts with '$ '"
     output = reader.shell(block.page, "".join(commands))
-    position = 0
-    for shown in re.split(r"(?m)^(?:\$ .*|\.\.\.)\n", block.text):
-        lines = re.compile("^" + ".*".join(map(re.escape, shown.split("..."))), re.M)
-        match = lines.search(output, position)
-        assert match, f"it should print\n{shown}but printed\n{output}"
-        position = match.end()
+    check_output(block.text, output)
+
+
+def program_up_to(block):
+    """A block marked `python continued` goes on from the Python before it."""
+    if block.info != "python continued":
+        return block.text
+    earlier = [each for each in blocks_of(block.page) if each.line < block.line]
+    return program_up_to([each for each in earlier if each.language == "python"][-1]) + block.text
 
 
 def check_python(block, reader):
-    """It is a whole program, which asserts its results."""
-    skip_if_lacking(block.text, reader)
-    reader.run(block.page, "python3", "-c", block.text)
+    """It ends a whole program, which asserts its results or prints those in the next block."""
+    program = program_up_to(block)
+    skip_if_lacking(program, reader)
+    output = reader.run(block.page, "python3", "-c", program)
+    following = block_after(block)
+    if following and following.info == "text output":
+        check_output(following.text, output)
 
 
 def check_data(block, reader):
     """It is saved as the file that its fence names, which the page's next block uses."""
     name = Path(block.info.split()[1])
-    following = [other for other in blocks_of(block.page) if other.line > block.line]
-    assert following and name.parts[0] in following[0].text, f"the next block does not use {name}"
+    following = block_after(block)
+    assert following and name.parts[0] in following.text, f"the next block does not use {name}"
     file = reader.folder_for(block.page) / name
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(block.text)
@@ -136,7 +159,10 @@ CHECKS = dict.fromkeys(PROGRAMS, check_listing) | {
     "yaml": check_data,
 }
 
-BLOCKS = [block for page in PAGES for block in blocks_of(page) if block.info != "text diagram"]
+ALL_BLOCKS = [block for page in PAGES for block in blocks_of(page) if block.info != "text diagram"]
+AFTER_PYTHON = [block_after(block) for block in ALL_BLOCKS if block.language == "python"]
+OUTPUTS = [block for block in AFTER_PYTHON if block and block.info == "text output"]
+BLOCKS = [block for block in ALL_BLOCKS if block not in OUTPUTS]
 BENCHMARKS = [block for block in BLOCKS if GPU_BENCHMARKS.search(block.text)]
 
 

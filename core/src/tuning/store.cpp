@@ -1,4 +1,4 @@
-// A record is `tuning/<digest of its key>.yaml`; docs/tuning.md gives the format.
+// A record is `tuning/<digest of its key>.yaml`; docs/files.md gives the format.
 #include "tuning/store.hpp"
 
 #include <fmt/format.h>
