@@ -7,7 +7,7 @@
 #include <sstream>
 #include <utility>
 
-#include "io/messages.hpp"
+#include "fail.hpp"
 #include "io/output.hpp"
 
 namespace kiln::cli {
@@ -30,7 +30,7 @@ void require_complete(const CLI::App& root, std::string cause) {
     cause = fmt::format("expected one of {} after '{}'", fmt::join(next, ", "), words);
     if (!extra.empty()) cause += fmt::format(", not '{}'", extra.front());
   }
-  if (!cause.empty()) refuse(fmt::format("{}; see '{} --help'", cause, words));
+  if (!cause.empty()) reject("{}; see '{} --help'", cause, words);
 }
 
 }  // namespace
@@ -88,7 +88,8 @@ void Parser::require_value(const std::string& name, const std::string& text) {
   }
 }
 
-void Parser::reject(const std::string& name, const std::string& text, const std::string& expected) {
+void Parser::reject_value(const std::string& name, const std::string& text,
+                          const std::string& expected) {
   throw CLI::ValidationError(long_form(name), fmt::format("'{}' is not {}", text, expected));
 }
 

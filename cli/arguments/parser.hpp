@@ -78,12 +78,12 @@ class Parser {
   static T read(const std::string& name, const Kind<T>& kind, const std::string& text) {
     if constexpr (std::same_as<T, std::string>) require_value(name, text);
     if (const std::optional<T> value = kind.read(text)) return *value;
-    reject(name, text, kind.expected);
+    reject_value(name, text, kind.expected);
   }
   /// Where an option's value is left out, CLI11 takes the next option for it.
   static void require_value(const std::string& name, const std::string& text);
-  [[noreturn]] static void reject(const std::string& name, const std::string& text,
-                                  const std::string& expected);
+  [[noreturn]] static void reject_value(const std::string& name, const std::string& text,
+                                        const std::string& expected);
 
   Option add_value(const std::string& name, const std::string& label, const std::string& help,
                    const std::function<void(const std::string&)>& take) const;

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "commands/commands.hpp"
+#include "fail.hpp"
 #include "harness/devices.hpp"
 #include "harness/journal.hpp"
 #include "harness/measure.hpp"
@@ -114,7 +115,7 @@ class Benchmark {
 }  // namespace
 
 Exit execute(const BenchCases& command) {
-  if (command.gemm_tflops.size() > 2) refuse("--gemm-tflops: give one rate, or two");
+  if (command.gemm_tflops.size() > 2) reject("--gemm-tflops: give one rate, or two");
   return Benchmark(command).run();
 }
 

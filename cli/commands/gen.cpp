@@ -3,10 +3,10 @@
 #include <variant>
 
 #include "commands/commands.hpp"
+#include "fail.hpp"
 #include "io/file_set.hpp"
 #include "io/messages.hpp"
 #include "json/descriptions.hpp"
-#include "kiln/error.hpp"
 
 namespace kiln::cli {
 namespace {
@@ -37,10 +37,10 @@ std::string add_kernel(FileSet& set, const Case& item, const Generate& command,
   const auto add = [&](const std::string& ending, const auto& contents) {
     const std::string name = stem + ending;
     if (is_vacant(launch_data) && !is_vacant(folder / name)) {
-      refuse(
-          fmt::format("will not replace {}, which has no launch data beside it to show that gen "
-                      "wrote it; give -o another folder, or remove that file",
-                      (folder / name).string()));
+      reject(
+          "will not replace {}, which has no launch data beside it to show that gen "
+          "wrote it; give -o another folder, or remove that file",
+          (folder / name).string());
     }
     return set.add(name, contents);
   };
@@ -49,14 +49,14 @@ std::string add_kernel(FileSet& set, const Case& item, const Generate& command,
     files.tables.push_back(add(fmt::format(".table{}", files.tables.size()), table));
   }
   if (!kernel.binary.empty()) files.binary = add(".bin", kernel.binary);
-  add(".json", launch_json(item, command.options, kernel, files));
+  add(".json", launch_data_json(item, command.options, kernel, files));
   return files.source;
 }
 
 }  // namespace
 
 Exit execute(const Generate& command) {
-  if (is_standard_output(command.folder)) refuse("gen writes several files: give -o a folder");
+  if (is_standard_output(command.folder)) reject("gen writes several files: give -o a folder");
   const Workload workload = command.cases();
   FileSet set(command.folder);
   std::string listing;
@@ -72,8 +72,7 @@ Exit execute(const Generate& command) {
       const fs::path source = add_kernel(set, item, command, kernel);
       listing += printable((command.folder / source).string()) + '\n';
     }
-    if (!suited)
-      throw Error(Status::unsupported, fmt::format("no candidate suits {}", item.facts.name));
+    if (!suited) fail(Status::unsupported, "no candidate suits {}", item.facts.name);
   }
   set.commit();
   Output().save(listing);

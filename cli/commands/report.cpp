@@ -1,7 +1,7 @@
 #include "commands/commands.hpp"
+#include "fail.hpp"
 #include "io/messages.hpp"
 #include "json/runs.hpp"
-#include "kiln/error.hpp"
 #include "report/page.hpp"
 #include "report/tables.hpp"
 
@@ -12,8 +12,7 @@ namespace {
 std::vector<std::string> inputs_of(const ShowReport& command) {
   if (!command.baseline) return command.files;
   if (command.files.size() > 1) {
-    throw Error(Status::invalid_argument, "--baseline compares with one file, not with " +
-                                              std::to_string(command.files.size()));
+    reject("--baseline compares with one file, not with {}", command.files.size());
   }
   return {*command.baseline, command.files.front()};
 }

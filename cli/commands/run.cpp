@@ -9,13 +9,6 @@
 #include "matrix_files/matrix_file.hpp"
 
 namespace kiln::cli {
-namespace {
-
-std::string extension_of(const std::filesystem::path& name) {
-  return lower_case(name.extension().string());
-}
-
-}  // namespace
 
 Exit execute(const Compute& command) {
   const std::vector<std::string>& names = command.outputs;

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <thread>
 
+#include "fail.hpp"
 #include "io/messages.hpp"
-#include "kiln/error.hpp"
 
 namespace kiln::cli {
 
@@ -31,7 +31,7 @@ std::vector<Entrant> open_entrants(const std::vector<std::string>& names, DType 
     }
   }
   if (reasons.size() == names.size()) {
-    throw Error(Status::unavailable, fmt::format("{}", fmt::join(reasons, "\n")));
+    fail(Status::unavailable, "{}", fmt::join(reasons, "\n"));
   }
   return entrants;
 }

@@ -4,10 +4,10 @@
 #include <filesystem>
 #include <set>
 
+#include "fail.hpp"
 #include "harness/devices.hpp"
 #include "io/claims.hpp"
 #include "json/reports.hpp"
-#include "kiln/error.hpp"
 
 namespace kiln::cli {
 
@@ -15,7 +15,7 @@ Journal::Journal(const std::string& path, bool resume) {
   if (!path.empty()) output_.emplace(path, Contents::results);
   if (!resume) return;
   if (!output_ || !output_->is_file()) {
-    throw Error(Status::invalid_argument, "--resume needs --json with the file to resume from");
+    reject("--resume needs --json with the file to resume from");
   }
   allow_reading(path);
   if (std::filesystem::exists(path)) earlier_ = read_ok_results(path);

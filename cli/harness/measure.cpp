@@ -8,9 +8,9 @@
 #include <concepts>
 #include <variant>
 
+#include "fail.hpp"
 #include "harness/devices.hpp"
 #include "harness/hash.hpp"
-#include "kiln/error.hpp"
 
 namespace kiln::cli {
 namespace {
@@ -33,7 +33,7 @@ void with_plan(const Device& device, const Case& item, const PlanOptions& option
     result.reason = error.what();
     switch (error.status()) {
       case Status::invalid_argument:
-        throw Error(error.status(), fmt::format("{}: {}", item.facts.name, error.what()));
+        fail(error.status(), "{}: {}", item.facts.name, error.what());
       case Status::unsupported:
         result.verdict = Verdict::unsupported;
         break;

@@ -1,6 +1,5 @@
 #include "io/claims.hpp"
 
-#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -8,7 +7,7 @@
 #include <optional>
 #include <utility>
 
-#include "io/messages.hpp"
+#include "fail.hpp"
 
 namespace kiln::cli {
 namespace {
@@ -30,8 +29,8 @@ void claim(Claims& claims, const std::filesystem::path& path) {
   if (!id) return;
   claims.emplace(*id, path);
   if (!claimed_inputs.contains(*id) || !claimed_outputs.contains(*id)) return;
-  refuse(fmt::format("the output {} would replace the input {}; give the output another name",
-                     claimed_outputs[*id].string(), claimed_inputs[*id].string()));
+  reject("the output {} would replace the input {}; give the output another name",
+         claimed_outputs[*id].string(), claimed_inputs[*id].string());
 }
 
 }  // namespace

@@ -1,15 +1,13 @@
 #include "io/contents.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 #include <fstream>
 #include <string_view>
 #include <vector>
 
+#include "fail.hpp"
 #include "io/input.hpp"
-#include "io/messages.hpp"
 
 namespace kiln::cli {
 namespace {
@@ -72,10 +70,10 @@ bool is_vacant(const std::filesystem::path& path) {
 
 void require_replaceable(const std::filesystem::path& path, Contents contents) {
   if (is_vacant(path) || starts_as(path, contents)) return;
-  refuse(
-      fmt::format("will not replace {}, which is not {}; give the output another name, or "
-                  "remove that file",
-                  path.string(), signature_of(contents).name));
+  reject(
+      "will not replace {}, which is not {}; give the output another name, or "
+      "remove that file",
+      path.string(), signature_of(contents).name);
 }
 
 }  // namespace kiln::cli

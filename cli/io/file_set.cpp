@@ -1,6 +1,5 @@
 #include "io/file_set.hpp"
 
-#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -8,11 +7,10 @@
 #include <utility>
 #include <vector>
 
+#include "fail.hpp"
 #include "io/claims.hpp"
 #include "io/held_signals.hpp"
-#include "io/messages.hpp"
 #include "io/output.hpp"
-#include "kiln/error.hpp"
 
 namespace kiln::cli {
 namespace {
@@ -31,8 +29,8 @@ std::vector<fs::path> missing_folders(const fs::path& folder) {
 }
 
 [[noreturn]] void cannot_create(Status status, const fs::path& folder, int code) {
-  throw Error(status, fmt::format("cannot create the folder {}: {}", folder.string(),
-                                  std::generic_category().message(code)));
+  fail(status, "cannot create the folder {}: {}", folder.string(),
+       std::generic_category().message(code));
 }
 
 }  // namespace
@@ -48,9 +46,9 @@ FileSet::FileSet(fs::path folder) : folder_(std::move(folder)) {
 std::string FileSet::add(const std::string& name, std::string contents) {
   claim_output(folder_ / name);
   if (!files_.emplace(folder_ / name, std::move(contents)).second) {
-    refuse(fmt::format(
+    reject(
         "two kernels would be saved as {}; generate cases that share a name into separate folders",
-        (folder_ / name).string()));
+        (folder_ / name).string());
   }
   return name;
 }

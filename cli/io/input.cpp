@@ -13,8 +13,8 @@
 #include <system_error>
 #include <utility>
 
+#include "fail.hpp"
 #include "io/claims.hpp"
-#include "io/messages.hpp"
 
 namespace kiln::cli {
 namespace {
@@ -26,7 +26,7 @@ struct CloseFile {
 };
 
 [[noreturn]] void cannot_read(const std::filesystem::path& path) {
-  refuse(fmt::format("cannot read {}: {}", path.string(), std::generic_category().message(errno)));
+  reject("cannot read {}: {}", path.string(), std::generic_category().message(errno));
 }
 
 /// Windows PowerShell redirects output as UTF-16, and Excel saves "Unicode text" in it.
@@ -39,8 +39,8 @@ std::string utf8_of_utf16(const std::filesystem::path& name, std::string bytes) 
   iconv(converter, &from, &unread, &to, &room);
   iconv_close(converter);
   if (unread > 0) {
-    refuse(fmt::format("{}: its UTF-16 is damaged or cut short after {} bytes", name.string(),
-                       bytes.size() - unread));
+    reject("{}: its UTF-16 is damaged or cut short after {} bytes", name.string(),
+           bytes.size() - unread);
   }
   text.resize(text.size() - room);
   return text;

@@ -26,4 +26,9 @@ bool matches(const char* pattern, std::string_view text);
 /// Of ASCII's letters only, so it is the same in every locale.
 std::string lower_case(std::string_view text);
 
+/// In lower case, with its dot.
+inline std::string extension_of(const std::filesystem::path& name) {
+  return lower_case(name.extension().string());
+}
+
 }  // namespace kiln::cli

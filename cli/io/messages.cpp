@@ -41,8 +41,6 @@ void say(std::string_view message) {
   std::fputs(text.c_str(), stderr);
 }
 
-void refuse(const std::string& cause) { throw Error(Status::invalid_argument, cause); }
-
 void show_progress(std::string_view text) {
   static const bool enabled = has_terminal();
   if (!enabled) return;

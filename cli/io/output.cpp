@@ -1,7 +1,6 @@
 #include "io/output.hpp"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -11,9 +10,9 @@
 #include <system_error>
 #include <utility>
 
+#include "fail.hpp"
 #include "io/claims.hpp"
 #include "io/held_signals.hpp"
-#include "io/messages.hpp"
 #include "staged_file.hpp"
 
 namespace kiln::cli {
@@ -46,8 +45,7 @@ fs::path writable_target(const fs::path& path) {
   fs::path target = follow_links(path);
   if (fs::is_directory(target)) cannot_write(Status::invalid_argument, path, EISDIR);
   if (fs::is_other(target)) {
-    throw Error(Status::invalid_argument,
-                fmt::format("cannot replace {}, which is a pipe or a device", path.string()));
+    reject("cannot replace {}, which is a pipe or a device", path.string());
   }
   if (access((target.parent_path() / ".").c_str(), W_OK) != 0 ||
       (access(target.c_str(), W_OK) != 0 && errno != ENOENT)) {
@@ -69,7 +67,7 @@ void require_unused(const fs::path& path) {
   static std::set<fs::path> used;
   if (path == "/dev/null") return;
   if (!used.insert(is_standard_output(path) ? "-" : follow_links(path)).second)
-    refuse(fmt::format("'{}' is named twice; give each output a file of its own", path.string()));
+    reject("'{}' is named twice; give each output a file of its own", path.string());
 }
 
 bool put(std::FILE* stream, std::string_view text) {
@@ -89,8 +87,7 @@ void guard_streams() {
 }
 
 void cannot_write(Status status, const fs::path& path, int code) {
-  throw Error(status, fmt::format("cannot write {}: {}", path.string(),
-                                  std::generic_category().message(code)));
+  fail(status, "cannot write {}: {}", path.string(), std::generic_category().message(code));
 }
 
 void replace_files(const std::map<fs::path, std::string>& files) {

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "io/messages.hpp"
+#include "fail.hpp"
 #include "json/json.hpp"
 
 namespace kiln::cli {
@@ -26,8 +26,7 @@ std::vector<ListedCase> ListedCase::read_all(const std::filesystem::path& path,
   return read_json(path, [&](const Json& list) {
     const std::string known = fmt::format("the keys {}", fmt::join(keys.begin(), keys.end(), ", "));
     if (!list.is_array() || list.empty()) {
-      refuse(fmt::format("{}: expected a list of cases, each an object with some of {}",
-                         path.string(), known));
+      reject("{}: expected a list of cases, each an object with some of {}", path.string(), known);
     }
     std::vector<ListedCase> cases;
     for (const Json& object : list) {
@@ -49,7 +48,7 @@ std::vector<ListedCase> ListedCase::read_all(const std::filesystem::path& path,
 bool ListedCase::flag(const std::string& key) const {
   const auto found = values_.find(key);
   if (found == values_.end()) return false;
-  if (found->second.type != Type::flag) reject(key, "true or false");
+  if (found->second.type != Type::flag) reject_value(key, "true or false");
   return found->second.texts[0] == "true";
 }
 
@@ -58,7 +57,7 @@ std::vector<std::string> ListedCase::texts(const std::string& key,
   const auto found = values_.find(key);
   if (found == values_.end()) return {};
   const Value& given = found->second;
-  if (given.type != Type::text && given.type != Type::texts) reject(key, expected);
+  if (given.type != Type::text && given.type != Type::texts) reject_value(key, expected);
   return given.texts;
 }
 
@@ -69,10 +68,10 @@ std::vector<std::string> ListedCase::paths(const std::string& key) const {
 }
 
 void ListedCase::fail(std::string_view cause) const {
-  refuse(fmt::format("{}: case {}: {}", path_.string(), number_, cause));
+  reject("{}: case {}: {}", path_.string(), number_, cause);
 }
 
-void ListedCase::reject(const std::string& key, std::string_view expected) const {
+void ListedCase::reject_value(const std::string& key, std::string_view expected) const {
   fail(fmt::format("'{}' must be {}", key, expected));
 }
 

@@ -29,7 +29,7 @@ class ListedCase {
     const Value& given = found->second;
     constexpr Type type = std::is_arithmetic_v<T> ? Type::number : Type::text;
     const std::optional<T> value = given.type == type ? kind.read(given.texts[0]) : std::nullopt;
-    if (!value) reject(key, kind.expected);
+    if (!value) reject_value(key, kind.expected);
     return value;
   }
 
@@ -47,7 +47,7 @@ class ListedCase {
     std::vector<T> all;
     for (const std::string& text : texts(key, expected)) {
       const std::optional<T> value = kind.read(text);
-      if (!value) reject(key, expected);
+      if (!value) reject_value(key, expected);
       all.push_back(*value);
     }
     return all;
@@ -69,7 +69,7 @@ class ListedCase {
   };
 
   std::vector<std::string> texts(const std::string& key, std::string_view expected) const;
-  [[noreturn]] void reject(const std::string& key, std::string_view expected) const;
+  [[noreturn]] void reject_value(const std::string& key, std::string_view expected) const;
 
   std::filesystem::path path_;
   std::size_t number_ = 0;

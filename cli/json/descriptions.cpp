@@ -34,8 +34,8 @@ std::string cache_json(const CacheInfo& cache) {
                   {"tuning_records", cache.tuning_records}});
 }
 
-std::string launch_json(const Case& item, const GenerateOptions& options,
-                        const GeneratedKernel& kernel, const KernelFiles& files) {
+std::string launch_data_json(const Case& item, const GenerateOptions& options,
+                             const GeneratedKernel& kernel, const KernelFiles& files) {
   const CaseFacts& facts = item.facts;
   Json object{
       {"schema", schema_version}, {"op", facts.op}, {"case", facts.name}, {"dtype", facts.dtype}};

@@ -22,7 +22,7 @@ struct KernelFiles {
   std::string binary;  ///< Empty if it was not compiled.
 };
 
-std::string launch_json(const Case& item, const GenerateOptions& options,
-                        const GeneratedKernel& kernel, const KernelFiles& files);
+std::string launch_data_json(const Case& item, const GenerateOptions& options,
+                             const GeneratedKernel& kernel, const KernelFiles& files);
 
 }  // namespace kiln::cli

@@ -9,9 +9,9 @@
 #include <string>
 #include <variant>
 
+#include "fail.hpp"
 #include "harness/cases.hpp"
 #include "io/input.hpp"
-#include "kiln/error.hpp"
 #include "kiln/types.hpp"
 
 namespace kiln::cli {
@@ -57,8 +57,7 @@ auto read_json(const std::filesystem::path& path, const Convert& convert) {
     return convert(Json::parse(decode_text(path, read_bytes(path))));
   } catch (const Json::exception& error) {
     const std::string message = error.what();  // "[json.exception.<kind>] <cause>"
-    throw Error(Status::invalid_argument,
-                path.string() + ":" + message.substr(message.find(']') + 1));
+    reject("{}:{}", path.string(), message.substr(message.find(']') + 1));
   }
 }
 

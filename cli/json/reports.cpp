@@ -1,7 +1,6 @@
 #include "json/reports.hpp"
 
-#include <fmt/format.h>
-
+#include "fail.hpp"
 #include "json/json.hpp"
 
 namespace kiln::cli {
@@ -141,8 +140,7 @@ std::string launch_json(const LaunchReport& report) {
 std::vector<BenchResult> read_ok_results(const std::filesystem::path& path) {
   return read_json(path, [&](const Json& report) {
     if (!report.contains("copy_gb_s") || report.at("schema") != schema_version) {
-      throw Error(Status::invalid_argument, fmt::format("{} is not a benchmark report of schema {}",
-                                                        path.string(), schema_version));
+      reject("{} is not a benchmark report of schema {}", path.string(), schema_version);
     }
     std::vector<BenchResult> results;
     for (const Json& row : report.at("results")) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "fail.hpp"
 #include "json/json.hpp"
 
 namespace kiln::cli {
@@ -13,7 +14,7 @@ class Fields {
   Fields(const Json& object, std::string place) : object_(object), place_(std::move(place)) {}
 
   void require(bool holds, std::string_view cause) const {
-    if (!holds) throw Error(Status::invalid_argument, fmt::format("{}: {}", place_, cause));
+    if (!holds) reject("{}: {}", place_, cause);
   }
 
   const Json& operator[](const std::string& key) const {

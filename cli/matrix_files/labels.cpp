@@ -173,7 +173,7 @@ std::optional<StatedSize> read_stated_size(const Rows& top, Rows& first) {
   return {};
 }
 
-void refuse_doubtful_labels(Rows top, const Rows& first, bool size_is_stated) {
+void reject_doubtful_labels(Rows top, const Rows& first, bool size_is_stated) {
   std::optional<Rows> header;
   bool all_named = false;
   while (top.next() && top.file.line_number() < first.file.line_number()) {

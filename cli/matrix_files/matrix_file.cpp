@@ -1,15 +1,12 @@
 #include "matrix_files/matrix_file.hpp"
 
-#include <fmt/format.h>
-
 #include <array>
 #include <new>
 #include <string_view>
 #include <utility>
 
+#include "fail.hpp"
 #include "io/input.hpp"
-#include "io/messages.hpp"
-#include "kiln/error.hpp"
 #include "matrix_files/matrix_market.hpp"
 #include "matrix_files/npy.hpp"
 #include "matrix_files/table.hpp"
@@ -19,12 +16,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool has_extension(const fs::path& name, std::string_view extension) {
-  return lower_case(name.extension().string()) == extension;
-}
-
 /// Files that are often taken for the ones that we read.
-void refuse_other_formats(const fs::path& name, std::string_view bytes) {
+void reject_other_formats(const fs::path& name, std::string_view bytes) {
   constexpr std::array<std::pair<std::string_view, std::string_view>, 6> formats{
       {{"\x1f\x8b", "is compressed; unpack it with gunzip"},
        {"PK\x03\x04", "is a zip archive, such as .npz or .xlsx; save one matrix as .npy or .csv"},
@@ -33,7 +26,7 @@ void refuse_other_formats(const fs::path& name, std::string_view bytes) {
        {"MATLAB 7.3 MAT", "is a MAT-file; save the matrix with writematrix"},
        {"\x89HDF", "is an HDF5 file; save one matrix as .npy"}}};
   for (const auto& [magic, advice] : formats) {
-    if (bytes.starts_with(magic)) refuse(fmt::format("{} {}", name.string(), advice));
+    if (bytes.starts_with(magic)) reject("{} {}", name.string(), advice);
   }
 }
 
@@ -43,15 +36,15 @@ void refuse_other_formats(const fs::path& name, std::string_view bytes) {
 /// would pass for plain text.
 auto parse_any(const fs::path& name, std::string bytes, const Expectation& expected,
                const auto& sparse, const auto& dense) {
-  refuse_other_formats(name, bytes);
+  reject_other_formats(name, bytes);
   if (is_npy(bytes)) return dense(parse_npy(name.string(), bytes, expected));
   const std::string text = decode_text(name, std::move(bytes));
   TextFile file(name.string(), text);
-  if (has_banner(file) || has_extension(name, ".mtx")) return sparse(file);
-  if (has_extension(name, ".npy")) refuse(name.string() + " does not start as a .npy file does");
+  if (has_banner(file) || extension_of(name) == ".mtx") return sparse(file);
+  if (extension_of(name) == ".npy") reject("{} does not start as a .npy file does", name.string());
   if (text.find('\0') < 1024) {
-    refuse(name.string() +
-           " is binary, or UTF-16 with no byte-order mark; save it as text or .npy");
+    reject("{} is binary, or UTF-16 with no byte-order mark; save it as text or .npy",
+           name.string());
   }
   return dense(parse_plain_text(file, expected));
 }
@@ -59,16 +52,16 @@ auto parse_any(const fs::path& name, std::string bytes, const Expectation& expec
 /// Calls `parse` on the file's bytes. A header is judged before the rest of a large file is read.
 auto read_any(const fs::path& path, const Expectation& expected, const auto& parse) {
   const auto preview = [&](std::string_view start, std::size_t unread) {
-    refuse_other_formats(path, start);
+    reject_other_formats(path, start);
     (is_npy(start) ? preview_npy : preview_market)(path.string(), start, unread, expected);
   };
   try {
     return parse(read_bytes(path, preview));
   } catch (const std::bad_alloc&) {
-    throw Error(Status::out_of_memory,
-                fmt::format("out of host memory for {}, which takes its own size and then 8 bytes "
-                            "for each element",
-                            path.string()));
+    fail(Status::out_of_memory,
+         "out of host memory for {}, which takes its own size and then 8 bytes "
+         "for each element",
+         path.string());
   }
 }
 
@@ -111,21 +104,21 @@ HostMatrix<double> parse_matrix(const fs::path& name, std::string bytes,
       [&](TextFile& file) { return parse_market_matrix(file, expected); },
       [](HostMatrix<double> dense) { return dense; });
   if (matrix.columns == 0 && matrix.rows > Expectation::max_empty_rows) {
-    refuse(fmt::format("{} has {} empty rows, and the limit is {}", name.string(), matrix.rows,
-                       Expectation::max_empty_rows));
+    reject("{} has {} empty rows, and the limit is {}", name.string(), matrix.rows,
+           Expectation::max_empty_rows);
   }
   return matrix;
 }
 
 template <Element T>
 std::string format_matrix(const HostMatrix<T>& matrix, const fs::path& name) {
-  return has_extension(name, ".npy") ? format_npy(matrix.values, {matrix.rows, matrix.columns})
-                                     : format_market(matrix);
+  return extension_of(name) == ".npy" ? format_npy(matrix.values, {matrix.rows, matrix.columns})
+                                      : format_market(matrix);
 }
 
 template <Element T>
 std::string format_matrix(const HostArray<T>& array, const fs::path& name) {
-  if (array.shape && has_extension(name, ".npy")) return format_npy(array.values, *array.shape);
+  if (array.shape && extension_of(name) == ".npy") return format_npy(array.values, *array.shape);
   return format_matrix(static_cast<const HostMatrix<T>&>(array), name);
 }
 

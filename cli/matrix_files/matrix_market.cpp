@@ -13,8 +13,8 @@
 #include <utility>
 #include <vector>
 
+#include "fail.hpp"
 #include "io/input.hpp"
-#include "kiln/error.hpp"
 #include "matrix_files/numbers.hpp"
 
 namespace kiln::cli {
@@ -185,11 +185,8 @@ Operator parse_market_operator(TextFile& file, const Expectation& expected) {
                  entries.push_back(
                      {static_cast<std::int32_t>(row), static_cast<std::int32_t>(column), value});
                });
-  try {
-    return {header.rows, header.columns, std::move(entries)};
-  } catch (const Error& error) {
-    throw Error(error.status(), fmt::format("{}: {}", file.name(), error.what()));
-  }
+  return blaming(file.name(),
+                 [&] { return Operator(header.rows, header.columns, std::move(entries)); });
 }
 
 HostMatrix<double> parse_market_matrix(TextFile& file, const Expectation& expected) {

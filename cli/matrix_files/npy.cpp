@@ -14,9 +14,9 @@
 #include <sstream>
 #include <utility>
 
+#include "fail.hpp"
 #include "half.hpp"
 #include "io/input.hpp"
-#include "io/messages.hpp"
 
 namespace kiln::cli {
 namespace {
@@ -70,10 +70,10 @@ NpyHeader parse_npy_header(const std::string& name, std::string_view text) {
     const std::regex pattern(fmt::format(R"(['"]{}['"]\s{{0,9}}:\s{{0,9}}{})", key, value));
     std::cmatch found;
     if (std::regex_search(text.begin(), text.end(), found, pattern)) return found.str(1);
-    refuse(fmt::format("{}: the header is damaged: it has no valid '{}'", name, key));
+    reject("{}: the header is damaged: it has no valid '{}'", name, key);
   };
   if (matches("*descr?: [[]*", text))
-    refuse(name + " holds records; save a plain array of numbers");
+    reject("{} holds records; save a plain array of numbers", name);
   NpyHeader header{field("descr", R"(['"]([^'"]{1,32})['"])"),
                    field("fortran_order", "(True|False)") == "True"};
   // Python 2 ended a long integer in L.
@@ -86,23 +86,23 @@ ElementType element_type(const std::string& name, std::string_view descr) {
   const std::string_view code = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
   const auto* const type = std::ranges::find(element_types, code, &ElementType::code);
   if (type != element_types.end()) return *type;
-  if (code.starts_with('c')) refuse(name + " holds complex numbers, but kiln takes only real ones");
-  refuse(fmt::format("{} holds elements of the type {}; save it with astype(float)", name,
-                     excerpt(descr)));
+  if (code.starts_with('c'))
+    reject("{} holds complex numbers, but kiln takes only real ones", name);
+  reject("{} holds elements of the type {}; save it with astype(float)", name, excerpt(descr));
 }
 
 /// Leaves the data in `bytes`. Nothing if the header goes on into the `unread` bytes after them.
 std::optional<std::string_view> take_header(const std::string& name, std::string_view& bytes,
                                             std::size_t unread = 0) {
   const auto take = [&](std::size_t size) {
-    if (size > bytes.size()) refuse(name + " is cut short, within its header");
+    if (size > bytes.size()) reject("{} is cut short, within its header", name);
     const std::string_view part = bytes.substr(0, size);
     bytes.remove_prefix(size);
     return part;
   };
   const int version = static_cast<unsigned char>(take(npy_magic.size() + 2)[npy_magic.size()]);
   if (version < 1 || version > 3) {
-    refuse(fmt::format("{} is of .npy version {}, but kiln reads 1 to 3", name, version));
+    reject("{} is of .npy version {}, but kiln reads 1 to 3", name, version);
   }
   const char* field = take(version == 1 ? 2 : 4).data();
   const double size = version == 1 ? load_element<std::uint16_t>(field, false)
@@ -116,21 +116,20 @@ std::optional<std::string_view> take_header(const std::string& name, std::string
 HostMatrix<double> matrix_of_shape(const std::string& name, std::vector<std::int64_t> shape,
                                    const Expectation& expected) {
   if (shape.size() > 2 && !expected.any_axes) {
-    refuse(
-        fmt::format("{} has {} dimensions, but a matrix has two; reshape it", name, shape.size()));
+    reject("{} has {} dimensions, but a matrix has two; reshape it", name, shape.size());
   }
   for (; shape.size() > 2; shape.pop_back()) {
     std::int64_t& before = shape[shape.size() - 2];
     if (shape.back() > 0 && before > expected.most / shape.back()) {
-      refuse(fmt::format("{} has more than {} values beyond its first axis", name, expected.most));
+      reject("{} has more than {} values beyond its first axis", name, expected.most);
     }
     before *= shape.back();
   }
   shape.insert(expected.vector_is_column ? shape.end() : shape.begin(), 2 - shape.size(), 1);
   const auto [shorter, longer] = std::minmax(shape[0], shape[1]);
   if (shorter < expected.least || longer > expected.most) {
-    refuse(fmt::format("{} is {} x {}, but each size must be from {} to {}", name, shape[0],
-                       shape[1], expected.least, expected.most));
+    reject("{} is {} x {}, but each size must be from {} to {}", name, shape[0], shape[1],
+           expected.least, expected.most);
   }
   return {shape[0], shape[1]};
 }
@@ -140,9 +139,9 @@ void check_data_size(const std::string& name, const HostMatrix<double>& matrix, 
   const std::int64_t count = matrix.rows * matrix.columns;
   const bool is_short = std::cmp_less(bytes / type.size(), count);
   if (is_short || bytes != count * type.size()) {
-    refuse(fmt::format("{} {}: its header calls for {} x {} elements of {} bytes, but {} follow",
-                       name, is_short ? "is cut short" : "goes on after its array", matrix.rows,
-                       matrix.columns, type.size(), bytes));
+    reject("{} {}: its header calls for {} x {} elements of {} bytes, but {} follow", name,
+           is_short ? "is cut short" : "goes on after its array", matrix.rows, matrix.columns,
+           type.size(), bytes);
   }
 }
 
@@ -183,8 +182,8 @@ HostArray<double> parse_npy(const std::string& name, std::string_view bytes,
     const std::int64_t place = header.fortran_order ? place_in_c_order(i, header.shape) : i;
     const double value = matrix.values[place] = type.load(&bytes[i * type.size()], big_endian);
     if (expected.finite && !std::isfinite(value)) {
-      refuse(fmt::format("{}: an operator's entries must be finite, but [{}, {}] is {}", name,
-                         place / columns, place % columns, value));
+      reject("{}: an operator's entries must be finite, but [{}, {}] is {}", name, place / columns,
+             place % columns, value);
     }
   }
   return matrix;

@@ -139,7 +139,7 @@ HostMatrix<double> parse_plain_text(const TextFile& file, const Expectation& exp
   const std::optional<StatedSize> size = read_stated_size(top, first);
   if (size) values.erase(values.begin(), values.end() - size->rows * size->columns);
   for (Rows row = first; !size && row.next();) require_shape_of(first, row);
-  refuse_doubtful_labels(top, first, size.has_value());
+  reject_doubtful_labels(top, first, size.has_value());
 
   const std::int64_t columns = size ? size->columns : std::ssize(first.cells);
   const std::int64_t rows = std::ssize(values) / columns;

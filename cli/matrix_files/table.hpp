@@ -42,6 +42,6 @@ struct StatedSize {
 std::optional<StatedSize> read_stated_size(const Rows& top, Rows& first);
 
 /// Refuses a title that could be a row, and a first row or column that could be labels.
-void refuse_doubtful_labels(Rows top, const Rows& first, bool size_is_stated);
+void reject_doubtful_labels(Rows top, const Rows& first, bool size_is_stated);
 
 }  // namespace kiln::cli

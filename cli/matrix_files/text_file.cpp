@@ -1,12 +1,10 @@
 #include "matrix_files/text_file.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <utility>
 
+#include "fail.hpp"
 #include "io/input.hpp"
-#include "io/messages.hpp"
 #include "matrix_files/numbers.hpp"
 
 namespace kiln::cli {
@@ -78,7 +76,7 @@ bool TextFile::next_line() {
 std::string TextFile::quoted() const { return excerpt(trimmed(line_)); }
 
 void TextFile::fail(std::string_view cause) const {
-  refuse(fmt::format("{}:{}: {}", name_, std::max<std::int64_t>(line_number_, 1), cause));
+  reject("{}:{}: {}", name_, std::max<std::int64_t>(line_number_, 1), cause);
 }
 
 }  // namespace kiln::cli

@@ -1,12 +1,10 @@
 #include "ops/operands.hpp"
 
-#include <fmt/format.h>
-
 #include <cmath>
 #include <concepts>
 
+#include "fail.hpp"
 #include "half.hpp"
-#include "io/messages.hpp"
 
 namespace kiln::cli {
 namespace {
@@ -26,10 +24,10 @@ bool overflows(DType dtype, double value) {
   return std::isfinite(value) && std::isinf(rounded_to(dtype, value));
 }
 
-[[noreturn]] void refuse_overflow(const std::string& file, DType dtype, double value,
+[[noreturn]] void reject_overflow(const std::string& file, DType dtype, double value,
                                   std::int64_t row, std::int64_t column) {
-  refuse(fmt::format("{}: {}, in row {} and column {}, is outside the range of {}; use --dtype f64",
-                     file, value, row + 1, column + 1, name_of(dtype)));
+  reject("{}: {}, in row {} and column {}, is outside the range of {}; use --dtype f64", file,
+         value, row + 1, column + 1, name_of(dtype));
 }
 
 }  // namespace
@@ -37,7 +35,7 @@ bool overflows(DType dtype, double value) {
 void require_in_range(const Operator& a, double alpha, DType dtype, const std::string& file) {
   for (const auto& [row, column, value] : a.entries()) {
     if (overflows(dtype, value) && overflows(dtype, alpha * value)) {
-      refuse_overflow(file, dtype, value, row, column);
+      reject_overflow(file, dtype, value, row, column);
     }
   }
 }
@@ -46,8 +44,8 @@ HostMatrix<double> read_operand(const std::string& file, std::string_view role, 
                                 std::optional<std::int64_t> columns) {
   HostMatrix<double> matrix = read_matrix(file, {.vector_is_column = rows != 1});
   if (matrix.rows != rows || matrix.columns != columns.value_or(matrix.columns)) {
-    refuse(fmt::format("{} is {} x {}, but {} must be {} x {}", file, matrix.rows, matrix.columns,
-                       role, rows, columns.value_or(matrix.columns)));
+    reject("{} is {} x {}, but {} must be {} x {}", file, matrix.rows, matrix.columns, role, rows,
+           columns.value_or(matrix.columns));
   }
   return matrix;
 }
@@ -63,7 +61,7 @@ HostMatrix<T> narrow(HostMatrix<double> matrix, const std::string& file) {
     for (const double value : matrix.values) {
       if (overflows(dtype_of<T>, value)) {
         const std::int64_t place = std::ssize(rounded.values);
-        refuse_overflow(file, dtype_of<T>, value, place / matrix.columns, place % matrix.columns);
+        reject_overflow(file, dtype_of<T>, value, place / matrix.columns, place % matrix.columns);
       }
       rounded.values.push_back(element_of<T>(value));
     }

@@ -7,7 +7,7 @@
 #include <limits>
 #include <map>
 
-#include "kiln/error.hpp"
+#include "fail.hpp"
 
 namespace kiln::cli {
 namespace {
@@ -99,11 +99,10 @@ Comparison compare(const Run& baseline, const Run& run, std::optional<double> ma
     }
   }
   if (timed + broken == 0) {
-    throw Error(
-        Status::invalid_argument,
-        fmt::format("{} has none of the results that are ok in {}: the case, its type, size "
-                    "and scalars, and the backend must all match",
-                    run.name, baseline.name));
+    reject(
+        "{} has none of the results that are ok in {}: the case, its type, size "
+        "and scalars, and the backend must all match",
+        run.name, baseline.name);
   }
 
   std::string verdict = fmt::format("{} compared", timed);

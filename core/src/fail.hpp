@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include <string_view>
 #include "kiln/error.hpp"
 
 namespace kiln {
@@ -23,6 +24,15 @@ template <class... Args>
 template <class... Args>
 [[noreturn]] void refuse(fmt::format_string<Args...> format, Args&&... args) {
   fail(Status::unsupported, format, std::forward<Args>(args)...);
+}
+
+/// Runs `action`, and starts the message of any failure with `culprit`, such as a file's name.
+auto blaming(std::string_view culprit, const auto& action) {
+  try {
+    return action();
+  } catch (const Error& error) {
+    fail(error.status(), "{}: {}", culprit, error.what());
+  }
 }
 
 }  // namespace kiln

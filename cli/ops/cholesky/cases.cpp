@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "io/messages.hpp"
+#include "fail.hpp"
 #include "json/case_list.hpp"
 #include "ops/cholesky/cholesky.hpp"
 #include "ops/combinations.hpp"
@@ -85,7 +85,7 @@ std::vector<Case> cases_of(const std::vector<Spec>& specs, std::int64_t elements
 std::vector<Spec> specs_of(const CaseOptions& options, Purpose purpose) {
   if (options.list.empty()) {
     if (!options.given.orders.empty()) return {options.given};
-    if (purpose == Purpose::generate) refuse("give --order, or give --cases");
+    if (purpose == Purpose::generate) reject("give --order, or give --cases");
     return {standard_set(options.given)};
   }
   std::vector<Spec> specs;

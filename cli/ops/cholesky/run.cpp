@@ -3,9 +3,9 @@
 #include <cmath>
 #include <utility>
 
+#include "fail.hpp"
 #include "harness/devices.hpp"
 #include "io/messages.hpp"
-#include "kiln/error.hpp"
 #include "ops/cholesky/cholesky.hpp"
 #include "ops/operands.hpp"
 
@@ -17,7 +17,7 @@ HostMatrix<double> read_lower_triangle(const std::string& file) {
   HostMatrix<double> a = read_matrix(file, {.least = 1, .most = Cholesky::max_order});
   const std::int64_t order = a.rows;
   if (a.columns != order) {
-    refuse(fmt::format("{} is {} x {}, but A must be square", file, order, a.columns));
+    reject("{} is {} x {}, but A must be square", file, order, a.columns);
   }
   // A matrix that is stored by its upper triangle would silently pass for a diagonal one.
   bool is_symmetric = true;
@@ -40,8 +40,8 @@ HostMatrix<double> read_right_hand_sides(const std::string& file, const std::str
   const std::string role = fmt::format("the B of {0} ({1} x {1})", a_file, order);
   HostMatrix<double> b = read_operand(file, role, order, std::nullopt);
   if (b.columns > Cholesky::max_right_hand_sides) {
-    refuse(fmt::format("{} has {} columns, and the limit is {}", file, b.columns,
-                       Cholesky::max_right_hand_sides));
+    reject("{} has {} columns, and the limit is {}", file, b.columns,
+           Cholesky::max_right_hand_sides);
   }
   return b;
 }
@@ -72,9 +72,8 @@ HostMatrix<T> factor_and_solve(const RunOptions& options, const Placement& place
   stream.launch(launch);
 
   if (const std::int32_t pivot = stream.download<std::int32_t>(status).front(); pivot != 0) {
-    throw Error(Status::failed,
-                fmt::format("{} is not positive definite in {}: pivot {} of {} is not positive",
-                            options.a, name_of(options.dtype), pivot, order));
+    fail(Status::failed, "{} is not positive definite in {}: pivot {} of {} is not positive",
+         options.a, name_of(options.dtype), pivot, order);
   }
   const Matrix answer = (options.b ? b : a).at(0);
   return {order, answer.columns(), stream.download<T>(answer)};

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <span>
 
-#include "io/messages.hpp"
+#include "fail.hpp"
 #include "matrix_files/matrix_file.hpp"
 #include "ops/element/graph.hpp"
 
@@ -31,16 +31,16 @@ HostMatrix<double> read_shaped(const std::string& file, const std::string& role,
       for (const std::int64_t extent : known) wanted.push_back(std::to_string(extent));
       wanted.emplace(is_free_first ? wanted.begin() : wanted.end(),
                      is_free_first ? "elements" : "size");
-      refuse(fmt::format("{} has the shape ({}), but {} must have ({})", file,
-                         fmt::join(shape, ", "), role, fmt::join(wanted, ", ")));
+      reject("{} has the shape ({}), but {} must have ({})", file, fmt::join(shape, ", "), role,
+             fmt::join(wanted, ", "));
     }
   } else {
     const bool is_vector = entries == 1 && std::min(matrix.rows, matrix.columns) == 1;
     if (!is_vector && (is_free_first ? matrix.columns : matrix.rows) != entries) {
-      refuse(fmt::format("{} is {} x {}, but {} must have a row for each {}", file, matrix.rows,
-                         matrix.columns, role,
-                         is_free_first ? fmt::format("element, of {} values", entries)
-                                       : fmt::format("component, and it has {}", entries)));
+      reject("{} is {} x {}, but {} must have a row for each {}", file, matrix.rows, matrix.columns,
+             role,
+             is_free_first ? fmt::format("element, of {} values", entries)
+                           : fmt::format("component, and it has {}", entries));
     }
   }
   const std::int64_t length = std::ssize(matrix.values) / entries;
@@ -50,7 +50,7 @@ HostMatrix<double> read_shaped(const std::string& file, const std::string& role,
 
 std::int64_t points_of(const Port& port) {
   if (port.shape.empty())
-    refuse(port.title() + " has no axis of points, so it cannot have an index");
+    reject("{} has no axis of points, so it cannot have an index", port.title());
   return port.shape.back();
 }
 
@@ -62,9 +62,8 @@ std::vector<std::int32_t> read_index(const std::string& file, const Port& port) 
   index.reserve(matrix.values.size());
   for (const double value : matrix.values) {
     if (std::isinf(value) || value != std::trunc(value) || value >= Restriction::max_entries) {
-      refuse(fmt::format(
-          "{}: the index of point {} of element {} is {}, but must be a whole number below {}",
-          file, index.size() % points, index.size() / points, value, Restriction::max_entries));
+      reject("{}: the index of point {} of element {} is {}, but must be a whole number below {}",
+             file, index.size() % points, index.size() / points, value, Restriction::max_entries);
     }
     index.push_back(static_cast<std::int32_t>(std::max(value, -1.0)));
   }

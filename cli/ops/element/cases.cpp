@@ -5,9 +5,9 @@
 #include <filesystem>
 #include <span>
 
+#include "fail.hpp"
 #include "harness/hash.hpp"
 #include "io/input.hpp"
-#include "io/messages.hpp"
 #include "json/case_list.hpp"
 #include "ops/element/array_files.hpp"
 #include "ops/element/element.hpp"
@@ -115,7 +115,7 @@ Kind<Layout> layout_kind() {
 
 Workload load_cases(const CaseOptions& options) {
   if (options.files.empty() && options.list.empty())
-    refuse("name at least one saved function, or give --cases");
+    reject("name at least one saved function, or give --cases");
   Workload workload{.columns = {{"flops", 9}, {"n", 10}}, .explains_floor = true};
   for (const std::string& file : options.files) {
     Spec spec = options.given;

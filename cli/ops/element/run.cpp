@@ -1,13 +1,12 @@
-#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <optional>
 #include <span>
 
+#include "fail.hpp"
 #include "half.hpp"
 #include "harness/devices.hpp"
-#include "io/messages.hpp"
 #include "ops/element/array_files.hpp"
 #include "ops/element/element.hpp"
 #include "ops/element/graph.hpp"
@@ -57,12 +56,12 @@ struct Operand {
 void check_usage(const SavedFunction& saved, const RunOptions& options, std::size_t outputs) {
   if (options.arrays.size() != saved.array_arguments()) {
     const auto arguments = std::span(saved.arrays).first(saved.array_arguments());
-    refuse(fmt::format("{} takes a file for each of its arrays ({}), but was given {}",
-                       options.spec.function, titles_of(arguments), options.arrays.size()));
+    reject("{} takes a file for each of its arrays ({}), but was given {}", options.spec.function,
+           titles_of(arguments), options.arrays.size());
   }
   if (outputs != saved.results()) {
-    refuse(fmt::format("{} has {} result{}; give -o once for each", options.spec.function,
-                       saved.results(), saved.results() == 1 ? "" : "s"));
+    reject("{} has {} result{}; give -o once for each", options.spec.function, saved.results(),
+           saved.results() == 1 ? "" : "s");
   }
 }
 
@@ -71,11 +70,10 @@ std::vector<double> scalars_of(std::span<const Port> ports, const RunOptions& op
   std::vector<double> scalars;
   for (const std::optional<double>& value : assign(ports, options.scalars, "--scalar")) {
     const Port& port = ports[scalars.size()];
-    if (!value)
-      refuse(fmt::format("the scalar {} has no value; give --scalar NAME=X", port.title()));
+    if (!value) reject("the scalar {} has no value; give --scalar NAME=X", port.title());
     if (std::isinf(rounded_to(dtype, *value))) {
-      refuse(fmt::format("the scalar {} is {}, which is outside the range of {}; use --dtype f64",
-                         port.title(), *value, name_of(dtype)));
+      reject("the scalar {} is {}, which is outside the range of {}; use --dtype f64", port.title(),
+             *value, name_of(dtype));
     }
     scalars.push_back(*value);
   }
@@ -92,8 +90,7 @@ std::vector<Operand<T>> read_operands(const SavedFunction& saved, const RunOptio
     const Port& port = saved.arrays[i];
     const bool is_argument = i < saved.array_arguments();
     if (sizes[i] && (is_argument || !indices[i]))
-      refuse(
-          fmt::format("--size is only for a result with an --index, and {} is none", port.title()));
+      reject("--size is only for a result with an --index, and {} is none", port.title());
     Operand<T> operand{&port};
     if (is_argument) {
       const std::string& file = operand.file = options.arrays[i];
@@ -117,8 +114,7 @@ std::int64_t count_elements(const std::vector<Operand<T>>& operands,
   for (const Operand<T>& operand : operands) {
     if (operand.file.empty() || operand.may_be_shared()) continue;
     if (count.value_or(operand.elements()) != operand.elements()) {
-      refuse(fmt::format("{} has {} elements, but {} {}", operand.file, operand.elements(), source,
-                         *count));
+      reject("{} has {} elements, but {} {}", operand.file, operand.elements(), source, *count);
     }
     count = operand.elements();
     source = operand.file + " has";

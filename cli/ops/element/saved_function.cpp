@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "fail.hpp"
 #include "io/input.hpp"
-#include "io/messages.hpp"
 #include "tracer/text.hpp"
 
 namespace kiln::cli::element {
@@ -38,13 +38,12 @@ std::size_t find_port(std::span<const Port> ports, const std::string& name,
                       const std::string& option) {
   auto found = std::ranges::find(ports, name, &Port::name);
   if (std::ranges::count(ports, name, &Port::name) > 1) {
-    refuse(fmt::format("{}: the function has more than one {}; give a label, such as {}", option,
-                       excerpt(name), found->label));
+    reject("{}: the function has more than one {}; give a label, such as {}", option, excerpt(name),
+           found->label);
   }
   if (found == ports.end()) found = std::ranges::find(ports, name, &Port::label);
   if (found == ports.end())
-    refuse(fmt::format("{}: {} is not among those it can name: {}", option, excerpt(name),
-                       titles_of(ports)));
+    reject("{}: {} is not among those it can name: {}", option, excerpt(name), titles_of(ports));
   return found - ports.begin();
 }
 

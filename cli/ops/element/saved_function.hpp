@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "arguments/kinds.hpp"
-#include "io/messages.hpp"
+#include "fail.hpp"
 #include "kiln/element.hpp"
 
 namespace kiln::cli::element {
@@ -40,7 +40,7 @@ std::vector<std::optional<T>> assign(std::span<const Port> ports,
   for (const auto& [name, value] : given) {
     std::optional<T>& place = name.empty() ? for_the_rest : values[find_port(ports, name, option)];
     if (place)
-      refuse(option + " is given twice " + (name.empty() ? "with no name" : "for " + name));
+      reject("{} is given twice {}", option, name.empty() ? "with no name" : "for " + name);
     place = value;
   }
   for (std::optional<T>& value : values) {

@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <utility>
 
+#include "fail.hpp"
 #include "harness/hash.hpp"
-#include "io/messages.hpp"
 #include "json/case_list.hpp"
 #include "matrix_files/matrix_file.hpp"
 #include "ops/matmul/matmul.hpp"
@@ -95,8 +95,8 @@ Case case_of(const Spec& spec) {
 
 Matmul load_product(const Spec& spec) {
   if (!spec.is_kron && spec.operators.size() > Matmul::max_terms) {
-    refuse(fmt::format("the sum that starts with {} has {} terms, and the limit is {}",
-                       spec.operators.front(), spec.operators.size(), Matmul::max_terms));
+    reject("the sum that starts with {} has {} terms, and the limit is {}", spec.operators.front(),
+           spec.operators.size(), Matmul::max_terms);
   }
   Matmul product{.dtype = spec.dtype.value_or(DType::f64),
                  .alpha = spec.alpha.value_or(1),
@@ -108,10 +108,10 @@ Matmul load_product(const Spec& spec) {
     terms.push_back(read_operator(file));
     require_in_range(terms.back(), product.alpha, product.dtype, file);
     if (!spec.is_kron && terms.back().rows() != terms.front().rows()) {
-      refuse(
-          fmt::format("{} has {} rows and {} has {}, but a sum's operators must have as many rows "
-                      "as each other",
-                      spec.operators.front(), terms.front().rows(), file, terms.back().rows()));
+      reject(
+          "{} has {} rows and {} has {}, but a sum's operators must have as many rows "
+          "as each other",
+          spec.operators.front(), terms.front().rows(), file, terms.back().rows());
     }
   }
   if (spec.is_kron) {
@@ -123,9 +123,9 @@ Matmul load_product(const Spec& spec) {
 
 Workload load_cases(CaseOptions options, Purpose purpose) {
   const std::vector<std::string> files = std::exchange(options.given.operators, {});
-  if (options.sum && options.given.is_kron) refuse("give --sum or --kron, but not both");
+  if (options.sum && options.given.is_kron) reject("give --sum or --kron, but not both");
   if (files.empty() && options.list.empty()) {
-    if (purpose != Purpose::bench) refuse("name at least one operator file, or give --cases");
+    if (purpose != Purpose::bench) reject("name at least one operator file, or give --cases");
     options.list = example_case_list();
   }
   std::vector<Spec> specs;

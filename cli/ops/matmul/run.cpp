@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "fail.hpp"
 #include "harness/devices.hpp"
 #include "io/messages.hpp"
 #include "ops/matmul/matmul.hpp"
@@ -46,11 +47,10 @@ HostMatrix<T> multiply(Matmul& product, const RunOptions& options, const Placeme
 
 Answer compute(const RunOptions& options, const Placement& placement) {
   if (options.files.size() % 2 != 0) {
-    refuse(fmt::format("{} has no B; give the files in pairs, as A B [A2 B2 ...]",
-                       options.files.back()));
+    reject("{} has no B; give the files in pairs, as A B [A2 B2 ...]", options.files.back());
   }
   if (options.c.empty() && options.product.beta.value_or(0) != 0) {
-    refuse("--beta is not 0, so --c must give the C that it scales");
+    reject("--beta is not 0, so --c must give the C that it scales");
   }
   if (!options.c.empty() && !options.product.beta) {
     say("beta is 0, so the values of --c have no effect; give --beta 1 to add them");

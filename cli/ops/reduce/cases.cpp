@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "io/messages.hpp"
+#include "fail.hpp"
 #include "json/case_list.hpp"
 #include "ops/combinations.hpp"
 #include "ops/reduce/reduce.hpp"
@@ -103,7 +103,7 @@ std::vector<Spec> listed_specs(const CaseOptions& options) {
 Workload load_cases(const CaseOptions& options, Purpose purpose) {
   const auto specs = options.list.empty() ? std::vector{options.given} : listed_specs(options);
   if (purpose == Purpose::generate && !has_size(specs.front())) {
-    refuse("give the shape with --rows and --cols, or give --cases");
+    reject("give the shape with --rows and --cols, or give --cases");
   }
   return {cases_of(specs, gpu_bytes), cases_of(specs, cpu_bytes)};
 }

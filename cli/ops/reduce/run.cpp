@@ -1,10 +1,10 @@
-#include <fmt/format.h>
 
 #include <concepts>
 #include <type_traits>
 
+#include "fail.hpp"
 #include "harness/devices.hpp"
-#include "io/messages.hpp"
+#include "numeric.hpp"
 #include "ops/operands.hpp"
 #include "ops/reduce/reduce.hpp"
 
@@ -14,13 +14,13 @@ namespace {
 void check_usage(const RunOptions& options) {
   const Reduction op = options.reduce.op;
   if (std::ssize(options.files) != input_count(op)) {
-    refuse(fmt::format("--op {} takes {}, not {}", name_of(op),
-                       input_count(op) == 1 ? "one file" : "two files", options.files.size()));
+    reject("--op {} takes {}, not {}", name_of(op), input_count(op) == 1 ? "one file" : "two files",
+           options.files.size());
   }
   if (op != Reduction::error_norm) {
-    if (options.atol || options.rtol) refuse("--atol and --rtol are only for --op error-norm");
+    if (options.atol || options.rtol) reject("--atol and --rtol are only for --op error-norm");
   } else if (options.atol.value_or(0) == 0 && options.rtol.value_or(0) == 0) {
-    refuse("--op error-norm needs a positive --atol or --rtol");
+    reject("--op error-norm needs a positive --atol or --rtol");
   }
 }
 
@@ -41,8 +41,7 @@ constexpr std::int64_t row_alignment = 16;
 
 template <Element T>
 Matrix upload_rows(const Device& device, const Stream& stream, const HostMatrix<T>& host) {
-  constexpr std::int64_t multiple = row_alignment / sizeof(T);
-  const std::int64_t ld = (host.columns + multiple - 1) / multiple * multiple;
+  const std::int64_t ld = round_up(host.columns, row_alignment / sizeof(T));
   const Matrix matrix(device.allocate(host.rows * ld * sizeof(T)), dtype_of<T>, host.rows,
                       host.columns, ld);
   stream.upload<T>(matrix, host.values);
@@ -59,8 +58,8 @@ Answer reduce_files(const RunOptions& options, Placement placement) {
   const std::int64_t count = problem.all ? 1 : problem.rows;
   const bool is_extreme = problem.op == Reduction::min || problem.op == Reduction::max;
   if (is_extreme && count > 0 && host.front().values.empty()) {
-    refuse(fmt::format("{} is {} x {}, and there is no {} of no values", options.files.front(),
-                       problem.rows, problem.columns, name_of(problem.op)));
+    reject("{} is {} x {}, and there is no {} of no values", options.files.front(), problem.rows,
+           problem.columns, name_of(problem.op));
   }
 
   const Device device = open_device(placement.backend, problem.result_dtype());

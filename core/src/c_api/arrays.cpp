@@ -34,8 +34,8 @@ void read_arrays(const element::Function& function, const kiln_array* arrays, st
   read_each(arrays, count, count, "arrays", [&](const kiln_array* given, std::string_view place) {
     const Port& port = *ports[given - arrays];
     const kiln_array array = read(given, place);
-    naming(fmt::format("{}, which is {}", place, element::quote(port.name)),
-           [&] { take(array, port); });
+    blaming(fmt::format("{}, which is {}", place, element::quote(port.name)),
+            [&] { take(array, port); });
   });
 }
 
@@ -123,7 +123,7 @@ View view_of(const Device& device, const kiln_array& array, const Port& port,
 
 View to_view(const Device& device, const kiln_view* given, std::string_view name) {
   const kiln_view view = read(given, name);
-  return naming(name, [&] {
+  return blaming(name, [&] {
     const std::size_t axes = to_enum(view.axes, Axes::max_size, "its number of axes");
     const Matrix matrix = to_matrix(device, &view.matrix, "its matrix");
     return View(memory_spanned_by(matrix), matrix.dtype(),

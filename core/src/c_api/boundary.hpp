@@ -30,15 +30,6 @@ T* not_null(T* pointer, std::string_view name) {
   return pointer;
 }
 
-/// Runs `action`, and names the argument that it finds fault with.
-auto naming(std::string_view name, const auto& action) {
-  try {
-    return action();
-  } catch (const Error& error) {
-    fail(error.status(), "{}: {}", name, error.what());
-  }
-}
-
 /// Rejects a `struct_size` that was never set, or that comes from another release's kiln.h.
 void check_size(std::size_t given, std::size_t size, std::string_view name);
 

@@ -66,8 +66,8 @@ KILN_API kiln_status kiln_load_function(const char* text, size_t bytes, kiln_fun
 
 KILN_API kiln_status kiln_read_function(const char* path, kiln_function** function) {
   return create(__func__, function, [&] {
-    return naming(not_null(path, "path"),
-                  [&] { return element::Function::load(saved_text(path)); });
+    return blaming(not_null(path, "path"),
+                   [&] { return element::Function::load(saved_text(path)); });
   });
 }
 

@@ -55,7 +55,7 @@ KILN_API kiln_status kiln_bind_kernel(const kiln_module* module, const char* nam
         list.emplace_back(matrices.emplace_back(to_matrix(device, argument.matrix, place)));
       } else {
         const std::span bytes(static_cast<const std::byte*>(argument.value), argument.size);
-        list.push_back(naming(place, [&] { return KernelArgument::from_bytes(bytes); }));
+        list.push_back(blaming(place, [&] { return KernelArgument::from_bytes(bytes); }));
       }
     };
     read_each(arguments, count, KILN_ABI_MAX_ARGUMENTS, "arguments", add);

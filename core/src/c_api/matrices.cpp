@@ -124,7 +124,7 @@ std::size_t lay_out(kiln_matrix& view) {
 
 Matrix to_matrix(const Device& device, const kiln_matrix* given, std::string_view name) {
   const kiln_matrix view = read(given, name);
-  return naming(name, [&] {
+  return blaming(name, [&] {
     if (count_of(view) != 1)
       reject("it is a batch of {}, not a matrix: for one matrix, set count to 1", view.count);
     return Matrix(buffer_of(device, view), to_dtype(view.dtype), view.rows, view.columns, view.ld);
@@ -135,7 +135,7 @@ MatrixBatch to_batch(const Device& device, const kiln_matrix* given, std::string
                      bool zero_is_empty) {
   kiln_matrix view = read(given, name);
   if (zero_is_empty && view.count == 0) view.stride = 1;
-  return naming(name, [&] {
+  return blaming(name, [&] {
     return MatrixBatch(buffer_of(device, view), to_dtype(view.dtype), count_of(view), view.rows,
                        view.columns, view.ld, stride_of(view));
   });
@@ -148,7 +148,7 @@ bool is_empty_solve(const Device& device, std::int64_t planned_batch, const kiln
     return true;
   if (planned_batch == 1 || result.count != 0 || result.owner != nullptr) return false;
   // The caller's own memory has room for a neighbour, whose matrix a wrong guess would overwrite.
-  naming("x", [&] {
+  blaming("x", [&] {
     const std::size_t each = padded_elements(result) * size_of(to_dtype(result.dtype));
     if (result.memory == nullptr || whole_buffer(device, result).size() < 2 * each) return;
     reject(

@@ -62,7 +62,7 @@ Operator read_values(const kiln_operator& a) {
 
 Operator to_operator(const kiln_operator* given, std::string_view name) {
   const kiln_operator a = read(given, name);
-  return naming(name, [&] {
+  return blaming(name, [&] {
     const DType dtype = to_dtype(a.dtype);
     if (dtype == DType::f64) return read_values<double>(a);
     if (dtype == DType::f32) return read_values<float>(a);
