@@ -9,6 +9,7 @@ endif()
 # The SDK: what libkiln and the plugins both contain. It knows no loader, tuning or YAML.
 add_library(kiln_sdk STATIC
   src/codegen/builder.cpp
+  src/codegen/c_spelling.cpp
   src/codegen/divergence.cpp
   src/codegen/elementary/arcs.cpp
   src/codegen/elementary/exact.cpp

@@ -1,14 +1,11 @@
-// Prints CUDA, HIP, OpenCL C or the host's C, as a dialect directs. Each value is a local variable.
-// In a dialect without vector arithmetic, each lane is one, and vectors appear only at loads and
-// stores. With it, a vector of booleans is one of ints, each 0 or -1.
+// Prints CUDA, HIP, OpenCL C or the host's C, as a dialect directs.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <cmath>
 #include <iterator>
 
+#include "codegen/c_spelling.hpp"
 #include "codegen/print.hpp"
-#include "codegen/roles.hpp"
 
 namespace kiln::codegen {
 namespace {
@@ -19,32 +16,20 @@ using ir::Operand;
 using ir::Scalar;
 using ir::Space;
 
-/// Hexadecimal, so that the compiler reads back exactly the same number.
-std::string real_literal(double value, Scalar scalar) {
-  if (scalar == Scalar::f32) value = static_cast<float>(value);
-  const std::string_view f = scalar == Scalar::f32 ? "f" : "";
-  if (std::isnan(value)) return fmt::format("(0.0{0} / 0.0{0})", f);
-  if (std::isinf(value)) return fmt::format("({0}1.0{1} / 0.0{1})", value < 0 ? "-" : "", f);
-  return fmt::format("{:a}{}", value, f);
-}
-
-/// Fills in a dialect's pattern.
-std::string spell(const std::string& pattern, const auto&... names) {
-  return fmt::format(fmt::runtime(pattern), names...);
-}
-
-class CPrinter {
+class CPrinter : CSpelling {
  public:
   CPrinter(const ir::Kernel& kernel, const Dialect& dialect)
-      : kernel_(kernel), dialect_(dialect), roles_(kernel), is_declared_(kernel.registers.size()) {}
+      : CSpelling(kernel, dialect),
+        kernel_(kernel),
+        dialect_(dialect),
+        is_declared_(kernel.registers.size()) {}
 
   std::string print() {
     signature();
     for (const ir::SharedArray& array : kernel_.shared) {
-      line("{};", fmt::format(fmt::runtime(dialect_.shared_array),
-                              fmt::arg("type", scalar_type(array.pointer.type.scalar)),
-                              fmt::arg("name", name(array.pointer)), fmt::arg("count", array.count),
-                              fmt::arg("offset", array.byte_offset)));
+      statement(dialect_.shared_array, fmt::arg("type", scalar_type(array.pointer.type.scalar)),
+                fmt::arg("name", name(array.pointer)), fmt::arg("count", array.count),
+                fmt::arg("offset", array.byte_offset));
     }
     for (const Instruction& instruction : kernel_.body) {
       print(instruction);
@@ -61,78 +46,8 @@ class CPrinter {
     out_ += '\n';
   }
 
-  std::string scalar_type(Scalar scalar) const {
-    switch (scalar) {
-      case Scalar::boolean:
-        return "bool";
-      case Scalar::u8:
-        return "unsigned char";
-      case Scalar::u16:
-      case Scalar::f16:
-      case Scalar::bf16:
-        return "unsigned short";
-      case Scalar::i32:
-        return "int";
-      case Scalar::u32:
-        return "unsigned";
-      case Scalar::i64:
-        return dialect_.int64;
-      case Scalar::u64:
-        return "unsigned " + dialect_.int64;
-      case Scalar::f32:
-        return "float";
-      case Scalar::f64:
-        break;
-    }
-    return "double";
-  }
-
-  std::string vector_type(Scalar scalar, int lanes) const {
-    if (lanes == 1) return scalar_type(scalar);
-    if (scalar == Scalar::boolean) scalar = Scalar::i32;
-    std::string element = scalar == Scalar::u32 ? "unsigned int" : scalar_type(scalar);
-    if (element.starts_with("unsigned ")) element.erase(1, 8);  // uint2, ushort4, ...
-    std::erase(element, ' ');
-    return element + std::to_string(lanes);
-  }
-
-  std::string pointer_type(Space space, const std::string& pointee) const {
-    const std::string& qualifier = space == Space::global ? dialect_.global : dialect_.shared;
-    return qualifier + (qualifier.empty() ? "" : " ") + pointee + "*";
-  }
-
-  bool is_split(ir::Type type) const { return type.lanes > 1 && !dialect_.vector_arithmetic; }
-
-  /// The type of the variable, or variables, that hold a value.
-  std::string type_name(ir::Type type) const {
-    if (type.is_pointer()) return pointer_type(type.space, scalar_type(type.scalar));
-    return vector_type(type.scalar, is_split(type) ? 1 : type.lanes);
-  }
-
-  std::string whole_name(const Operand& operand) const {
-    return fmt::format("{}_{}{}", roles_[operand.id], operand.id,
-                       operand.type.is_pointer() ? "p" : "");
-  }
-
-  std::string name(const Operand& operand, int lane = 0) const {
-    const Scalar scalar = operand.type.scalar;
-    if (!operand.is_literal()) {
-      if (is_split(operand.type)) return fmt::format("{}_{}", whole_name(operand), lane);
-      return whole_name(operand);
-    }
-    if (ir::is_float(scalar)) return real_literal(operand.real, scalar);
-    if (scalar == Scalar::u32) return fmt::format("{}u", operand.integer);
-    return fmt::format("({}){}", scalar_type(scalar), operand.integer);
-  }
-
-  std::string component(const std::string& vector, int lane) const {
-    if (dialect_.vector_arithmetic)
-      return spell(dialect_.lane, fmt::arg("vector", vector), fmt::arg("lane", lane));
-    return fmt::format("{}.{}", vector, std::string_view("xyzw").at(lane));
-  }
-
-  std::string converted(const std::string& type, const std::string& vector) const {
-    return spell(dialect_.convert, fmt::arg("type", type), fmt::arg("x", vector));
+  void statement(std::string_view pattern, const auto&... names) {
+    line("{};", spell(pattern, names...));
   }
 
   std::string launcher() const {
@@ -163,9 +78,8 @@ class CPrinter {
     }
     const bool capped = kernel_.min_blocks > 0 && !dialect_.capped_entry.empty();
     line("{}(\n    {}) {{",
-         fmt::format(fmt::runtime(capped ? dialect_.capped_entry : dialect_.entry),
-                     fmt::arg("name", kernel_.name), fmt::arg("threads", kernel_.threads),
-                     fmt::arg("blocks", kernel_.min_blocks)),
+         spell(capped ? dialect_.capped_entry : dialect_.entry, fmt::arg("name", kernel_.name),
+               fmt::arg("threads", kernel_.threads), fmt::arg("blocks", kernel_.min_blocks)),
          fmt::join(parameters, ",\n    "));
     ++depth_;
     if (kernel_.rounds_products && !dialect_.no_contraction.empty())
@@ -184,8 +98,6 @@ class CPrinter {
     if (is_declared_[result.id]) return line("{} = {};", name(result, lane), expression);
     line("{} {} = {};", type_name(result.type), name(result, lane), expression);
   }
-
-  bool is_native_vector(ir::Type type) const { return type.lanes > 1 && !is_split(type); }
 
   /// Defines or assigns the result as `pattern` of the operands, lane by lane where it must.
   void compute(const Instruction& i, std::string_view pattern) {
@@ -207,11 +119,6 @@ class CPrinter {
       }
       define(result, fill_in(pattern, names), lane);
     }
-  }
-
-  /// Masks are as wide as the values that they come from or choose between.
-  std::string mask_type(ir::Type type) const {
-    return vector_type(ir::size_of(type.scalar) == 8 ? Scalar::i64 : Scalar::i32, type.lanes);
   }
 
   void compare(const Instruction& i, const std::string& pattern) {
@@ -247,9 +154,6 @@ class CPrinter {
     compute(i, is_native_vector(to) ? converted(type_name(to), "{}") : "(" + type_name(to) + "){}");
   }
 
-  /// How many variables hold a value.
-  int parts(ir::Type type) const { return is_split(type) ? type.lanes : 1; }
-
   /// Through a union, which every compiler of the family allows.
   void bit_cast(const Instruction& i) {
     const Operand& from = i.operands[0];
@@ -270,9 +174,8 @@ class CPrinter {
       const std::string words = name(i.operands[0], lane);
       line("{} {} = {};", halves, bits, lanes > 1 ? converted(halves, words) : words);
       line("{} {};", type_name(result.type), name(result, lane));
-      line("{};", fmt::format(fmt::runtime(dialect_.widen_f16),
-                              fmt::arg("result", name(result, lane)), fmt::arg("bits", bits),
-                              fmt::arg("lanes", lanes > 1 ? std::to_string(lanes) : "")));
+      statement(dialect_.widen_f16, fmt::arg("result", name(result, lane)), fmt::arg("bits", bits),
+                fmt::arg("lanes", lanes > 1 ? std::to_string(lanes) : ""));
     }
   }
 
@@ -345,8 +248,7 @@ class CPrinter {
     const std::string whole = whole_name(result);
     const std::string first =
         fmt::format("({}){}", pointer_type(i.operands[0].type.space, words), address(i, 1));
-    line("{} {} = {};", words, whole,
-         fmt::format(fmt::runtime(load_pattern(i)), fmt::arg("address", first)));
+    line("{} {} = {};", words, whole, spell(load_pattern(i), fmt::arg("address", first)));
     for (int lane = 0; lane < 8; ++lane) {
       define(result, component(whole, lane / 2) + (lane % 2 == 0 ? " & 65535u" : " >> 16"), lane);
     }
@@ -357,8 +259,7 @@ class CPrinter {
     const int lanes = result.type.lanes;
     if (is_split(result.type) && lanes == 8) return load_eight_halves(i);
     const Scalar stored = i.operands[0].type.scalar;
-    std::string loaded =
-        fmt::format(fmt::runtime(load_pattern(i)), fmt::arg("address", address(i, lanes)));
+    std::string loaded = spell(load_pattern(i), fmt::arg("address", address(i, lanes)));
     if (!is_split(result.type)) {
       if (lanes > 1 && stored != result.type.scalar) {
         loaded = converted(type_name(result.type), loaded);
@@ -377,9 +278,8 @@ class CPrinter {
       for (int lane = 1; lane < value.type.lanes; ++lane) stored += ", " + name(value, lane);
       stored = fmt::format("{}{{{}}}", vector_type(value.type.scalar, value.type.lanes), stored);
     }
-    line("{};",
-         fmt::format(fmt::runtime(streams(i) ? dialect_.streaming_store : "*{address} = {value}"),
-                     fmt::arg("address", address(i, value.type.lanes)), fmt::arg("value", stored)));
+    statement(streams(i) ? dialect_.streaming_store : "*{address} = {value}",
+              fmt::arg("address", address(i, value.type.lanes)), fmt::arg("value", stored));
   }
 
   void native(const Instruction& i) {
@@ -391,10 +291,6 @@ class CPrinter {
       for (const Operand& operand : *list) names.push_back(name(operand));
     }
     line("{};", fill_in(i.text, names));
-  }
-
-  void statement(const std::string& pattern, const auto&... names) {
-    line("{};", spell(pattern, names...));
   }
 
   void copy_async(const Instruction& i) {
@@ -545,7 +441,6 @@ class CPrinter {
 
   const ir::Kernel& kernel_;
   const Dialect& dialect_;
-  Roles roles_;
   std::vector<bool> is_declared_;  // By register.
   std::string out_;
   std::size_t depth_ = 0;
