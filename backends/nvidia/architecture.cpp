@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
 #include "fail.hpp"
+#include "numeric.hpp"
 #include "nvidia/matrix_cores.hpp"
 
 namespace kiln::nvidia {
@@ -43,14 +43,10 @@ const Architecture& find(int sm) {
 }  // namespace
 
 int parse_sm(std::string_view architecture) {
-  const std::string_view digits =
-      architecture.substr(architecture.starts_with("sm_") ? 3 : architecture.size());
-  int sm = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), sm);
-  if (error != std::errc() || end != digits.data() + digits.size()) {
-    reject("'{}' is not an NVIDIA architecture: write it as sm_90 is written", architecture);
-  }
-  return sm;
+  const auto sm =
+      architecture.starts_with("sm_") ? number_in<int>(architecture.substr(3)) : std::nullopt;
+  if (!sm) reject("'{}' is not an NVIDIA architecture: write it as sm_90 is written", architecture);
+  return *sm;
 }
 
 int first_cuda_version(int sm) { return find(sm).cuda_version; }

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 #include <cmath>
+#include "numeric.hpp"
 
 namespace kiln::cli {
 namespace {
@@ -15,12 +15,9 @@ namespace {
 template <class T, class Test>
 Kind<T> number_kind(std::string label, std::string expected, Test test) {
   return {std::move(label), std::move(expected), [test](const std::string& text) {
-            T value{};
-            const char* const end = text.data() + text.size();
             const bool has_plus = text.starts_with('+') && !text.starts_with("+-");
-            const auto parsed = std::from_chars(text.data() + has_plus, end, value);
-            const bool sound = parsed.ec == std::errc() && parsed.ptr == end && test(value);
-            return sound ? std::optional(value) : std::nullopt;
+            const std::optional<T> value = number_in<T>(text.substr(has_plus ? 1 : 0));
+            return value && test(*value) ? value : std::nullopt;
           }};
 }
 

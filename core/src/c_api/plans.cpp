@@ -105,6 +105,21 @@ std::vector<View> to_views(const Device& device, const kiln_view* given, std::si
   return views;
 }
 
+std::span<const double> to_scalars(const double* scalars, std::size_t count) {
+  return {count > 0 ? not_null(scalars, "scalars") : scalars, count};
+}
+
+/// For an operation of several inputs and one output, which messages call by these names.
+template <class Kernels>
+Launch bind_inputs(const kiln_plan* plan, std::size_t count, const kiln_view* inputs,
+                   std::string_view inputs_name, const kiln_view* output,
+                   std::string_view output_name, std::span<const double> scalars) {
+  const auto& planned = get<Plan>(plan, "plan");
+  const auto& kernels = kernels_of<Kernels>(planned);
+  const std::vector<View> views = to_views(planned.device, inputs, count, inputs_name);
+  return kernels.bind(views, to_view(planned.device, output, output_name), scalars);
+}
+
 /// Unless the options give an alignment.
 Plan make_aligned_plan(const kiln_device* device, const auto& problem,
                        const kiln_plan_options* options, std::size_t alignment) {
@@ -210,11 +225,7 @@ KILN_API kiln_status kiln_bind_product(const kiln_plan* plan, size_t terms, cons
                                        const kiln_view* c, size_t scalar_count,
                                        const double* scalars, kiln_launch** launch) {
   return create(__func__, launch, [&] {
-    const auto& planned = get<Plan>(plan, "plan");
-    const auto& kernels = kernels_of<MatmulPlan>(planned);
-    if (scalar_count > 0) not_null(scalars, "scalars");
-    const std::vector<View> inputs = to_views(planned.device, b, terms, "b");
-    return kernels.bind(inputs, to_view(planned.device, c, "c"), {scalars, scalar_count});
+    return bind_inputs<MatmulPlan>(plan, terms, b, "b", c, "c", to_scalars(scalars, scalar_count));
   });
 }
 
@@ -256,11 +267,8 @@ KILN_API kiln_status kiln_bind_reduce_views(const kiln_plan* plan, size_t count,
                                             size_t scalar_count, const double* scalars,
                                             kiln_launch** launch) {
   return create(__func__, launch, [&] {
-    const auto& planned = get<Plan>(plan, "plan");
-    const auto& kernels = kernels_of<ReducePlan>(planned);
-    if (scalar_count > 0) not_null(scalars, "scalars");
-    const std::vector<View> views = to_views(planned.device, inputs, count, "inputs");
-    return kernels.bind(views, to_view(planned.device, result, "result"), {scalars, scalar_count});
+    return bind_inputs<ReducePlan>(plan, count, inputs, "inputs", result, "result",
+                                   to_scalars(scalars, scalar_count));
   });
 }
 
@@ -345,9 +353,8 @@ KILN_API kiln_status kiln_bind_per_element(const kiln_plan* plan, int64_t elemen
     const auto& planned = get<Plan>(plan, "plan");
     const auto& kernels = kernels_of<PerElementPlan>(planned);
     const auto& function = std::get<element::Function>(planned.problem);
-    if (scalar_count > 0) not_null(scalars, "scalars");
     return kernels.bind(to_views(planned.device, function, elements, arrays, count),
-                        {scalars, scalar_count});
+                        to_scalars(scalars, scalar_count));
   });
 }
 

@@ -1,11 +1,11 @@
 #include "runtime/environment.hpp"
 
-#include <charconv>
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
 #include <set>
 #include <sstream>
+#include "numeric.hpp"
 
 namespace kiln {
 namespace {
@@ -32,11 +32,7 @@ std::vector<std::filesystem::path> search_path(const char* name) {
 }
 
 std::optional<int> parse_count(std::string_view text) {
-  int count = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
-  if (error != std::errc() || end != text.data() + text.size() || text.starts_with('-'))
-    return std::nullopt;
-  return count;
+  return text.starts_with('-') ? std::nullopt : number_in<int>(text);
 }
 
 void log(std::string_view message) {

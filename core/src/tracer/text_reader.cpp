@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <charconv>
 #include <optional>
 
 #include "fail.hpp"
+#include "numeric.hpp"
 #include "tracer/graph_builder.hpp"
 #include "tracer/text.hpp"
 
@@ -14,14 +14,6 @@ constexpr std::string_view blanks = " \t";
 [[noreturn]] void reject_word(std::string_view wanted, std::string_view word) {
   reject("expected {}, but found {}", wanted,
          word.empty() ? "the end of the line" : quote(word.substr(0, 40)));
-}
-
-template <class Number>
-std::optional<Number> number_in(std::string_view word, auto... base) {
-  Number value{};
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value, base...);
-  if (error != std::errc() || end != word.data() + word.size()) return std::nullopt;
-  return value;
 }
 
 /// Appends the indices that a word stands for, unless that would make more than `most`.

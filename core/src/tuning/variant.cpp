@@ -1,9 +1,9 @@
 #include "tuning/variant.hpp"
 
-#include <charconv>
 #include <sstream>
 
 #include "fail.hpp"
+#include "numeric.hpp"
 
 namespace kiln {
 
@@ -23,12 +23,10 @@ Variant parse_variant(std::string_view name) {
   std::istringstream settings(std::string(name.substr(variant.family.size() + 1)));
   for (std::string setting; std::getline(settings, setting, ',');) {
     const std::size_t equals = setting.find('=');
-    const char* end = setting.data() + setting.size();
-    std::int64_t value = 0;
-    const auto parsed =
-        std::from_chars(equals == std::string::npos ? end : &setting[equals + 1], end, value);
-    if (parsed.ec != std::errc() || parsed.ptr != end ||
-        !variant.parameters.emplace(setting.substr(0, equals), value).second) {
+    const auto value = equals == std::string::npos
+                           ? std::nullopt
+                           : number_in<std::int64_t>(setting.substr(equals + 1));
+    if (!value || !variant.parameters.emplace(setting.substr(0, equals), *value).second) {
       reject("cannot read '{}' in the variant '{}': write family:name=1,other=2, each name once",
              setting, name);
     }
