@@ -98,7 +98,7 @@ class Forward {
   std::vector<Change> tangents_;  ///< By node. One that does not vary has a 0, which no rule reads.
 };
 
-std::vector<bool> are_listed(const std::vector<std::int32_t>& arguments, const Graph& graph) {
+std::vector<bool> are_listed(const Indices& arguments, const Graph& graph) {
   if (arguments.empty()) reject("there must be an argument that varies");
   std::vector<bool> flags(graph.arguments.size());
   for (const int argument : arguments) {
@@ -111,8 +111,7 @@ std::vector<bool> are_listed(const std::vector<std::int32_t>& arguments, const G
 
 class Reverse {
  public:
-  Reverse(const Graph& graph, const std::vector<Seed>& seeds,
-          const std::vector<std::int32_t>& arguments)
+  Reverse(const Graph& graph, const std::vector<Seed>& seeds, const Indices& arguments)
       : graph_(graph),
         listed_(arguments),
         linear_(graph, "vjp", are_listed(arguments, graph),
@@ -170,17 +169,7 @@ class Reverse {
   }
 
   void pass_through_gather(const Node& node, const Change& cotangent) {
-    struct Picks {
-      Scatter::Targets points;  ///< Of the operand.
-      Scatter::Targets places;  ///< In the gather.
-    };
-    std::map<int, Picks> by_operand;
-    for (int place = 0;
-         const auto [from, point] : picked_points(graph_, node.operands, node.index)) {
-      by_operand[from].points.push_back(point);
-      by_operand[from].places.push_back(place++);
-    }
-    for (auto& [operand, picks] : by_operand) {
+    for (auto& [operand, picks] : picks_of(graph_, node, index_run(0, node.points))) {
       if (!linear_.varies(operand)) continue;
       of_nodes_[operand].add(std::move(picks.points), {gather(cotangent.field, picks.places),
                                                        cotangent.is_negated, cotangent.has_gaps});
@@ -198,7 +187,7 @@ class Reverse {
   }
 
   const Graph& graph_;
-  const std::vector<std::int32_t>& listed_;
+  const Indices& listed_;
   Linearisation linear_;
   std::vector<Entries> results_;
   std::vector<Scatter> of_nodes_;  ///< The terms of each one's cotangent.
@@ -220,8 +209,7 @@ Function jvp(const Function& f, const std::vector<Seed>& tangents) {
   return naming_the_derivative("jvp", f, [&] { return Forward(*state_of(f), tangents).record(); });
 }
 
-Function vjp(const Function& f, const std::vector<Seed>& cotangents,
-             const std::vector<std::int32_t>& arguments) {
+Function vjp(const Function& f, const std::vector<Seed>& cotangents, const Indices& arguments) {
   return naming_the_derivative(
       "vjp", f, [&] { return Reverse(*state_of(f), cotangents, arguments).record(); });
 }

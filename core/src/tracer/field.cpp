@@ -24,7 +24,7 @@ Field reduce_points(std::string_view name, Field field, const Field& padding) {
     const int left = ceil_div(count, reduction_radix);
     std::vector<Field> terms;
     for (int first = 0; first < count; first += left) {
-      std::vector<std::int32_t> index = index_run(first, left);
+      Indices index = index_run(first, left);
       for (std::int32_t& place : index) place = std::min(place, count);
       terms.push_back(tracer.gather(std::array{field, padding}, index));
     }
@@ -39,10 +39,10 @@ Field reduce_points(std::string_view name, Field field, const Field& padding) {
 
 Field operator*(const Kron& matrix, const Field& field) {
   Tracer tracer = Tracer::of(field);
-  std::vector<std::int32_t> factors;
+  Indices factors;
   for (const Operator& factor : matrix.factors()) {
-    std::vector<std::int32_t> row_starts(factor.rows() + 1);
-    std::vector<std::int32_t> columns;
+    Indices row_starts(factor.rows() + 1);
+    Indices columns;
     std::vector<double> values;
     for (const auto& [row, column, value] : factor.entries()) {
       ++row_starts[row + 1];
@@ -55,7 +55,7 @@ Field operator*(const Kron& matrix, const Field& field) {
   return tracer.apply(factors, field);
 }
 
-Field gather(const Field& field, const std::vector<std::int32_t>& index) {
+Field gather(const Field& field, const Indices& index) {
   return Tracer::of(field).gather({&field, 1}, index);
 }
 

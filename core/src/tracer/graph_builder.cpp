@@ -83,7 +83,7 @@ void GraphBuilder::check_totals() {
     multiply_adds_ += multiply_adds(graph, graph.nodes[counted_nodes_]);
   }
   for (; counted_matrices_ < graph.matrices.size(); ++counted_matrices_) {
-    const std::vector<std::int32_t>& starts = graph.matrices[counted_matrices_].row_starts;
+    const Indices& starts = graph.matrices[counted_matrices_].row_starts;
     for (std::size_t row = 1; row < starts.size(); ++row)
       total_nonzeros_ += std::max(starts[row] - starts[row - 1], 1);
   }
@@ -180,7 +180,7 @@ int GraphBuilder::apply(std::span<const std::int32_t> matrices, int operand) {
   return counted(simplifier_.apply({matrices.begin(), matrices.end()}, operand));
 }
 
-int GraphBuilder::pointwise(std::string_view name, std::vector<std::int32_t> operands) {
+int GraphBuilder::pointwise(std::string_view name, Indices operands) {
   const bool mirrored = name == "greater" || name == "greater_equal";
   const auto op = mirrored ? (name == "greater" ? Op::less : Op::less_equal) : op_named(name);
   if (!op || !is_pointwise(*op))
@@ -209,7 +209,7 @@ void GraphBuilder::store(int result, int node, std::span<const std::int32_t> ent
     reject("a field of {} points cannot fill {} entries of {}", points(node), entries.size(), name);
 
   std::vector<bool>& stored = stored_[result];
-  std::vector<std::int32_t> sorted(entries.begin(), entries.end());
+  Indices sorted(entries.begin(), entries.end());
   std::ranges::sort(sorted);
   check_index(sorted[0] < 0 ? sorted[0] : sorted.back(), std::ssize(stored), name + " entry");
   for (std::size_t k = 0; k < sorted.size(); ++k) {

@@ -38,7 +38,7 @@ class GraphBuilder {
   int constant(std::span<const double> values);
   int gather(std::span<const std::int32_t> operands, std::span<const std::int32_t> index);
   int apply(std::span<const std::int32_t> matrices, int operand);
-  int pointwise(std::string_view name, std::vector<std::int32_t> operands);
+  int pointwise(std::string_view name, Indices operands);
   void store(int result, int node, std::span<const std::int32_t> entries);
 
   Graph finish();

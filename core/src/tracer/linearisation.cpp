@@ -54,8 +54,7 @@ struct Jump {
   const bool compares = step >= Op::less && step <= Op::not_equal;
   reject(
       "the results depend on {} only through {}, which has no derivative: it is constant between "
-      "its "
-      "jumps. Differentiate by another argument, or write a smooth function there",
+      "its jumps. Differentiate by another argument, or write a smooth function there",
       quote(graph.arguments[argument].name), compares ? "a comparison" : name_of(step));
 }
 

@@ -45,7 +45,7 @@ Field Replay::record(const Node& node, std::span<const Field> fields, const Read
 }
 
 Field Replay::product(const Node& node, const Field& field, bool is_transposed) {
-  std::vector<std::int32_t> factors;
+  Indices factors;
   for (const int factor : node.index) {
     const auto [known, is_new] = matrices_.try_emplace({factor, is_transposed});
     const Constant& matrix = graph_.matrices[factor];

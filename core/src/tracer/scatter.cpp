@@ -8,20 +8,18 @@
 namespace kiln::element {
 namespace {
 
-using Targets = Scatter::Targets;
-
 struct Scattered {
-  Targets targets;
+  Indices targets;
   Change change;
 };
 
 /// Adds up the points that have one target, as those of a broadcast value do.
-Scattered with_distinct_targets(const Targets& targets, Change change) {
-  std::map<int, Targets> points_by_target;
+Scattered with_distinct_targets(const Indices& targets, Change change) {
+  std::map<int, Indices> points_by_target;
   for (int p = 0; p < std::ssize(targets); ++p) points_by_target[targets[p]].push_back(p);
   if (points_by_target.size() == targets.size()) return {targets, std::move(change)};
 
-  Targets distinct;
+  Indices distinct;
   Constant sums{.columns = static_cast<std::int32_t>(targets.size())};
   for (const auto& [target, points] : points_by_target) {
     distinct.push_back(target);
@@ -37,7 +35,7 @@ Scattered with_distinct_targets(const Targets& targets, Change change) {
 
 class Layers {
  public:
-  Layers(const std::map<Targets, Change>& terms, int size) : sources_(size) {
+  Layers(const std::map<Indices, Change>& terms, int size) : sources_(size) {
     for (const auto& [targets, change] : terms)
       terms_.push_back(with_distinct_targets(targets, change));
     // The longest come first, so that one that reaches every target is a layer as it lies.
@@ -50,8 +48,8 @@ class Layers {
   }
 
   /// For each term, the targets that it is the first to reach. Last come those that none reaches.
-  std::vector<Targets> groups() const {
-    std::vector<Targets> all(terms_.size() + 1);
+  std::vector<Indices> groups() const {
+    std::vector<Indices> all(terms_.size() + 1);
     for (int term = 0; term < std::ssize(terms_); ++term) {
       std::ranges::copy_if(terms_[term].targets, std::back_inserter(all[term]),
                            [&](int target) { return sources_[target][0].term == term; });
@@ -63,7 +61,7 @@ class Layers {
   }
 
   /// Some term reaches one of the wanted targets.
-  Change sum_at(const Targets& wanted) const {
+  Change sum_at(const Indices& wanted) const {
     std::size_t depth = 0;
     bool has_gaps = false;
     for (const int target : wanted) {
@@ -82,12 +80,12 @@ class Layers {
     int point;
   };
 
-  Field layer(std::size_t number, const Targets& wanted) const {
+  Field layer(std::size_t number, const Indices& wanted) const {
     Tracer tracer = Tracer::of(terms_[0].change.field);
     std::vector<Field> fields{tracer.constant(0.0)};
     std::map<int, int> starts;
     int end = 1;
-    Targets index(wanted.size());
+    Indices index(wanted.size());
     for (std::size_t p = 0; p < wanted.size(); ++p) {
       if (number >= sources_[wanted[p]].size()) continue;
       const auto [term, point] = sources_[wanted[p]][number];
@@ -104,21 +102,21 @@ class Layers {
 
 }  // namespace
 
-void Scatter::add(Targets targets, const Change& change) {
+void Scatter::add(Indices targets, const Change& change) {
   const auto [term, is_new] = terms_.try_emplace(std::move(targets), change);
   if (!is_new) term->second = term->second + change;
 }
 
 Change Scatter::collect(int points) const {
-  const Targets all = index_run(0, points);
+  const Indices all = index_run(0, points);
   if (terms_.size() == 1 && terms_.contains(all)) return terms_.at(all);
   return Layers(terms_, points).sum_at(all);
 }
 
 void Scatter::store(Tracer& tracer, int result, int entries) const {
   const Layers layers(terms_, entries);
-  const std::vector<Targets> groups = layers.groups();
-  for (const Targets& group : std::span(groups).first(groups.size() - 1)) {
+  const std::vector<Indices> groups = layers.groups();
+  for (const Indices& group : std::span(groups).first(groups.size() - 1)) {
     if (!group.empty()) tracer.store(result, layers.sum_at(group).value(), group);
   }
   for (std::span<const std::int32_t> unread = groups.back(); !unread.empty();) {

@@ -10,11 +10,9 @@ namespace kiln::element {
 
 class Scatter {
  public:
-  using Targets = std::vector<std::int32_t>;
-
   bool empty() const { return terms_.empty(); }
   /// Point p of the change goes to `targets[p]`.
-  void add(Targets targets, const Change& change);
+  void add(Indices targets, const Change& change);
 
   /// The sums, as the points of one field. It is not empty.
   Change collect(int points) const;
@@ -22,7 +20,7 @@ class Scatter {
   void store(Tracer& tracer, int result, int entries) const;
 
  private:
-  std::map<Targets, Change> terms_;
+  std::map<Indices, Change> terms_;
 };
 
 }  // namespace kiln::element

@@ -17,7 +17,7 @@ constexpr std::string_view blanks = " \t";
 }
 
 /// Appends the indices that a word stands for, unless that would make more than `most`.
-void append_run(std::string_view word, std::vector<std::int32_t>& index, std::int64_t most) {
+void append_run(std::string_view word, Indices& index, std::int64_t most) {
   std::string_view rest = word;
   std::string marks;
   std::vector<std::int64_t> numbers;
@@ -126,8 +126,8 @@ class Scanner {
   }
 
   /// Up to an equals sign or the end of the line.
-  std::vector<std::int32_t> indices(std::int64_t most) {
-    std::vector<std::int32_t> index;
+  Indices indices(std::int64_t most) {
+    Indices index;
     while (!peek().empty() && peek() != "=") append_run(word(), index, most);
     return index;
   }
@@ -186,7 +186,7 @@ class TextReader {
     for (int row = 0; row < rows; ++row) {
       in_.next_line();
       in_.expect("row");
-      const std::vector<std::int32_t> columns = in_.indices(matrix.columns);
+      const Indices columns = in_.indices(matrix.columns);
       GraphBuilder::check_matrix(rows, matrix.columns, matrix.nonzeros() + std::ssize(columns));
       in_.expect("=");
       for (const int column : columns) matrix.append(column, in_.number<double>());
@@ -206,16 +206,16 @@ class TextReader {
     return points;
   }
 
-  std::vector<std::int32_t> read_index(int points) {
+  Indices read_index(int points) {
     in_.expect("at");
-    std::vector<std::int32_t> index = in_.indices(points);
+    Indices index = in_.indices(points);
     if (std::ssize(index) != points) reject("there are {} indices, not {}", index.size(), points);
     return index;
   }
 
   /// What the labels with this letter that come next stand for.
-  std::vector<std::int32_t> read_labels(char letter, const std::vector<std::int32_t>& known) {
-    std::vector<std::int32_t> list;
+  Indices read_labels(char letter, const Indices& known) {
+    Indices list;
     while (in_.peek().starts_with(letter)) {
       check_count(std::ssize(list) + 1, limits::fields, "labels on a line");
       list.push_back(known[in_.label(letter, known.size())]);
@@ -237,11 +237,11 @@ class TextReader {
       return builder_.constant(values);
     }
     if (in_.accept("gather")) {
-      const std::vector<std::int32_t> operands = read_labels('f', nodes_);
+      const Indices operands = read_labels('f', nodes_);
       return builder_.gather(operands, read_index(points));
     }
     if (in_.accept("apply")) {
-      const std::vector<std::int32_t> factors = read_labels('m', matrices_);
+      const Indices factors = read_labels('m', matrices_);
       in_.expect("to");
       return builder_.apply(factors, read_operand());
     }
@@ -267,8 +267,8 @@ class TextReader {
 
   Scanner& in_;
   GraphBuilder builder_;
-  std::vector<std::int32_t> matrices_;  ///< The builder's number for each label.
-  std::vector<std::int32_t> nodes_;
+  Indices matrices_;  ///< The builder's number for each label.
+  Indices nodes_;
   std::size_t results_ = 0;
   std::int64_t field_points_ = 0;
   std::int64_t stored_points_ = 0;

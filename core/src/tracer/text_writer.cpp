@@ -59,12 +59,10 @@ class TextWriter {
   void put_matrix(int number, const Constant& matrix) {
     put("matrix m{} {} {}\n", number, matrix.rows(), matrix.columns);
     for (int row = 0; row < matrix.rows(); ++row) {
-      const int first = matrix.row_starts[row];
-      const int count = matrix.row_starts[row + 1] - first;
       put("  row");
-      put_indices(std::span(matrix.entry_columns).subspan(first, count));
+      put_indices(matrix.columns_in(row));
       put(" =");
-      for (int k = first; k < first + count; ++k) put(" {}", matrix.entry_values[k]);
+      for (const double value : matrix.values_in(row)) put(" {}", value);
       put("\n");
     }
   }

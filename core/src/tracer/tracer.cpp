@@ -48,8 +48,8 @@ Array::operator Field() const {
 
 Tracer::Tracer(std::string name) : Handle(std::make_shared<GraphBuilder>(std::move(name))) {}
 
-std::vector<std::int32_t> Tracer::nodes_of(std::span<const Field> sources) const {
-  std::vector<std::int32_t> nodes;
+Indices Tracer::nodes_of(std::span<const Field> sources) const {
+  Indices nodes;
   for (const Field& field : sources) {
     if (field.state_ != state_) reject("a field belongs to another function's tracer");
     nodes.push_back(field.node_);
@@ -82,7 +82,7 @@ void Tracer::result(std::string name, const std::vector<Field>& components) {
 
 void Tracer::result(std::string name, std::vector<std::int64_t> shape,
                     const std::vector<Field>& components) {
-  const std::vector<std::int32_t> nodes = nodes_of(components);
+  const Indices nodes = nodes_of(components);
   const std::int64_t points = shape.empty() ? 1 : shape.back();
   double wanted = 1;  // The shape is not checked yet, so an integer could overflow.
   for (std::size_t axis = 0; axis + 1 < shape.size(); ++axis) wanted *= double(shape[axis]);

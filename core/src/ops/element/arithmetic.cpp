@@ -75,6 +75,17 @@ std::vector<NodePoint> picked_points(const Graph& graph, std::span<const std::in
   return picked;
 }
 
+std::map<int, Picks> picks_of(const Graph& graph, const Node& gather, const Indices& wanted) {
+  Indices index;
+  for (const int point : wanted) index.push_back(gather.index[point]);
+  std::map<int, Picks> all;
+  for (int place = 0; const auto [node, point] : picked_points(graph, gather.operands, index)) {
+    all[node].points.push_back(point);
+    all[node].places.push_back(place++);
+  }
+  return all;
+}
+
 std::vector<AxisProduct> products_of(const Graph& graph, const Node& node) {
   if (node.op == Op::pass) {
     const Constant& matrix = graph.matrices[node.source];

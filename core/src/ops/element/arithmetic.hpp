@@ -1,6 +1,7 @@
 // What the nodes of a graph compute, on the host and in double.
 #pragma once
 
+#include <map>
 #include <span>
 #include <vector>
 
@@ -19,6 +20,15 @@ struct NodePoint {
 /// The points that a gather picks.
 std::vector<NodePoint> picked_points(const Graph& graph, std::span<const std::int32_t> operands,
                                      std::span<const std::int32_t> index);
+
+/// The points of a gather that come from one operand.
+struct Picks {
+  Indices points;  ///< Of the operand.
+  Indices places;  ///< Among those that are wanted.
+};
+
+/// By operand.
+std::map<int, Picks> picks_of(const Graph& graph, const Node& gather, const Indices& wanted);
 
 /// One matrix along the middle axis of a field that is seen as (outer, columns, inner).
 struct AxisProduct {

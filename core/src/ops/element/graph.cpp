@@ -69,8 +69,8 @@ std::string quote(std::string_view name) {
   return text + '"';
 }
 
-std::vector<std::int32_t> uses_in(const Graph& graph) {
-  std::vector<std::int32_t> uses(graph.nodes.size());
+Indices uses_in(const Graph& graph) {
+  Indices uses(graph.nodes.size());
   for (const Node& node : graph.nodes) {
     for (const int operand : node.operands) ++uses[operand];
   }
@@ -78,8 +78,8 @@ std::vector<std::int32_t> uses_in(const Graph& graph) {
   return uses;
 }
 
-std::vector<std::int32_t> index_run(int first, int count, int step) {
-  std::vector<std::int32_t> index(count);
+Indices index_run(int first, int count, int step) {
+  Indices index(count);
   for (int i = 0; i < count; ++i) index[i] = first + i * step;
   return index;
 }

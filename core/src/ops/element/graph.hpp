@@ -18,15 +18,23 @@
 
 namespace kiln::element {
 
+using Indices = std::vector<std::int32_t>;
+
 /// A constant matrix, in compressed rows.
 struct Constant {
   std::int32_t columns = 0;
-  std::vector<std::int32_t> row_starts{0};
-  std::vector<std::int32_t> entry_columns{};  ///< Ascending within a row.
-  std::vector<double> entry_values{};         ///< None is zero.
+  Indices row_starts{0};
+  Indices entry_columns{};             ///< Ascending within a row.
+  std::vector<double> entry_values{};  ///< None is zero.
 
   int rows() const { return static_cast<int>(row_starts.size()) - 1; }
   int nonzeros() const { return row_starts.back(); }
+  std::span<const std::int32_t> columns_in(int row) const {
+    return {entry_columns.data() + row_starts[row], entry_columns.data() + row_starts[row + 1]};
+  }
+  std::span<const double> values_in(int row) const {
+    return {entry_values.data() + row_starts[row], entry_values.data() + row_starts[row + 1]};
+  }
   /// Any entry, zero or not.
   double at(int row, int column) const;
 
@@ -69,10 +77,10 @@ int arity(Op op);
 struct Node {
   Op op = Op::constant;
   std::int32_t points = 1;
-  std::vector<std::int32_t> operands{};  ///< Earlier nodes.
+  Indices operands{};  ///< Earlier nodes.
   std::int32_t source = 0;
   std::int32_t inner = 1;
-  std::vector<std::int32_t> index{};
+  Indices index{};
   std::vector<double> values{};
 };
 void fields(auto& io, Node& n) {
@@ -91,7 +99,7 @@ std::string quote(std::string_view name);
 struct Store {
   std::int32_t result = 0;
   std::int32_t node = 0;
-  std::vector<std::int32_t> index{};
+  Indices index{};
 };
 void fields(auto& io, Store& s) { io(s.result, s.node, s.index); }
 
@@ -109,9 +117,9 @@ void fields(auto& io, Graph& g) {
 }
 
 /// By node, how many operands and stores name it.
-std::vector<std::int32_t> uses_in(const Graph& graph);
+Indices uses_in(const Graph& graph);
 
 /// `count` indices from `first` on.
-std::vector<std::int32_t> index_run(int first, int count, int step = 1);
+Indices index_run(int first, int count, int step = 1);
 
 }  // namespace kiln::element

@@ -10,6 +10,7 @@
 #include "ops/element/structure.hpp"
 #include "ops/portable.hpp"
 #include "runtime/state.hpp"
+#include "strides.hpp"
 #include "tuning/files.hpp"
 
 namespace kiln {
@@ -64,11 +65,9 @@ Task task_of(const PerElement& work) {
 }
 
 Operand operand_for(const ArrayPort& array, DType dtype) {
-  std::vector<std::int64_t> shape{free_size(0)};
-  shape.insert(shape.end(), array.port->shape.begin(), array.port->shape.end());
   Operand operand{.name = element::quote(array.port->name),
                   .dtype = dtype,
-                  .shape = shape,
+                  .shape = with_first(free_size(0), array.port->shape),
                   .is_written = array.is_result,
                   .is_aligned = false};
   const Layout& layout = array.layout;
@@ -79,9 +78,8 @@ Operand operand_for(const ArrayPort& array, DType dtype) {
     operand.block = layout.block;
   }
   if (layout.kind == Layout::Kind::packed) {
-    operand.fixed_strides.resize(shape.size());
-    for (std::size_t axis = 1; axis < shape.size(); ++axis)
-      operand.fixed_strides[axis] = element::entries_of(std::span(shape).subspan(axis + 1));
+    operand.fixed_strides = {std::nullopt};
+    std::ranges::copy(strides_of(array.port->shape), std::back_inserter(operand.fixed_strides));
   }
   return operand;
 }

@@ -9,6 +9,7 @@
 #include "numeric.hpp"
 #include "ops/element/reference.hpp"
 #include "runtime/state.hpp"
+#include "strides.hpp"
 #include "tuning/timer.hpp"
 
 namespace kiln::element {
@@ -60,15 +61,13 @@ class ScratchArray {
   View view(const Matrix& all, std::int64_t set_start) const {
     std::vector<std::int64_t> shape = array_.port->shape;
     if (restriction_) shape.back() = restriction_->size();
-    std::vector<std::int64_t> strides;
-    for (std::size_t axis = 1; axis <= shape.size(); ++axis)
-      strides.push_back(entry_stride_ * entries_of(std::span(shape).subspan(axis)));
+    std::vector strides = strides_of(shape, entry_stride_);
     const std::int64_t origin = set_start + first_;
     if (restriction_)
       return (*restriction_)(View(all.buffer(), all.dtype(), shape, strides, origin));
 
-    shape.insert(shape.begin(), elements_);
-    strides.insert(strides.begin(), element_stride_);
+    shape = with_first(elements_, shape);
+    strides = with_first(element_stride_, strides);
     const std::int64_t block = array_.layout.block;
     return block > 0
                ? View::blocked(all.buffer(), all.dtype(), shape, strides, block, block, origin)

@@ -61,7 +61,7 @@ int Simplifier::matrix(Constant matrix) {
   return keep_once(std::move(matrix), graph_.matrices, matrices_by_hash_);
 }
 
-int Simplifier::input(int argument, std::vector<std::int32_t> entries) {
+int Simplifier::input(int argument, Indices entries) {
   const int count = static_cast<int>(entries.size());
   return keep({.op = Op::input, .points = count, .source = argument, .index = std::move(entries)});
 }
@@ -124,7 +124,7 @@ int Simplifier::keep_product(Node node) {
   return constant(std::move(values));
 }
 
-int Simplifier::apply(std::vector<std::int32_t> matrices, int operand) {
+int Simplifier::apply(Indices matrices, int operand) {
   int rows = 1;
   for (const int factor : matrices) rows *= graph_.matrices[factor].rows();
   return keep_product(
@@ -182,7 +182,7 @@ std::optional<int> Simplifier::shortcut(Op op, std::span<const std::int32_t> ope
   return std::nullopt;
 }
 
-int Simplifier::pointwise(Op op, std::vector<std::int32_t> operands) {
+int Simplifier::pointwise(Op op, Indices operands) {
   int wanted = 1;
   int distinct = 1;
   for (std::int32_t& operand : operands) {
@@ -223,9 +223,8 @@ int Simplifier::add(Node node) {
   }
 }
 
-std::vector<std::int32_t> Simplifier::add_all(const Graph& graph,
-                                              const std::function<int(Node, int)>& record) {
-  std::vector<std::int32_t> numbers;
+Indices Simplifier::add_all(const Graph& graph, const std::function<int(Node, int)>& record) {
+  Indices numbers;
   for (Node node : graph.nodes) {
     for (std::int32_t& operand : node.operands) operand = numbers[operand];
     if (node.op == Op::pass) node.source = matrix(graph.matrices[node.source]);
@@ -234,7 +233,7 @@ std::vector<std::int32_t> Simplifier::add_all(const Graph& graph,
   return numbers;
 }
 
-void Simplifier::store(int result, int node, std::vector<std::int32_t> entries) {
+void Simplifier::store(int result, int node, Indices entries) {
   node = narrow(node);
   if (!is_concatenation(graph_, graph_.nodes[node])) {
     graph_.stores.push_back({result, node, std::move(entries)});
@@ -278,7 +277,7 @@ Graph Simplifier::finish() const {
 }
 
 Graph Simplifier::copy_of(const Graph& graph, const std::function<int(Node, int)>& record) {
-  const std::vector<std::int32_t> numbers = add_all(graph, record);
+  const Indices numbers = add_all(graph, record);
   for (const auto& [result, node, entries] : graph.stores) store(result, numbers[node], entries);
   return finish_like(graph);
 }

@@ -29,21 +29,20 @@ class Simplifier {
 
   int matrix(Constant matrix);
 
-  int input(int argument, std::vector<std::int32_t> entries);
+  int input(int argument, Indices entries);
   int scalar(int argument);
   int constant(std::vector<double> values);
   int gather(std::span<const std::int32_t> operands, std::span<const std::int32_t> index);
-  int apply(std::vector<std::int32_t> matrices, int operand);
+  int apply(Indices matrices, int operand);
   int pass(int matrix, int inner, int operand);
-  int pointwise(Op op, std::vector<std::int32_t> operands);
+  int pointwise(Op op, Indices operands);
   /// Any of those, from a node whose operands and matrices are numbered as here.
   int add(Node node);
   /// Records a graph's nodes again, and returns their new numbers. `record` is given each node as
   /// `add` would take it, and its old number.
-  std::vector<std::int32_t> add_all(const Graph& graph,
-                                    const std::function<int(Node, int)>& record);
+  Indices add_all(const Graph& graph, const std::function<int(Node, int)>& record);
 
-  void store(int result, int node, std::vector<std::int32_t> entries);
+  void store(int result, int node, Indices entries);
 
   /// The stores, and the nodes and matrices that they need. The caller adds the name and the ports.
   Graph finish() const;

@@ -7,10 +7,9 @@ namespace {
 
 bool has_entries(const Constant& matrix, int first_row, int rows, int first_column, int columns) {
   for (int row = first_row; row < std::min(first_row + rows, matrix.rows()); ++row) {
-    const auto end = matrix.entry_columns.begin() + matrix.row_starts[row + 1];
-    const auto next =
-        std::lower_bound(matrix.entry_columns.begin() + matrix.row_starts[row], end, first_column);
-    if (next != end && *next < first_column + columns) return true;
+    const auto present = matrix.columns_in(row);
+    const auto next = std::ranges::lower_bound(present, first_column);
+    if (next != present.end() && *next < first_column + columns) return true;
   }
   return false;
 }
@@ -20,18 +19,18 @@ bool has_entries(const Constant& matrix, int first_row, int rows, int first_colu
 CoreProducts::CoreProducts(Frame& frame, const Seating& seating, const Seating& whole,
                            Operands operands)
     : frame_(frame),
-      core_(frame.plan.core.value()),
+      core_(frame.blueprint.core.value()),
       seating_(seating),
       whole_(whole),
       operands_(std::move(operands)) {}
 
 bool CoreProducts::must_be_fed(int field) const {
   return seating_.arrangement().kind == Arrangement::Kind::core_tiles ||
-         frame_.plan.steps.holds_result(field);
+         frame_.blueprint.steps.holds_result(field);
 }
 
 int CoreProducts::slots_to_feed(int field) const {
-  return ceil_div(frame_.plan.steps.pass(field).matrix.columns, Core::quarters);
+  return ceil_div(frame_.blueprint.steps.pass(field).matrix.columns, Core::quarters);
 }
 
 tiles::Tile& CoreProducts::tile_of(int field, int tile) {
@@ -41,8 +40,8 @@ tiles::Tile& CoreProducts::tile_of(int field, int tile) {
 
 // Beyond the end of a line, point-wise code may have made a NaN, which no weight would cancel.
 tiles::Tile CoreProducts::operand_of(int field, int slot) {
-  const int operand = frame_.plan.steps.pass(field).operand;
-  const int points = frame_.plan.steps.node(operand).points;
+  const int operand = frame_.blueprint.steps.pass(field).operand;
+  const int points = frame_.blueprint.steps.node(operand).points;
   return tiles::map(whole_.size(), [&](std::size_t i) {
     const int seat = static_cast<int>(i);
     const Value value = operands_(operand, {seat, slot}).to(Scalar::f64);
@@ -56,8 +55,8 @@ Value CoreProducts::weight_of(int matrix, int tile, int slot) {
   if (!weights_.contains(key)) {
     const Value& thread = seating_.thread();
     const Value part = thread / core_.threads() % seating_.arrangement().parts;
-    const Index at = frame_.plan.weights.index_of(matrix, part, tile, slot, thread, core_);
-    const Cache cache = frame_.plan.has_weights_on_chip ? Cache::normal : Cache::constant;
+    const Index at = frame_.blueprint.weights.index_of(matrix, part, tile, slot, thread, core_);
+    const Cache cache = frame_.blueprint.has_weights_on_chip ? Cache::normal : Cache::constant;
     const Value weight = (frame_.weights.value() + at.varying + at.fixed).load(1, cache);
     weights_.emplace(key, frame_.k.named("weight", weight));
   }
@@ -65,7 +64,7 @@ Value CoreProducts::weight_of(int matrix, int tile, int slot) {
 }
 
 void CoreProducts::multiply(std::span<const Term> terms, int tile, int slot) {
-  const Steps& steps = frame_.plan.steps;
+  const Steps& steps = frame_.blueprint.steps;
   const int matrix = steps.node(terms[0].field).source;
   tiles::Tile sums;
   for (const Term& term : terms)
@@ -86,7 +85,7 @@ void CoreProducts::multiply(std::span<const Term> terms, int tile, int slot) {
 }
 
 void CoreProducts::feed(const Indices& fields, int slot) {
-  const Steps& steps = frame_.plan.steps;
+  const Steps& steps = frame_.blueprint.steps;
   std::vector<std::vector<Term>> batches;
   for (const int field : fields) {
     if (slot >= slots_to_feed(field)) continue;

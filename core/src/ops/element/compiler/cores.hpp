@@ -9,7 +9,7 @@
 #include <optional>
 #include <vector>
 
-#include "ops/element/compiler/options.hpp"
+#include "ops/element/graph.hpp"
 #include "tiles/stages.hpp"
 
 namespace kiln::element::compiler {

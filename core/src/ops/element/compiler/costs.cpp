@@ -55,8 +55,8 @@ Effort Costs::of_stage(const Stage& stage, double accesses) {
   double cost = 1 + stage_cost * largest_field_ + accesses;
   for (const int number : stage.steps) {
     const Step& step = steps_[number];
-    const bool is_global = step.kind == Step::Kind::load || step.kind == Step::Kind::store;
-    cost += is_global ? of_access(step, stage.arrangement) : of_work(step, stage.arrangement);
+    cost +=
+        step.is_global() ? of_access(step, stage.arrangement) : of_work(step, stage.arrangement);
   }
   const std::vector<Indices> strands = strands_of(steps_, stage);
   int held = options_.held;

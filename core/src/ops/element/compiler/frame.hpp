@@ -8,7 +8,7 @@ namespace kiln::element::compiler {
 /// What the stages of a kernel work with, while it works on one group of elements.
 struct Frame {
   Builder& k;
-  const Blueprint& plan;
+  const Blueprint& blueprint;
   Tables& tables;
   Scalar real;
   const std::vector<Value>& scalars;
@@ -21,9 +21,9 @@ struct Frame {
   Value elements;  ///< The last group may have fewer than the others.
   /// The fields whose home is in registers, seat by seat and slot by slot.
   std::map<int, std::vector<Variable>> kept{};
-  std::vector<Pointer> trays{};  ///< By array, if the plan has them.
+  std::vector<Pointer> trays{};  ///< By array, if the blueprint has them.
 
-  int lanes() const { return plan.group.lanes; }
+  int lanes() const { return blueprint.group.lanes; }
   /// A value that is the same for all elements, as a constant is, has only one lane until then.
   Value in_all_lanes(const Value& value) const {
     return value.lanes() == lanes() ? value : pack(tiles::Tile(lanes(), value));

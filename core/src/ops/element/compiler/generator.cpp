@@ -20,10 +20,10 @@ namespace {
 std::string layout_key(std::size_t array) { return fmt::format("layout{}", array); }
 
 /// For each multiprocessor; 0 for a block to each group. More than fit at once even out the end.
-std::int64_t blocks_per_processor(const Blueprint& plan) {
-  if (plan.is_alone) return 1;
-  if (!plan.has_arena_on_chip) return 2;
-  return plan.is_persistent() ? std::max(8192 / plan.threads, 1) : 0;
+std::int64_t blocks_per_processor(const Blueprint& blueprint) {
+  if (blueprint.is_alone) return 1;
+  if (!blueprint.has_arena_on_chip) return 2;
+  return blueprint.is_persistent() ? std::max(8192 / blueprint.threads, 1) : 0;
 }
 
 /// Hands out parts of a workspace.
@@ -52,11 +52,11 @@ class ElementGenerator final : public Generator {
       std::ranges::replace(task.layouts, Layout{Layout::Kind::restricted},
                            Layout{Layout::Kind::atomic});
     }
-    const Blueprint plan(task, slices, target, options);
+    const Blueprint blueprint(task, slices, target, options);
 
     Candidate candidate;
-    std::vector<codegen::Builder> builders{{"kiln_element", plan.threads}};
-    candidate.tables = {write_kernel(builders[0], plan)};
+    std::vector<codegen::Builder> builders{{"kiln_element", blueprint.threads}};
+    candidate.tables = {write_kernel(builders[0], blueprint)};
     for (int array = task.place_of_result(0); array < std::ssize(task.layouts); ++array) {
       if (task.layouts[array].is_indexed()) builders.push_back(write_assembly(task, array, target));
     }
@@ -67,15 +67,16 @@ class ElementGenerator final : public Generator {
     }
     codegen::Sources sources = codegen::print(kernels, target);
     candidate.source = std::move(sources.text);
-    candidate.notes = describe(plan, target);
-    candidate.layout = {{"threads", plan.threads},
-                        {"shared_bytes", sources.dynamic_shared_bytes[0]},
-                        {"elements", plan.group.true_elements()},
-                        {"slices", slices.count},
-                        {"blocks_per_processor", blocks_per_processor(plan)},
-                        {"arena_workspace", plan.has_arena_on_chip ? 0 : plan.arena_bytes()},
-                        {"value_bytes", task.value_bytes()},
-                        {"first_result", task.place_of_result(0)}};
+    candidate.notes = describe(blueprint, target);
+    candidate.layout = {
+        {"threads", blueprint.threads},
+        {"shared_bytes", sources.dynamic_shared_bytes[0]},
+        {"elements", blueprint.group.true_elements()},
+        {"slices", slices.count},
+        {"blocks_per_processor", blocks_per_processor(blueprint)},
+        {"arena_workspace", blueprint.has_arena_on_chip ? 0 : blueprint.arena_bytes()},
+        {"value_bytes", task.value_bytes()},
+        {"first_result", task.place_of_result(0)}};
     for (std::size_t array = 0; array < task.layouts.size(); ++array)
       candidate.layout[layout_key(array)] = static_cast<std::int64_t>(task.layouts[array].kind);
     return candidate;

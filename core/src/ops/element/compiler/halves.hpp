@@ -5,7 +5,6 @@
 // runs between the halves, and the flux then overwrites the gradient.
 #pragma once
 
-#include "ops/element/compiler/options.hpp"
 #include "ops/element/task.hpp"
 
 namespace kiln::element::compiler {

@@ -39,31 +39,31 @@ std::vector<tiles::View> sliced(std::vector<tiles::View> arrays, const Slices& s
   return arrays;
 }
 
-std::optional<Pointer> fetch_weights(Builder& k, const Blueprint& plan, Tables& tables) {
-  if (plan.weights.bytes() == 0) return std::nullopt;
-  Pointer table = tables.reals(plan.weights.values(), Scalar::f64);
-  if (!plan.has_weights_on_chip) return table;
+std::optional<Pointer> fetch_weights(Builder& k, const Blueprint& blueprint, Tables& tables) {
+  if (blueprint.weights.bytes() == 0) return std::nullopt;
+  Pointer table = tables.reals(blueprint.weights.values(), Scalar::f64);
+  if (!blueprint.has_weights_on_chip) return table;
   k.stage("Weights");
-  Pointer copy = k.shared(Scalar::f64, static_cast<int>(plan.weights.values().size()));
-  tiles::load_block(k, copy, table, plan.weights.bytes(), k.thread_index(), plan.threads);
+  Pointer copy = k.shared(Scalar::f64, static_cast<int>(blueprint.weights.values().size()));
+  tiles::load_block(k, copy, table, blueprint.weights.bytes(), k.thread_index(), blueprint.threads);
   k.finish_copies();
   return copy;
 }
 
-std::optional<Pointer> declare_arena(Builder& k, const Blueprint& plan, Scalar real) {
-  const std::int64_t values = plan.storage.arena_values;
+std::optional<Pointer> declare_arena(Builder& k, const Blueprint& blueprint, Scalar real) {
+  const std::int64_t values = blueprint.storage.arena_values;
   if (values == 0) return std::nullopt;
-  if (plan.has_arena_on_chip)
+  if (blueprint.has_arena_on_chip)
     return k.shared(real, static_cast<int>(values),
-                    std::max(16, plan.group.lanes * plan.task.value_bytes()));
+                    std::max(16, blueprint.group.lanes * blueprint.task.value_bytes()));
   return k.pointer_parameter("arenas", real).advanced(k.block_index(), values);
 }
 
 /// Asks the cache for the group's inputs, which then arrive while the first stages work.
 void prefetch_inputs(Frame& frame) {
-  const Task& task = frame.plan.task;
-  const Slices& slices = frame.plan.slices;
-  const int step = std::max(frame.plan.options.prefetch / task.value_bytes(), 1);
+  const Task& task = frame.blueprint.task;
+  const Slices& slices = frame.blueprint.slices;
+  const int step = std::max(frame.blueprint.options.prefetch / task.value_bytes(), 1);
   const std::vector<ArrayPort> arrays = task.arrays();
   frame.k.stage("Prefetch");
   for (std::size_t i = 0; i < arrays.size(); ++i) {
@@ -71,7 +71,7 @@ void prefetch_inputs(Frame& frame) {
     const tiles::View& array = frame.arrays[i];
     const std::int64_t entries = arrays[i].entries() / slices.count_in(i);
     const auto for_each = [&](const Value& count, const auto& place) {
-      frame.k.repeat(frame.k.thread_index(), count, frame.plan.threads,
+      frame.k.repeat(frame.k.thread_index(), count, frame.blueprint.threads,
                      [&](const Value& n) { frame.k.prefetch(place(n)); });
     };
     if (array.layout().kind == Layout::Kind::packed) {
@@ -80,7 +80,7 @@ void prefetch_inputs(Frame& frame) {
         return array.from(frame.first_element + n / each)[n % each * step];
       });
     } else if (array.layout().is_interleaved()) {
-      const int each = ceil_div(frame.plan.group.true_elements(), step);
+      const int each = ceil_div(frame.blueprint.group.true_elements(), step);
       for_each(entries * each, [&](const Value& n) {
         const Value element = frame.first_element + min(n % each * step, frame.elements - 1);
         return array.from(element).at({n / each / array.points()}, {n / each % array.points()}).at;
@@ -90,13 +90,15 @@ void prefetch_inputs(Frame& frame) {
 }
 
 void declare_kept_fields(Frame& frame, int number) {
-  const Blueprint& plan = frame.plan;
-  const Arrangement& arrangement = plan.stages[number].arrangement;
-  const int seats = plan.storage.crews[number].turns * arrangement.lines_per_thread(plan.core);
-  for (const int step : plan.stages[number].steps) {
-    for (const int field : plan.steps[step].nodes) {
-      if (plan.storage.homes[field].kind != Home::Kind::registers) continue;
-      for (int i = 0; i < seats * arrangement.slots(plan.steps[step].points, plan.core); ++i)
+  const Blueprint& blueprint = frame.blueprint;
+  const Arrangement& arrangement = blueprint.stages[number].arrangement;
+  const int seats =
+      blueprint.storage.crews[number].turns * arrangement.lines_per_thread(blueprint.core);
+  for (const int step : blueprint.stages[number].steps) {
+    for (const int field : blueprint.steps[step].nodes) {
+      if (blueprint.storage.homes[field].kind != Home::Kind::registers) continue;
+      for (int i = 0; i < seats * arrangement.slots(blueprint.steps[step].points, blueprint.core);
+           ++i)
         frame.kept[field].push_back(
             frame.k.variable("kept", frame.k.constant(frame.real, 0, frame.lanes())));
     }
@@ -105,22 +107,23 @@ void declare_kept_fields(Frame& frame, int number) {
 
 /// In place, it also keeps one thread's store behind another's load.
 void barrier_for_arena(Frame& frame) {
-  const bool is_local = frame.plan.has_arena_on_chip && frame.plan.task.in_place.empty();
+  const bool is_local = frame.blueprint.has_arena_on_chip && frame.blueprint.task.in_place.empty();
   frame.k.barrier(is_local ? codegen::Space::shared : codegen::Space::global);
 }
 
 void write_stage(Frame& frame, int number) {
   Builder& k = frame.k;
-  const Blueprint& plan = frame.plan;
-  const Crew& crew = plan.storage.crews[number];
-  k.stage(describe_stage(plan, number));
+  const Blueprint& blueprint = frame.blueprint;
+  const Crew& crew = blueprint.storage.crews[number];
+  k.stage(describe_stage(blueprint, number));
   if (crew.copies_left) k.wait_for_copies(*crew.copies_left);
   if (crew.starts_with_barrier) barrier_for_arena(frame);
   declare_kept_fields(frame, number);
 
   for (int team = 0; team < crew.teams; ++team) {
     const auto work = [&](const Value& thread) {
-      if (plan.options.trays) prefetch_in_stage(frame, number, {thread / crew.turns, crew.rounds});
+      if (blueprint.options.trays)
+        prefetch_in_stage(frame, number, {thread / crew.turns, crew.rounds});
       const Seating seating(frame, number, thread);
       const auto strands = ceil_div<std::size_t>(crew.strands.size() - team, crew.teams);
       const auto write = [&](std::size_t i) {
@@ -137,51 +140,54 @@ void write_stage(Frame& frame, int number) {
     };
     const Value thread = k.thread_index() - team * crew.team_threads;  // It wraps in earlier teams.
     if (crew.rounds > 1) {
-      k.repeat(thread, crew.demand, crew.turns * plan.threads, work);
+      k.repeat(thread, crew.demand, crew.turns * blueprint.threads, work);
     } else {
-      k.when(crew.demand >= plan.threads ? Value(true) : thread < crew.demand,
+      k.when(crew.demand >= blueprint.threads ? Value(true) : thread < crew.demand,
              [&] { work(thread); });
     }
   }
-  if (plan.stages[number].kind == Stage::Kind::copies) k.commit_copies();
+  if (blueprint.stages[number].kind == Stage::Kind::copies) k.commit_copies();
 }
 
 }  // namespace
 
-Bytes write_kernel(Builder& k, const Blueprint& plan) {
-  const Scalar real = codegen::scalar_of(plan.task.dtype);
+Bytes write_kernel(Builder& k, const Blueprint& blueprint) {
+  const Scalar real = codegen::scalar_of(blueprint.task.dtype);
   k.keep_loops_rolled();
-  const int resident =
-      plan.core ? std::min(plan.options.resident, most_threads_with_cores) : plan.options.resident;
-  if (resident > 0) k.fit_blocks_on_processor(std::clamp(resident / plan.threads, 1, most_blocks));
-  if (!plan.task.in_place.empty()) k.let_pointers_alias();
+  const int resident = blueprint.core
+                           ? std::min(blueprint.options.resident, most_threads_with_cores)
+                           : blueprint.options.resident;
+  if (resident > 0)
+    k.fit_blocks_on_processor(std::clamp(resident / blueprint.threads, 1, most_blocks));
+  if (!blueprint.task.in_place.empty()) k.let_pointers_alias();
   const Value elements = k.parameter("n", Scalar::u32);
-  const tiles::Tile scalars = tiles::map(plan.task.scalars(), [&](std::size_t i) {
+  const tiles::Tile scalars = tiles::map(blueprint.task.scalars(), [&](std::size_t i) {
     return k.parameter(fmt::format("scalar{}", i), real);
   });
-  const std::vector<tiles::View> arrays = declare_arrays(k, plan.task);
+  const std::vector<tiles::View> arrays = declare_arrays(k, blueprint.task);
   Tables tables(k);
-  const std::optional<Pointer> arena = declare_arena(k, plan, real);
-  const std::optional<Pointer> weights = fetch_weights(k, plan, tables);
+  const std::optional<Pointer> arena = declare_arena(k, blueprint, real);
+  const std::optional<Pointer> weights = fetch_weights(k, blueprint, tables);
 
   // A group's slices follow each other, so that what they all read is still in the cache.
-  const int slices = plan.slices.count;
+  const int slices = blueprint.slices.count;
   const auto write_group = [&](const Value& number) {
-    const std::vector<tiles::View> views = sliced(arrays, plan.slices, number % slices);
-    const Value first = k.named("first", number / slices * plan.group.true_elements());
-    const Value count = k.named("count", min(elements - first, plan.group.true_elements()));
-    Frame frame{k, plan, tables, real, scalars, views, arena, weights, elements, first, count};
-    if (plan.options.trays) {
+    const std::vector<tiles::View> views = sliced(arrays, blueprint.slices, number % slices);
+    const Value first = k.named("first", number / slices * blueprint.group.true_elements());
+    const Value count = k.named("count", min(elements - first, blueprint.group.true_elements()));
+    Frame frame{k, blueprint, tables, real, scalars, views, arena, weights, elements, first, count};
+    if (blueprint.options.trays) {
       fill_trays(frame);
-    } else if (plan.options.prefetch > 0) {
+    } else if (blueprint.options.prefetch > 0) {
       prefetch_inputs(frame);
     }
-    for (int stage = 0; stage < std::ssize(plan.stages); ++stage) write_stage(frame, stage);
-    if (plan.options.trays) empty_trays(frame);
-    if (plan.is_persistent() && arena) barrier_for_arena(frame);
+    for (int stage = 0; stage < std::ssize(blueprint.stages); ++stage) write_stage(frame, stage);
+    if (blueprint.options.trays) empty_trays(frame);
+    if (blueprint.is_persistent() && arena) barrier_for_arena(frame);
   };
-  if (plan.is_persistent()) {
-    const Value groups = (elements + (plan.group.true_elements() - 1)) / plan.group.true_elements();
+  if (blueprint.is_persistent()) {
+    const Value groups =
+        (elements + (blueprint.group.true_elements() - 1)) / blueprint.group.true_elements();
     k.repeat(k.block_index(), groups * slices, k.block_count(), write_group);
   } else {
     write_group(k.block_index());

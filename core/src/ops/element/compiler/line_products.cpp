@@ -84,16 +84,13 @@ Value row_in_code(Builder& k, Scalar real, const Constant& matrix, int row, bool
                   const std::function<Value(int)>& line) {
   const int parity = may_mirror && gains_by_mirroring(matrix) ? structure::parity_of(matrix) : 0;
   if (parity != 0) return mirrored_row(k, real, matrix, row, parity, line);
-  const int first = matrix.row_starts[row];
-  const int count = matrix.row_starts[row + 1] - first;
-  return tiles::contract(std::nullopt, std::span(matrix.entry_columns).subspan(first, count),
-                         std::span(matrix.entry_values).subspan(first, count), line)
+  return tiles::contract(std::nullopt, matrix.columns_in(row), matrix.values_in(row), line)
       .value_or(k.constant(real, 0));
 }
 
 tiles::Tile rows_from_table(Frame& frame, const Places& places, int field) {
-  const Storage& storage = frame.plan.storage;
-  const auto [matrix, outer, inner, operand] = frame.plan.steps.pass(field);
+  const Storage& storage = frame.blueprint.storage;
+  const auto [matrix, outer, inner, operand] = frame.blueprint.steps.pass(field);
   const int seats = places.seating().size();
   std::vector<RowTask> tasks;
   for (int seat = 0; seat < seats; ++seat) {
@@ -102,7 +99,7 @@ tiles::Tile rows_from_table(Frame& frame, const Places& places, int field) {
         point / inner / matrix.rows() % outer * (matrix.columns * inner) + point % inner;
     tasks.push_back({point / inner % matrix.rows(),
                      places.arena_of(seat).advanced(first, storage.point_stride) +
-                         storage.offset_of(frame.plan.steps, operand, 0),
+                         storage.offset_of(frame.blueprint.steps, operand, 0),
                      std::int64_t{inner} * storage.point_stride});
   }
 

@@ -10,19 +10,20 @@ namespace {
 constexpr int line_bytes = 64;
 
 /// Roughly how long each loop takes, in moves of a vector, in the order in which they run.
-std::vector<double> durations_of(const Blueprint& plan) {
+std::vector<double> durations_of(const Blueprint& blueprint) {
   std::vector<double> all;
-  for (const ArrayPort& array : plan.task.arrays()) {
-    const int each = array.layout.is_indexed() ? plan.group.lanes : 2;
+  for (const ArrayPort& array : blueprint.task.arrays()) {
+    const int each = array.layout.is_indexed() ? blueprint.group.lanes : 2;
     all.push_back(array.layout.is_interleaved() ? 0 : static_cast<double>(each * array.entries()));
   }
-  auto place = all.begin() + plan.task.place_of_result(0);
-  for (const Stage& stage : plan.stages) {
+  auto place = all.begin() + blueprint.task.place_of_result(0);
+  for (const Stage& stage : blueprint.stages) {
     double moves = 0;
     for (const int number : stage.steps) {
-      const Step& step = plan.steps[number];
+      const Step& step = blueprint.steps[number];
       const bool is_product = step.kind == Step::Kind::product;
-      moves += step.points * (is_product ? plan.steps.pass(step.nodes[0]).matrix.columns / 4.0 : 1);
+      moves +=
+          step.points * (is_product ? blueprint.steps.pass(step.nodes[0]).matrix.columns / 4.0 : 1);
     }
     place = all.insert(place, moves) + 1;
   }
@@ -51,15 +52,15 @@ struct Share {
 };
 
 void prefetch_packed(Frame& frame, int loop, const Round& round) {
-  const std::vector<double> durations = durations_of(frame.plan);
+  const std::vector<double> durations = durations_of(frame.blueprint);
   const auto sum_to = [&](auto end) { return std::accumulate(durations.begin(), end, 0.0); };
   const auto at = durations.begin() + loop;
   const Share share{sum_to(at) / sum_to(durations.end()), sum_to(at + 1) / sum_to(durations.end()),
                     round};
-  const std::vector<ArrayPort> arrays = frame.plan.task.arrays();
+  const std::vector<ArrayPort> arrays = frame.blueprint.task.arrays();
   for (int i = 0; i < std::ssize(arrays); ++i) {
     if (arrays[i].layout.kind == Layout::Kind::packed &&
-        components_used(frame.plan.task, i).count() == arrays[i].components()) {
+        components_used(frame.blueprint.task, i).count() == arrays[i].components()) {
       share.prefetch_run(frame.k, frame.arrays[i].from(frame.first_element + frame.lanes())[0],
                          arrays[i].entries() * frame.lanes());
     }
@@ -70,7 +71,7 @@ void prefetch_packed(Frame& frame, int loop, const Round& round) {
 /// neighbours share cache lines, and to ask for all lanes costs more than it saves.
 void prefetch_restricted(Frame& frame, int array, const Share& share) {
   const tiles::View& view = frame.arrays[array];
-  const Components used = components_used(frame.plan.task, array);
+  const Components used = components_used(frame.blueprint.task, array);
   const int points = view.points();
   const Value next = frame.first_element + frame.lanes();
   if (used.count() == 0) return;
@@ -86,9 +87,9 @@ void prefetch_restricted(Frame& frame, int array, const Share& share) {
 }  // namespace
 
 void prefetch_in_stage(Frame& frame, int stage, const Round& round) {
-  if (frame.plan.options.prefetch == 0) return;
-  prefetch_packed(frame, frame.plan.task.place_of_result(0) + stage, round);
-  const auto stages = static_cast<double>(frame.plan.stages.size());
+  if (frame.blueprint.options.prefetch == 0) return;
+  prefetch_packed(frame, frame.blueprint.task.place_of_result(0) + stage, round);
+  const auto stages = static_cast<double>(frame.blueprint.stages.size());
   for (int i = 0; i < std::ssize(frame.arrays); ++i) {
     if (frame.arrays[i].layout().is_indexed())
       prefetch_restricted(frame, i, {stage / stages, (stage + 1) / stages, round});
@@ -96,9 +97,9 @@ void prefetch_in_stage(Frame& frame, int stage, const Round& round) {
 }
 
 void prefetch_in_transfer(Frame& frame, int array, const Round& round) {
-  if (frame.plan.options.prefetch == 0) return;
-  const bool is_result = array >= frame.plan.task.place_of_result(0);
-  prefetch_packed(frame, array + (is_result ? static_cast<int>(frame.plan.stages.size()) : 0),
+  if (frame.blueprint.options.prefetch == 0) return;
+  const bool is_result = array >= frame.blueprint.task.place_of_result(0);
+  prefetch_packed(frame, array + (is_result ? static_cast<int>(frame.blueprint.stages.size()) : 0),
                   round);
 }
 

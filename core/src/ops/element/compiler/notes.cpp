@@ -56,43 +56,44 @@ std::string words_for(const Steps& steps, const Step& step) {
 
 }  // namespace
 
-std::string describe_stage(const Blueprint& plan, int number) {
-  const Stage& stage = plan.stages[number];
+std::string describe_stage(const Blueprint& blueprint, int number) {
+  const Stage& stage = blueprint.stages[number];
   std::vector<std::string> steps;
   steps.reserve(stage.steps.size());
-  for (const int step : stage.steps) steps.push_back(words_for(plan.steps, plan.steps[step]));
+  for (const int step : stage.steps)
+    steps.push_back(words_for(blueprint.steps, blueprint.steps[step]));
   return fmt::format("Stage {}, {}{}: {}", number + 1, words_for(stage.arrangement),
                      stage.kind == Stage::Kind::work ? "" : ", ahead of need", tally(steps));
 }
 
-std::string describe(const Blueprint& plan, const Target& target) {
+std::string describe(const Blueprint& blueprint, const Target& target) {
   std::vector<std::string> passes;
-  for (int step = 0; step < plan.steps.size(); ++step) {
-    if (plan.steps[step].kind != Step::Kind::product) continue;
-    const Pass pass = plan.steps.pass(plan.steps[step].nodes[0]);
+  for (int step = 0; step < blueprint.steps.size(); ++step) {
+    if (blueprint.steps[step].kind != Step::Kind::product) continue;
+    const Pass pass = blueprint.steps.pass(blueprint.steps[step].nodes[0]);
     passes.push_back(fmt::format("{} x {} on {}", pass.matrix.rows(), pass.matrix.columns,
                                  counted(pass.outer * pass.inner, "line")));
   }
   std::string text = fmt::format("Passes: {}.\n", passes.empty() ? "none" : tally(passes));
 
-  if (plan.slices.count > 1)
+  if (blueprint.slices.count > 1)
     text += fmt::format("That is for each of {} like components, which have blocks of their own.\n",
-                        plan.slices.count);
-  const std::int64_t for_fields = plan.has_arena_on_chip ? plan.arena_bytes() : 0;
+                        blueprint.slices.count);
+  const std::int64_t for_fields = blueprint.has_arena_on_chip ? blueprint.arena_bytes() : 0;
   text += fmt::format(
       "A block has {} and {}. Its shared memory has {} bytes of fields and {} of weights.\n",
-      counted(plan.group.true_elements(), "element"), counted(plan.threads, "thread"), for_fields,
-      plan.has_weights_on_chip ? plan.weights.bytes() : 0);
-  for (int stage = 0; stage < std::ssize(plan.stages); ++stage) {
-    text += fmt::format("{}{}.\n", describe_stage(plan, stage),
-                        plan.storage.crews[stage].starts_with_barrier ? ", after a barrier" : "");
+      counted(blueprint.group.true_elements(), "element"), counted(blueprint.threads, "thread"),
+      for_fields, blueprint.has_weights_on_chip ? blueprint.weights.bytes() : 0);
+  for (int stage = 0; stage < std::ssize(blueprint.stages); ++stage) {
+    text +=
+        fmt::format("{}{}.\n", describe_stage(blueprint, stage),
+                    blueprint.storage.crews[stage].starts_with_barrier ? ", after a barrier" : "");
   }
-  if (!plan.has_arena_on_chip) {
+  if (!blueprint.has_arena_on_chip) {
     text += fmt::format(
         "The work is split at each barrier, where fields pass through a workspace in global "
-        "memory: "
-        "one element's take {} bytes, and a block may have {} of shared memory.\n",
-        plan.arena_bytes(), plan.options.on_chip ? target.max_shared_bytes : 0);
+        "memory: one element's take {} bytes, and a block may have {} of shared memory.\n",
+        blueprint.arena_bytes(), blueprint.options.on_chip ? target.max_shared_bytes : 0);
   }
   return text;
 }

@@ -8,9 +8,9 @@
 namespace kiln::element::compiler {
 
 /// On one line.
-std::string describe_stage(const Blueprint& plan, int stage);
+std::string describe_stage(const Blueprint& blueprint, int stage);
 
 /// Whole lines, for `explain`.
-std::string describe(const Blueprint& plan, const Target& target);
+std::string describe(const Blueprint& blueprint, const Target& target);
 
 }  // namespace kiln::element::compiler

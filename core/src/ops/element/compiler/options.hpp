@@ -1,13 +1,8 @@
 #pragma once
 
-#include <cstdint>
-#include <vector>
-
 #include "kiln/sdk/generator.hpp"
 
 namespace kiln::element::compiler {
-
-using Indices = std::vector<std::int32_t>;
 
 /// The family's parameters, as generator.hpp describes them.
 struct Options {

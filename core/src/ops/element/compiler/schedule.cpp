@@ -38,7 +38,7 @@ class Scheduler {
   Scheduler(const Steps& steps, const Options& options, const std::optional<Core>& core)
       : steps_(steps), options_(options), core_(core), costs_(steps, options, core_) {
     for (int step = 0; step < steps.size(); ++step) offer_arrangements(steps[step]);
-    offer_slabs();
+    offer_sheets();
   }
 
   /// The stages and their cost.
@@ -85,17 +85,18 @@ class Scheduler {
     if (!options_.tiles) arrangements_.insert({core_lines, pass.outer, pass.inner});
   }
 
-  /// A thread that has a plane, or all of a small element, can run passes along several axes.
-  void offer_slabs() {
-    std::vector<Arrangement> slabs;
+  /// A thread that has a sheet, which is a plane or all of a small element, can run passes along
+  /// several axes.
+  void offer_sheets() {
+    std::vector<Arrangement> sheets;
     for (const Arrangement& a : arrangements_) {
       for (const Arrangement& b : arrangements_) {
         if (a.kind == Arrangement::Kind::lines && b.kind == a.kind && options_.span > 0)
-          slabs.push_back({a.kind, std::gcd(a.outer, b.outer), std::gcd(a.inner, b.inner)});
+          sheets.push_back({a.kind, std::gcd(a.outer, b.outer), std::gcd(a.inner, b.inner)});
       }
     }
-    for (const Arrangement& slab : slabs) {
-      if (arrangements_.insert(slab).second) slabs_.insert(slab);
+    for (const Arrangement& sheet : sheets) {
+      if (arrangements_.insert(sheet).second) sheets_.insert(sheet);
     }
   }
 
@@ -109,7 +110,7 @@ class Scheduler {
     if (arrangement.kind == Arrangement::Kind::core_tiles &&
         ceil_div(length, core_.value().tile_places()) != arrangement.parts)
       return false;
-    const int most = slabs_.contains(arrangement) ? options_.span : most_slots;
+    const int most = sheets_.contains(arrangement) ? options_.span : most_slots;
     if (arrangement.slots(step.points, core_) > most) return false;
     if (step.kind != Step::Kind::product) return true;
 
@@ -140,12 +141,11 @@ class Scheduler {
                 .stage_of_step = Indices(steps_.size(), not_placed),
                 .is_stored = std::vector<bool>(steps_.task().graph.nodes.size())};
     for (int number = 0; number < steps_.size(); ++number) {
-      const Step& step = steps_[number];
-      if (is_copied_ahead(step, picked)) {
+      if (is_copied_ahead(steps_[number], picked)) {
         draft.stage_of_step[number] = staged_ahead;
-        continue;
+      } else {
+        ++draft.steps_left;
       }
-      ++draft.steps_left;
     }
     return draft;
   }
@@ -155,10 +155,10 @@ class Scheduler {
     constexpr int deepest = 64;  // Of steps that wait for each other. The generator recurses on it.
     Indices depth(steps_.size());  // Above 0 for those that are taken.
     const auto likes = [&](const Step& step) {
-      const bool is_global = step.kind == Step::Kind::load || step.kind == Step::Kind::store;
       return fits(step, arrangement) &&
              (appetite == Appetite::all || step.kind == Step::Kind::product ||
-              step.is_sum_of_products || (appetite == Appetite::no_global_memory && !is_global));
+              step.is_sum_of_products ||
+              (appetite == Appetite::no_global_memory && !step.is_global()));
     };
     for (int number = 0; number < steps_.size(); ++number) {
       const Step& step = steps_[number];
@@ -355,7 +355,7 @@ class Scheduler {
   std::optional<Core> core_;
   Costs costs_;
   std::set<Arrangement> arrangements_;
-  std::set<Arrangement> slabs_;
+  std::set<Arrangement> sheets_;
 };
 
 }  // namespace

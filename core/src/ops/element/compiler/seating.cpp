@@ -26,21 +26,21 @@ Value both(const Value& a, const Value& b) {
 }
 
 Seating::Seating(Frame& frame, int stage, const Value& thread)
-    : frame_(&frame), arrangement_(frame.plan.stages[stage].arrangement), thread_(thread) {
-  const Blueprint& plan = frame.plan;
-  const Crew& crew = plan.storage.crews[stage];
-  const int lines = plan.group.elements * arrangement_.lines();
+    : frame_(&frame), arrangement_(frame.blueprint.stages[stage].arrangement), thread_(thread) {
+  const Blueprint& blueprint = frame.blueprint;
+  const Crew& crew = blueprint.storage.crews[stage];
+  const int lines = blueprint.group.elements * arrangement_.lines();
   for (int turn = 0; turn < crew.turns; ++turn) {
     const bool is_always_filled =
         arrangement_.uses_cores()
-            ? lines % plan.core.value().lines() == 0
-            : turn == 0 || (crew.rounds == 1 && (turn + 1) * plan.threads <= lines);
-    for (int which = 0; which < arrangement_.lines_per_thread(plan.core); ++which) {
+            ? lines % blueprint.core.value().lines() == 0
+            : turn == 0 || (crew.rounds == 1 && (turn + 1) * blueprint.threads <= lines);
+    for (int which = 0; which < arrangement_.lines_per_thread(blueprint.core); ++which) {
       const auto [line, first_place] =
-          arrangement_.position_of(thread + turn * plan.threads, which, plan.core);
+          arrangement_.position_of(thread + turn * blueprint.threads, which, blueprint.core);
       const Value held = is_always_filled ? line : min(line, lines - 1);
-      seats_.push_back({frame.k.named("element", plan.group.element_of(held, arrangement_)),
-                        frame.k.named("line", plan.group.line_in_element(held, arrangement_)),
+      seats_.push_back({frame.k.named("element", blueprint.group.element_of(held, arrangement_)),
+                        frame.k.named("line", blueprint.group.line_in_element(held, arrangement_)),
                         first_place, is_always_filled ? Value(true) : line < lines});
     }
   }
@@ -56,7 +56,7 @@ Seating Seating::with_whole_lines() const {
 
 bool Seating::is_ragged(int points, int slot) const {
   if (points == 1 || !arrangement_.uses_cores()) return false;
-  const int last_tile = (arrangement_.parts - 1) * frame_->plan.core.value().tile_places();
+  const int last_tile = (arrangement_.parts - 1) * frame_->blueprint.core.value().tile_places();
   return last_tile + (slot + 1) * Core::quarters > points / arrangement_.lines();
 }
 

@@ -41,7 +41,7 @@ class Seating {
   const Value& thread() const { return thread_; }
   int size() const { return static_cast<int>(seats_.size()); }
   const Seat& operator[](int seat) const { return seats_[seat]; }
-  int slots(int points) const { return arrangement_.slots(points, frame_->plan.core); }
+  int slots(int points) const { return arrangement_.slots(points, frame_->blueprint.core); }
 
   /// Whether a slot lies beyond the end of its line in some thread.
   bool is_ragged(int points, int slot) const;

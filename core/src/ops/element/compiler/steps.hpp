@@ -55,6 +55,7 @@ struct Step {
     return reads.empty() && picks.empty() &&
            (kind == Kind::load || (kind == Kind::map && nodes.size() == 1));
   }
+  bool is_global() const { return kind == Kind::load || kind == Kind::store; }
   bool needs_table() const { return kind == Kind::product && !fits_code && !suits_cores; }
 };
 

@@ -80,8 +80,7 @@ class StoragePlanner {
       int each = step.operations;
       if (step.kind == Step::Kind::product && !step.needs_table())
         each = steps_.pass(step.nodes[0]).matrix.columns;
-      if (step.kind == Step::Kind::load || step.kind == Step::Kind::store)
-        each += 4 * (group_.lanes - 1);
+      if (step.is_global()) each += 4 * (group_.lanes - 1);
       operations += (each + 1) * arrangement.slots(step.points, core_) + step.uniforms;
     }
     const int needed = ceil_div(crew.demand, threads);

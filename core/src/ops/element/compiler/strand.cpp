@@ -25,7 +25,7 @@ class StrandWriter {
  public:
   StrandWriter(Frame& frame, int stage, const Seating& seating)
       : frame_(frame),
-        steps_(frame.plan.steps),
+        steps_(frame.blueprint.steps),
         stage_(stage),
         places_(frame, seating),
         whole_places_(frame, has_tiles() ? seating.with_whole_lines() : seating) {
@@ -63,7 +63,7 @@ class StrandWriter {
     const Op op = steps_.node(field).op;
     const int owner = steps_.owner(field);
     return op != Op::constant && op != Op::scalar && owner >= 0 &&
-           frame_.plan.storage.stage_of_step[owner] < stage_;
+           frame_.blueprint.storage.stage_of_step[owner] < stage_;
   }
 
   std::vector<Wave> waves_of(const Indices& strand) const {
@@ -85,7 +85,7 @@ class StrandWriter {
       const int slots = seating().slots(step.points);
       if (step.kind == Step::Kind::store) join(wave, slots).stores.push_back(number);
       for (const int field : step.nodes) {
-        if (frame_.plan.storage.homes[field].kind != Home::Kind::none)
+        if (frame_.blueprint.storage.homes[field].kind != Home::Kind::none)
           join(wave, slots).leaving.push_back(field);
       }
     }
@@ -114,14 +114,14 @@ class StrandWriter {
 
   void leave(int field, int slot) {
     if (!has_slot(steps_.node(field).points, slot)) return;
-    const Blueprint& plan = frame_.plan;
-    if (plan.stages[stage_].kind == Stage::Kind::copies && plan.has_arena_on_chip) {
+    const Blueprint& blueprint = frame_.blueprint;
+    if (blueprint.stages[stage_].kind == Stage::Kind::copies && blueprint.has_arena_on_chip) {
       for (int seat = 0; seat < seating().size(); ++seat) places_.copy_to_home(field, {seat, slot});
       return;
     }
     const tiles::Tile values = across_seats(field, slot);
     // What it overwrites is read first, since a later slot may still need that.
-    if (const int old = plan.storage.homes[field].replaces; old >= 0) across_seats(old, slot);
+    if (const int old = blueprint.storage.homes[field].replaces; old >= 0) across_seats(old, slot);
     for (int seat = 0; seat < seating().size(); ++seat)
       places_.leave_in_home(field, {seat, slot}, values[seat]);
   }
@@ -141,7 +141,7 @@ class StrandWriter {
     if (!has_slot(steps_[step].points, slot)) return;
     tiles::Tile values;
     for (const Value& value : across_seats(store_of(step).node, slot)) {
-      if (frame_.plan.options.trays) {
+      if (frame_.blueprint.options.trays) {
         values.push_back(frame_.in_all_lanes(value));
         continue;
       }
@@ -193,7 +193,7 @@ class StrandWriter {
       return rows[slot.seat];
     }
 
-    // A thread that has a slab has several of the pass's own lines.
+    // A thread that has a sheet has several of the pass's own lines.
     const Pass pass = steps_.pass(field);
     const int across = pass.inner / seating().arrangement().inner;
     const int rows = pass.matrix.rows();
@@ -201,7 +201,7 @@ class StrandWriter {
         slot.number / across / rows * pass.matrix.columns * across + slot.number % across;
     return frame_.k.named(
         "pass", row_in_code(frame_.k, frame_.real, pass.matrix, slot.number / across % rows,
-                            frame_.plan.options.mirror, [&](int column) {
+                            frame_.blueprint.options.mirror, [&](int column) {
                               return real_value(pass.operand, {slot.seat, first + column * across});
                             }));
   }

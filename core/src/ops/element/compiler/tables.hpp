@@ -4,7 +4,7 @@
 #include <map>
 #include <span>
 
-#include "ops/element/compiler/options.hpp"
+#include "ops/element/graph.hpp"
 #include "tiles/view.hpp"
 
 namespace kiln::element::compiler {

@@ -15,8 +15,8 @@ class Transfer {
         number_(array),
         array_(frame.arrays[array]),
         tray_(frame.trays[array]),
-        used_(components_used(frame.plan.task, array)),
-        fills_(array < frame.plan.task.place_of_result(0)) {}
+        used_(components_used(frame.blueprint.task, array)),
+        fills_(array < frame.blueprint.task.place_of_result(0)) {}
 
   void write() {
     const Layout& layout = array_.layout();
@@ -97,7 +97,7 @@ class Transfer {
 
   void put(const Pointer& at, const Value& value) const {
     if (array_.layout().kind != Layout::Kind::atomic) return at.store(value);
-    if (frame_.plan.is_alone) return at.store(at.load() + value);
+    if (frame_.blueprint.is_alone) return at.store(at.load() + value);
     at.atomic_add(value);
   }
 
@@ -141,7 +141,7 @@ Components components_used(const Task& task, int array) {
 
 void fill_trays(Frame& frame) {
   frame.k.stage("Fill the trays");
-  const std::vector<ArrayPort> arrays = frame.plan.task.arrays();
+  const std::vector<ArrayPort> arrays = frame.blueprint.task.arrays();
   for (int i = 0; i < std::ssize(arrays); ++i) {
     const auto values = static_cast<int>(arrays[i].entries()) * frame.lanes();
     frame.trays.push_back(frame.k.shared(frame.real, values));
@@ -151,7 +151,7 @@ void fill_trays(Frame& frame) {
 
 void empty_trays(Frame& frame) {
   frame.k.stage("Empty the trays");
-  for (int i = frame.plan.task.place_of_result(0); i < std::ssize(frame.arrays); ++i)
+  for (int i = frame.blueprint.task.place_of_result(0); i < std::ssize(frame.arrays); ++i)
     Transfer(frame, i).write();
 }
 

@@ -8,8 +8,6 @@
 
 namespace kiln::element::structure {
 
-using Indices = std::vector<std::int32_t>;
-
 /// A matrix that something else may replace, if each row moves by at most its slack in the 1-norm.
 struct Block {
   const Constant& matrix;

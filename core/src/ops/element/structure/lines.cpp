@@ -1,6 +1,7 @@
 #include "ops/element/structure/lines.hpp"
 
 #include <algorithm>
+#include <boost/pending/disjoint_sets.hpp>
 #include <cmath>
 #include <optional>
 #include <utility>
@@ -24,20 +25,17 @@ struct Line {
 };
 
 std::vector<Line> connected_lines(const Constant& matrix) {
-  Indices parents = index_run(0, matrix.columns);
-  const auto root = [&](int column) {
-    while (parents[column] != column) column = parents[column] = parents[parents[column]];
-    return column;
-  };
-  const auto row_root = [&](int row) { return root(matrix.entry_columns[matrix.row_starts[row]]); };
-  for (int row = 0; row < matrix.rows(); ++row)
-    for_row(matrix, row, [&](int column, double) { parents[root(column)] = row_root(row); });
+  boost::disjoint_sets_with_storage<> linked(matrix.columns);
+  for (int row = 0; row < matrix.rows(); ++row) {
+    const auto columns = matrix.columns_in(row);
+    for (const int column : columns) linked.union_set(columns[0], column);
+  }
 
   std::vector<Line> lines;
   Indices line_of(matrix.columns, -1);
   for (int row = 0; row < matrix.rows(); ++row) {
-    if (matrix.row_starts[row] == matrix.row_starts[row + 1]) continue;
-    int& line = line_of[row_root(row)];
+    if (matrix.columns_in(row).empty()) continue;
+    int& line = line_of[linked.find_set(matrix.columns_in(row)[0])];
     if (line < 0) {
       line = static_cast<int>(lines.size());
       lines.emplace_back();
@@ -45,25 +43,22 @@ std::vector<Line> connected_lines(const Constant& matrix) {
     lines[line].rows.push_back(row);
   }
   for (int column = 0; column < matrix.columns; ++column) {
-    if (const int line = line_of[root(column)]; line >= 0) lines[line].columns.push_back(column);
+    if (const int line = line_of[linked.find_set(column)]; line >= 0)
+      lines[line].columns.push_back(column);
   }
   return lines;
 }
 
 /// The longest rows found the lines. A shorter row joins one that has all its columns.
 std::vector<Line> lines_of_rows(const Constant& matrix) {
-  const auto columns_of = [&](int row) {
-    const int first = matrix.row_starts[row];
-    return std::span(matrix.entry_columns).subspan(first, matrix.row_starts[row + 1] - first);
-  };
   Indices order = index_run(0, matrix.rows());
   std::ranges::sort(order, {},
-                    [&](int row) { return std::pair(-std::ssize(columns_of(row)), row); });
+                    [&](int row) { return std::pair(-std::ssize(matrix.columns_in(row)), row); });
 
   std::vector<Line> lines;
   std::vector<Indices> lines_at(matrix.columns);
   for (const int row : order) {
-    const auto columns = columns_of(row);
+    const auto columns = matrix.columns_in(row);
     if (columns.empty()) break;
     const Indices& near = lines_at[columns[0]];
     if (near.size() > most_layers) return {};

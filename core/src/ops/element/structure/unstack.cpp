@@ -33,23 +33,6 @@ std::optional<Indices> places_along(const Indices& points, int outer, int length
   return places;
 }
 
-/// A gather's points, by the operand that they come from.
-struct Picks {
-  Indices points;  ///< Of the operand.
-  Indices places;  ///< In the gather.
-};
-
-std::map<int, Picks> picks_of(const Graph& graph, const Node& gather, const Indices& wanted) {
-  Indices index;
-  for (const int point : wanted) index.push_back(gather.index[point]);
-  std::map<int, Picks> all;
-  for (int place = 0; const auto [node, point] : picked_points(graph, gather.operands, index)) {
-    all[node].points.push_back(point);
-    all[node].places.push_back(place++);
-  }
-  return all;
-}
-
 class Unstacker {
  public:
   explicit Unstacker(const Graph& graph)
