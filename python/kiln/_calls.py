@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kiln import _array, _core
+from kiln._array import Shape
 from kiln._core import Device, Launch, Matrix, Stream, View
 from kiln._dlpack import (
     device_for,
@@ -17,7 +18,7 @@ from kiln._dlpack import (
     place_of,
 )
 from kiln._errors import InvalidArgumentError
-from kiln._libraries import Array, Library, Shape, element_strides, library_of
+from kiln._libraries import AnyArray, Library, element_strides, library_of
 from kiln._strides import borrow_view, compacted, is_nested, is_same_view, read_only
 
 Operands = Sequence[View | float]
@@ -46,27 +47,27 @@ class Launches:
 class Call(ABC):
     """Gives views of a call's arrays, and then runs a launch on them."""
 
-    def __init__(self, like: Array, library: Library, dtype: str, device: Device) -> None:
+    def __init__(self, like: AnyArray, library: Library, dtype: str, device: Device) -> None:
         self.library = library
         self.dtype = dtype
         self.device = device
         self._like = like
-        self._outputs: list[Array] = []
-        self._copies: list[Array] = []  # They must last until the launch is queued.
+        self._outputs: list[AnyArray] = []
+        self._copies: list[AnyArray] = []  # They must last until the launch is queued.
 
-    def empty(self, shape: Shape, dtype: str) -> Array:
+    def empty(self, shape: Shape, dtype: str) -> AnyArray:
         return self.library.empty(shape, dtype, self._like)
 
-    def zeros(self, shape: Shape, dtype: str) -> Array:
+    def zeros(self, shape: Shape, dtype: str) -> AnyArray:
         return self.library.zeros(shape, dtype, self._like)
 
-    def copy(self, array: Array) -> Array:
+    def copy(self, array: AnyArray) -> AnyArray:
         """In row-major order."""
         self._copies.append(self.library.packed_copy(array))
         return self._copies[-1]
 
     def view(
-        self, array: Array, name: str, *, is_written: bool, keep: bool = False, dtype: str = ""
+        self, array: AnyArray, name: str, *, is_written: bool, keep: bool = False, dtype: str = ""
     ) -> View:
         """An array in any strides, of the call's type unless another is given.
 
@@ -78,7 +79,7 @@ class Call(ABC):
             self._outputs.append(array)
         return self._view(array, name, dtype or self.dtype, is_written, keep)
 
-    def apart(self, array: Array, output: Array) -> Array:
+    def apart(self, array: AnyArray, output: AnyArray) -> AnyArray:
         """On the host, an input that overlaps the output is copied, as NumPy would copy it."""
         return array
 
@@ -92,7 +93,9 @@ class Call(ABC):
         return launch
 
     @abstractmethod
-    def _view(self, array: Array, name: str, dtype: str, is_written: bool, keep: bool) -> View: ...
+    def _view(
+        self, array: AnyArray, name: str, dtype: str, is_written: bool, keep: bool
+    ) -> View: ...
 
     @abstractmethod
     def _run(self, rebind: Callable[[], Launch], bind: Callable[[], Launch]) -> Launch: ...
@@ -102,12 +105,12 @@ class _GpuCall(Call):
     """Like the library's own operations it holds no array, but relies on the stream's order."""
 
     def __init__(
-        self, like: Array, library: Library, dtype: str, device: Device, waits: bool
+        self, like: AnyArray, library: Library, dtype: str, device: Device, waits: bool
     ) -> None:
         super().__init__(like, library, dtype, device)
         self._waits = waits
 
-    def _view(self, array: Array, name: str, dtype: str, is_written: bool, keep: bool) -> View:
+    def _view(self, array: AnyArray, name: str, dtype: str, is_written: bool, keep: bool) -> View:
         try:
             return self._view_of(array, name, dtype)
         except InvalidArgumentError:  # What a copy does not cure is raised again.
@@ -115,7 +118,7 @@ class _GpuCall(Call):
                 raise
         return self._view_of(self.copy(array), name, dtype)
 
-    def _view_of(self, array: Array, name: str, dtype: str) -> View:
+    def _view_of(self, array: AnyArray, name: str, dtype: str) -> View:
         """The library is asked directly, since DLPack would cost more than all the rest."""
         self.library.check_holds_its_values(array, name)
         address, strides = self.library.address(array), self.library.strides(array, name)
@@ -133,7 +136,7 @@ class _GpuCall(Call):
 class _BufferCall(Call):
     """On `kiln.Array`s whose memory has no address."""
 
-    def _view(self, array: Array, name: str, dtype: str, is_written: bool, keep: bool) -> View:
+    def _view(self, array: AnyArray, name: str, dtype: str, is_written: bool, keep: bool) -> View:
         return keeping_view(array.device, array, name)
 
     def _run(self, rebind: Callable[[], Launch], bind: Callable[[], Launch]) -> Launch:
@@ -143,7 +146,7 @@ class _BufferCall(Call):
 
 
 class _HostCall(Call):
-    def __init__(self, like: Array, library: Library, dtype: str, device: Device) -> None:
+    def __init__(self, like: AnyArray, library: Library, dtype: str, device: Device) -> None:
         super().__init__(like, library, dtype, device)
         self._stream = self._open_stream()
         self._written: list[NDArray[Any]] = []
@@ -153,7 +156,7 @@ class _HostCall(Call):
     def _open_stream(self) -> Stream:
         return self.device.create_stream()
 
-    def apart(self, array: Array, output: Array) -> Array:
+    def apart(self, array: AnyArray, output: AnyArray) -> AnyArray:
         overlaps = np.shares_memory(self._readable(array), self._readable(output))
         return self.copy(array) if overlaps else array
 
@@ -165,12 +168,12 @@ class _HostCall(Call):
             )
         return flat
 
-    def _readable(self, array: Array) -> NDArray[Any]:
+    def _readable(self, array: AnyArray) -> NDArray[Any]:
         if not self.library.holds_its_values(array):
             array = self.library.packed_copy(array)
         return self.library.as_numpy(array)
 
-    def _writable(self, array: Array, name: str) -> NDArray[Any]:
+    def _writable(self, array: AnyArray, name: str) -> NDArray[Any]:
         self.library.check_holds_its_values(array, name)
         host = self.library.as_numpy(array)
         if not host.flags.writeable:
@@ -180,7 +183,7 @@ class _HostCall(Call):
         self._written.append(host)
         return host
 
-    def _view(self, array: Array, name: str, dtype: str, is_written: bool, keep: bool) -> View:
+    def _view(self, array: AnyArray, name: str, dtype: str, is_written: bool, keep: bool) -> View:
         """The copy keeps the order of the axes, and so runs the kernel that a GPU's array would."""
         host = self._writable(array, name) if is_written else self._readable(array)
         ordered, strides = compacted(host)
@@ -220,7 +223,7 @@ class _HostCall(Call):
 class _CpuCall(_HostCall):
     """Uses the arrays where they lie. It copies only those that a kernel could not use so."""
 
-    def __init__(self, like: Array, library: Library, dtype: str, device: Device) -> None:
+    def __init__(self, like: AnyArray, library: Library, dtype: str, device: Device) -> None:
         super().__init__(like, library, dtype, device)
         self._has_copies = False
 
@@ -231,13 +234,13 @@ class _CpuCall(_HostCall):
         self._has_copies = True
         return super()._stage(host, upload)
 
-    def _in_place(self, array: Array) -> NDArray[Any] | None:
+    def _in_place(self, array: AnyArray) -> NDArray[Any] | None:
         if not self.library.holds_its_values(array):
             return None
         host = self.library.as_numpy(array)
         return host if host.flags.aligned else None
 
-    def _view(self, array: Array, name: str, dtype: str, is_written: bool, keep: bool) -> View:
+    def _view(self, array: AnyArray, name: str, dtype: str, is_written: bool, keep: bool) -> View:
         host = self._in_place(array)
         if host is None:
             return super()._view(array, name, dtype, is_written, keep)
@@ -273,12 +276,12 @@ class Binding:
             )
         self.device = found[0] if found else find_device(device, self.dtype)
 
-    def view(self, array: Array, name: str, *, is_written: bool) -> View:
+    def view(self, array: AnyArray, name: str, *, is_written: bool) -> View:
         check_dtype(dtype_of(array, name), name, self.dtype)
         return array if isinstance(array, View) else keeping_view(self.device, array, name)
 
 
-def dtype_of(array: Array, name: str) -> str:
+def dtype_of(array: AnyArray, name: str) -> str:
     try:
         return _core.dtype_name(array.dtype)
     except InvalidArgumentError:
@@ -295,8 +298,8 @@ def check_dtype(dtype: str, name: str, *allowed: str) -> None:
 def start_call(
     device: Device | str,
     dtypes: tuple[str, ...],
-    inputs: Mapping[str, Array],
-    **outputs: Array | None,
+    inputs: Mapping[str, AnyArray],
+    **outputs: AnyArray | None,
 ) -> Call:
     """Checks that the arrays are of one library and in one place. The first one sets the type."""
     first, like = next(iter(inputs.items()))

@@ -9,13 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kiln import _core
+from kiln._array import Shape
 from kiln._asarray import adopting
 from kiln._calls import Call, start_call
 from kiln._checks import check_sizes, check_text, to_optional_real
 from kiln._core import CholeskyPlan, Device, View
 from kiln._dlpack import find_device
 from kiln._errors import InvalidArgumentError, NotPositiveDefiniteError
-from kiln._libraries import Array, Library, Shape
+from kiln._libraries import AnyArray, Library
 from kiln._operation import ArrayT, Operation, Tune, check_shape, size_class
 from kiln._strides import broadcast_view, with_an_axis
 
@@ -28,7 +29,7 @@ class _Matrices(NamedTuple):
     """An operand of (batch axes..., rows, columns)."""
 
     name: str
-    array: Array
+    array: AnyArray
     is_written: bool = False
     is_triangle: bool = False  # Then the rest of a written one must stay as it is.
 
@@ -151,7 +152,7 @@ class Cholesky(Operation[CholeskyPlan]):
         return cast(ArrayT, x)
 
     def _run_factor(
-        self, call: Call, step: Step, operands: list[_Matrices], status: Array | None
+        self, call: Call, step: Step, operands: list[_Matrices], status: AnyArray | None
     ) -> None:
         batch = tuple(operands[0].array.shape[:-2])
         codes = call.empty(batch, "i32") if status is None else status
@@ -173,21 +174,21 @@ class Cholesky(Operation[CholeskyPlan]):
         call.run_on(views, self._launches, key, functools.partial(plan.bind, views))
 
 
-def _check_square(array: Array, name: str) -> Shape:
+def _check_square(array: AnyArray, name: str) -> Shape:
     shape = tuple(array.shape)
     if len(shape) < 2 or shape[-2] != shape[-1]:
         raise InvalidArgumentError(f"{name} has shape {shape}, but its matrices must be square")
     return shape
 
 
-def _factor_operands(a: Array, factor: Array, name: str) -> list[_Matrices]:
+def _factor_operands(a: AnyArray, factor: AnyArray, name: str) -> list[_Matrices]:
     check_shape(factor, name, tuple(a.shape))
     return [_Matrices("A", a), _Matrices(name, factor, is_written=True, is_triangle=True)]
 
 
 def _solve_operands(
-    call: Call, name: str, square: Shape, b: Array, out: Array | None
-) -> tuple[Array, list[_Matrices]]:
+    call: Call, name: str, square: Shape, b: AnyArray, out: AnyArray | None
+) -> tuple[AnyArray, list[_Matrices]]:
     """Returns X, and B and X as matrices."""
     given = tuple(b.shape)
     are_vectors = len(given) in (1, len(square) - 1)
@@ -211,18 +212,18 @@ def _solve_operands(
     return x, [_Matrices("B", b[columns]), _Matrices("out", x[columns], is_written=True)]
 
 
-def _is_row_major(library: Library, array: Array, name: str) -> bool:
+def _is_row_major(library: Library, array: AnyArray, name: str) -> bool:
     *_, rows, columns = shape = array.shape
     *_, ld, step = library.strides(array, name)
     return bool(0 in shape or ((columns == 1 or step == 1) and (rows == 1 or ld >= columns)))
 
 
-def _place_of(library: Library, array: Array) -> tuple[object, ...]:
+def _place_of(library: Library, array: AnyArray) -> tuple[object, ...]:
     strides = zip(array.shape, library.strides(array, "an operand"), strict=True)
     return library.address(array), *(axis for axis in strides if axis[0] > 1)
 
 
-def _readable(call: Call, operands: Sequence[_Matrices], place: int) -> Array:
+def _readable(call: Call, operands: Sequence[_Matrices], place: int) -> AnyArray:
     """An input, or a copy where a kernel could not read it. The next operand may be the same."""
     name, array, *_ = operands[place]
     library = call.library

@@ -4,11 +4,12 @@ import functools
 from typing import Any
 
 from kiln import _array, _core
+from kiln._array import Shape
 from kiln._checks import check_device
 from kiln._core import Buffer, Device, Stream, View
 from kiln._errors import InvalidArgumentError, UnavailableError
 from kiln._layout import Layout, layout_of
-from kiln._libraries import Array, Shape, find_library, is_immutable, library_of
+from kiln._libraries import AnyArray, find_library, is_immutable, library_of
 from kiln._strides import borrow_view, read_only
 
 # DLPack's device types.
@@ -28,12 +29,12 @@ def find_device(device: Device | str, dtype: object) -> Device:
     return open_once(device, dtype=_core.dtype_name(dtype))
 
 
-def is_in_buffer(array: Array) -> bool:
+def is_in_buffer(array: AnyArray) -> bool:
     """Whether it is a `kiln.Array` whose memory has no address, so that DLPack cannot pass it."""
     return isinstance(array, _array.Array) and array._home.kind == _array.OPENCL
 
 
-def place_of(array: Array, name: str) -> str:
+def place_of(array: AnyArray, name: str) -> str:
     """Such as `cuda:0`, or `cpu`."""
     if is_in_buffer(array):
         return f"{array.device.info.backend}:{array.device.info.index}"
@@ -84,7 +85,7 @@ def device_at(place: str, wanted: Device | str, name: str) -> Device:
     return device
 
 
-def device_for(array: Array, wanted: Device | str, name: str) -> Device:
+def device_for(array: AnyArray, wanted: Device | str, name: str) -> Device:
     """The device that is to use an array in place. A `kiln.Array`'s is by default its own."""
     if isinstance(array, _array.Array) and wanted == "auto":
         return array.device
@@ -101,7 +102,7 @@ def device_for(array: Array, wanted: Device | str, name: str) -> Device:
     return device
 
 
-def _tensor_of(array: Array, **options: int) -> _core.Tensor:
+def _tensor_of(array: AnyArray, **options: int) -> _core.Tensor:
     try:
         capsule = array.__dlpack__(max_version=(1, 0), **options)  # It has the read-only flag.
     except TypeError:  # DLPack's own rule for a library from before that version.
@@ -109,7 +110,7 @@ def _tensor_of(array: Array, **options: int) -> _core.Tensor:
     return _core.Tensor(capsule, is_immutable(array))
 
 
-def export(array: Array, name: str) -> tuple[_core.Tensor, Shape]:
+def export(array: AnyArray, name: str) -> tuple[_core.Tensor, Shape]:
     """Returns the strides too."""
     if library := find_library(array):
         library.check_plain(array, name)
@@ -125,7 +126,7 @@ def export(array: Array, name: str) -> tuple[_core.Tensor, Shape]:
     return tensor, strides
 
 
-def export_matrices(array: Array, name: str) -> tuple[_core.Tensor, Layout]:
+def export_matrices(array: AnyArray, name: str) -> tuple[_core.Tensor, Layout]:
     tensor, strides = export(array, name)
     return tensor, layout_of(name, tensor.dtype, tuple(tensor.shape), strides)
 
@@ -135,7 +136,7 @@ def borrow(device: Device, tensor: _core.Tensor, layout: Layout, owner: object =
     return buffer.read_only() if tensor.is_read_only else buffer
 
 
-def keeping_view(device: Device, array: Array, name: str) -> View:
+def keeping_view(device: Device, array: AnyArray, name: str) -> View:
     """It keeps the array's memory alive."""
     if isinstance(array, _array.Array) and array.device is device:
         return array.__kiln_view__()
@@ -144,14 +145,14 @@ def keeping_view(device: Device, array: Array, name: str) -> View:
     return read_only(view) if tensor.is_read_only else view
 
 
-def device_of(array: Array, /, backend: str = "auto") -> Device:
+def device_of(array: AnyArray, /, backend: str = "auto") -> Device:
     """The device that holds a GPU array, in the best backend for it or in the one named."""
     if place_of(array, "the array") == "cpu" and not isinstance(array, _array.Array):
         raise InvalidArgumentError("the array is on the host, but must be on a GPU")
     return device_for(array, backend, "the array")
 
 
-def stream_of(array: Array, /, device: Device | str = "auto") -> Stream:
+def stream_of(array: AnyArray, /, device: Device | str = "auto") -> Stream:
     """The stream now current in PyTorch or CuPy on this array's GPU, or a `kiln.Array`'s."""
     library = library_of(array, "the array")
     found = device_for(array, device, "the array")
@@ -160,7 +161,7 @@ def stream_of(array: Array, /, device: Device | str = "auto") -> Stream:
     return found.borrow_stream(library.stream(array))
 
 
-def from_dlpack(array: Array, /, device: Device | str = "auto") -> Any:
+def from_dlpack(array: AnyArray, /, device: Device | str = "auto") -> Any:
     """A view of an array in place, which it keeps alive. To order its use is the caller's task.
 
     The view is a `Matrix`, of one row for a vector, or a `MatrixBatch` for three axes. It is
@@ -175,7 +176,7 @@ def from_dlpack(array: Array, /, device: Device | str = "auto") -> Any:
     return layout.view(borrow(found, tensor, layout, owner=tensor))
 
 
-def view_of(array: Array, /, device: Device | str = "auto") -> View:
+def view_of(array: AnyArray, /, device: Device | str = "auto") -> View:
     """As `from_dlpack`, but a `View` with the array's own shape and strides, whatever they are."""
     found = device_for(array, device, "the array")
     return keeping_view(found, array, "the array")

@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from kiln._array import Shape
 from kiln._asarray import adopted
 from kiln._calls import Binding, Call, start_call
 from kiln._core import Device, Matrix, MatrixBatch, Port, View, overlap, overlaps_itself
 from kiln._dlpack import place_of
 from kiln._errors import InvalidArgumentError
-from kiln._libraries import Array, Shape, find_library
+from kiln._libraries import AnyArray, find_library
 from kiln._restriction import Restricted, Restriction
 from kiln._strides import broadcast_view, with_an_axis
 
@@ -31,7 +32,7 @@ class Operand(NamedTuple):
     """An array of (elements, ...). Under a restriction, `array` is the vector."""
 
     name: str
-    array: Array
+    array: AnyArray
     shape: Shape
     restriction: Restriction | None = None
 

@@ -5,12 +5,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, final
 
+from kiln._array import Shape
 from kiln._autograd import detached
 from kiln._core import Explanation, Function, Launch, PerElementPlan, Port
 from kiln._element_arguments import Cost, check_outputs, count_elements, to_argument, to_operand
 from kiln._element_totals import Total, total_for
 from kiln._errors import InvalidArgumentError
-from kiln._libraries import Shape
 from kiln._restriction import Restricted, new_vector
 from kiln._tracing import Trace, is_traced, shape_of, showing_steps
 

@@ -13,7 +13,7 @@ from kiln._autograd import detached
 from kiln._calls import dtype_of
 from kiln._element_derivatives import as_tuple, check_sequence, place_of_argument
 from kiln._errors import InvalidArgumentError
-from kiln._libraries import Array, library_of
+from kiln._libraries import AnyArray, library_of
 from kiln._restriction import Restricted, Restriction
 
 if TYPE_CHECKING:
@@ -62,17 +62,17 @@ class Jacobian:
         self._from = (*self._like.shape[:-1], self._columns.size)
         self._to = (*result.shape[:-1], self._rows.size)
 
-    def times(self, x: Array) -> Array:
+    def times(self, x: AnyArray) -> AnyArray:
         tangents = self._only(self._columns(x.reshape(self._from)))
         out = self._rows(self._library.empty(self._to, self._dtype, self._like))
         return as_tuple(self._operation.jvp(self._inputs, tangents, out=out))[0]
 
-    def transpose_times(self, y: Array) -> Array:
+    def transpose_times(self, y: AnyArray) -> AnyArray:
         out = self._only(self._columns(self._library.empty(self._from, self._dtype, self._like)))
         cotangent = self._rows(y.reshape(self._to))
         return self._operation.vjp(self._inputs, cotangent, wrt=self._wrt, out=out)[self._wrt]
 
-    def diagonal(self) -> Array:
+    def diagonal(self) -> AnyArray:
         """All elements are probed at once, with one unit vector of their own after another.
 
         Where an element names an unknown twice, the probe has a 1 at both points, and both results
@@ -131,7 +131,7 @@ def _check_restriction(mesh: Any, name: str, elements: int, shape: tuple[int, ..
         )
 
 
-def _on_any_numbers(product: Callable[[Array], Array], dtype: Any, x: Array) -> Array:
+def _on_any_numbers(product: Callable[[AnyArray], AnyArray], dtype: Any, x: AnyArray) -> AnyArray:
     """Solvers also pass integers, wider reals and, for eigenvalues, complex numbers."""
     if x.dtype.kind == "c":
         real, imaginary = (_on_any_numbers(product, dtype, part) for part in (x.real, x.imag))
@@ -139,7 +139,7 @@ def _on_any_numbers(product: Callable[[Array], Array], dtype: Any, x: Array) -> 
     return product(x.astype(dtype, copy=False)).ravel()
 
 
-def _scaled(factors: Array, x: Array) -> Array:
+def _scaled(factors: AnyArray, x: AnyArray) -> AnyArray:
     return factors * x.ravel()
 
 

@@ -2,20 +2,21 @@
 
 from typing import Any, NamedTuple
 
+from kiln._array import Shape
 from kiln._autograd import is_tracked
 from kiln._core import Port
 from kiln._element_arguments import to_operand
 from kiln._errors import InvalidArgumentError
-from kiln._libraries import Array, Shape
+from kiln._libraries import AnyArray
 from kiln._reduce import Reduce
 
 
 class Total(NamedTuple):
     name: str
     shape: Shape  # The input's own: none for a number, and else one element's.
-    out: Array | None
+    out: AnyArray | None
 
-    def of(self, shares: Array, summation: Reduce) -> Array:
+    def of(self, shares: AnyArray, summation: Reduce) -> AnyArray:
         if is_tracked([shares, self.out]):
             total = shares.sum(0).reshape(self.shape)
             return total if self.out is None else self.out.copy_(total)

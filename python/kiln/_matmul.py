@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kiln import _core
+from kiln._array import Shape
 from kiln._asarray import adopting
 from kiln._autograd import call_matmul, detached, is_tracked
 from kiln._calls import check_dtype, dtype_of, start_call
@@ -18,7 +19,7 @@ from kiln._core import Device, MatmulPlan, View
 from kiln._dlpack import find_device
 from kiln._errors import InvalidArgumentError
 from kiln._kron import Kron
-from kiln._libraries import Array, Shape, find_library
+from kiln._libraries import AnyArray, find_library
 from kiln._operation import ArrayT, Operation, Tune, check_shape, size_class
 
 # The arguments of `_core.Operator`, which unlike it can be pickled.
@@ -215,8 +216,8 @@ class Matmul(Operation[MatmulPlan]):
 
     @adopting
     def _check_and_run(
-        self, *b: Array, out: Array | None, axis: int | None, scalars: tuple[float, ...]
-    ) -> Array:
+        self, *b: AnyArray, out: AnyArray | None, axis: int | None, scalars: tuple[float, ...]
+    ) -> AnyArray:
         inputs = _numbered("B", tuple(map(detached, b)))
         call = start_call(self._device, ("f64", "f32"), inputs, out=detached(out))
         along, shape = self._check_inputs(inputs, axis)
@@ -253,7 +254,7 @@ class Matmul(Operation[MatmulPlan]):
             self._shortcuts.add(call.library, (*b, c), options, scalars, call.device, launch, views)
         return c
 
-    def _check_inputs(self, inputs: dict[str, Array], axis: int | None) -> tuple[int, Shape]:
+    def _check_inputs(self, inputs: dict[str, AnyArray], axis: int | None) -> tuple[int, Shape]:
         """Returns the axis, counted from 0, and the shape of C."""
         if len(inputs) != len(self._terms):
             raise InvalidArgumentError(

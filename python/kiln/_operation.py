@@ -5,11 +5,12 @@ from collections.abc import Callable, Hashable
 from typing import Any, Generic, Literal, Self, TypeVar
 
 from kiln import _core
+from kiln._array import Shape
 from kiln._calls import Launches
 from kiln._checks import check_device, check_pickle, check_sizes, check_text
 from kiln._core import Device
 from kiln._errors import InvalidArgumentError
-from kiln._libraries import Array, Shape
+from kiln._libraries import AnyArray
 
 Tune = Literal["model", "stored", "cached", "fresh"]
 ArrayT = TypeVar("ArrayT")
@@ -78,7 +79,7 @@ def size_class(size: int) -> int:
     return (size - 1).bit_length()
 
 
-def check_shape(array: Array, name: str, expected: Shape) -> None:
+def check_shape(array: AnyArray, name: str, expected: Shape) -> None:
     if tuple(array.shape) != expected:
         raise InvalidArgumentError(
             f"{name} has shape {tuple(array.shape)}, but must have shape {expected}"

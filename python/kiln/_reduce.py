@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from kiln import _core
+from kiln._array import Shape
 from kiln._asarray import adopting
 from kiln._calls import start_call
 from kiln._checks import check_sizes, check_text, to_flag, to_optional_real, to_real
@@ -16,7 +17,7 @@ from kiln._core import Device, Function, ReducePlan, View
 from kiln._dlpack import find_device
 from kiln._element_functions import Forms, PythonFunction
 from kiln._errors import InvalidArgumentError
-from kiln._libraries import Array, Shape
+from kiln._libraries import AnyArray
 from kiln._operation import Operation, Tune, check_shape, size_class
 from kiln._strides import broadcast_view, with_an_axis
 from kiln._tracing import SCALAR
@@ -47,7 +48,7 @@ def _find_axes(axes: tuple[int, ...] | None, shape: Shape) -> set[int]:
     return found
 
 
-def _common_shape(inputs: dict[str, Array]) -> Shape:
+def _common_shape(inputs: dict[str, AnyArray]) -> Shape:
     shapes = {name: tuple(array.shape) for name, array in inputs.items()}
     try:
         return np.broadcast_shapes(*shapes.values())
@@ -175,7 +176,7 @@ class Reduce(Operation[ReducePlan]):
 
     def _sort_arguments(
         self, arguments: Sequence[Any], atol: float | None, rtol: float | None
-    ) -> tuple[Function | None, dict[str, Array], list[float]]:
+    ) -> tuple[Function | None, dict[str, AnyArray], list[float]]:
         """Returns the term, the arrays by their names, and the numbers."""
         term, names = self._trace(arguments)
         if term is None and len(arguments) != self._input_count:

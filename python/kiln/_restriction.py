@@ -7,13 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kiln import _core
+from kiln._array import Shape
 from kiln._asarray import adopted
 from kiln._calls import dtype_of
 from kiln._checks import check_pickle, check_sizes, check_unmasked, to_flag
 from kiln._core import Matrix, View
 from kiln._dlpack import view_of
 from kiln._errors import InvalidArgumentError
-from kiln._libraries import Array, Shape, find_library, library_of
+from kiln._libraries import AnyArray, find_library, library_of
 
 _PICKLE_VERSION = 1
 
@@ -83,7 +84,7 @@ class Restriction:
         """A read-only copy, with -1 for each negative index."""
         return np.frombuffer(self._native.index_bytes(), np.int32).reshape(-1, self._points)
 
-    def __call__(self, vector: Array) -> "Restricted":
+    def __call__(self, vector: AnyArray) -> "Restricted":
         """Takes a vector of (size,) or (components, size), in any strides, and copies nothing."""
         if isinstance(vector, Matrix):
             shape, strides = (vector.rows, vector.columns), (vector.ld, 1)
@@ -126,7 +127,7 @@ class Restricted:
 
     __slots__ = ("restriction", "vector")
 
-    def __init__(self, restriction: Restriction, vector: Array) -> None:
+    def __init__(self, restriction: Restriction, vector: AnyArray) -> None:
         self.restriction = restriction
         self.vector = vector
 

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kiln._array import reach_of
+from kiln._array import Shape, reach_of
 from kiln._core import Device, View, dtype_size
-from kiln._libraries import Array, Shape
+from kiln._libraries import AnyArray
 
 
 def borrow_view(
@@ -69,6 +69,6 @@ def broadcast_view(view: View, shape: Shape) -> View:
     return View(view.buffer, view.dtype, shape, (*new, *strides), view.origin)
 
 
-def with_an_axis(array: Array) -> Array:
+def with_an_axis(array: AnyArray) -> AnyArray:
     """A view needs one."""
     return array if array.shape else array[None]

@@ -9,12 +9,13 @@ import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
 from numpy.typing import NDArray
 
+from kiln._array import Shape
 from kiln._checks import check_unmasked
 from kiln._core import MOST_NONZEROS
 from kiln._errors import InvalidArgumentError
 from kiln._tracing import layout
 from kiln._tracing.errors import note_if_step
-from kiln._tracing.recorder import UNSET, Ids, Recorder, Shape, check_entries
+from kiln._tracing.recorder import UNSET, Ids, Recorder, check_entries
 
 # Every value is a real in the graph. The type says which of NumPy's rules apply to it.
 BOOL, INTEGER, REAL = np.dtype(np.bool_), np.dtype(np.int64), np.dtype(np.float64)

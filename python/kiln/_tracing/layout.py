@@ -9,13 +9,13 @@ from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
+from kiln._array import Shape
 from kiln._core import MOST_POINTS
 from kiln._tracing.recorder import (
     LONGEST_SHORT_AXIS,
     ROW_SHIFT,
     Ids,
     Recorder,
-    Shape,
     check_entries,
     natural_axes,
 )

@@ -13,12 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kiln import _core
+from kiln._array import Shape
 from kiln._core import Field
 from kiln._errors import InvalidArgumentError
 from kiln._tracing.errors import Line
 
 Ids = NDArray[np.int64]
-Shape = tuple[int, ...]
 
 ROW_SHIFT = (_core.MOST_ENTRIES - 1).bit_length()
 SOURCE_SHIFT = 2 * ROW_SHIFT

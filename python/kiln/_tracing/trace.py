@@ -7,12 +7,13 @@ from typing import Any, Final, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from kiln._array import Shape
 from kiln._core import MOST_POINTS, Field, Function, Port
 from kiln._errors import InvalidArgumentError
 from kiln._tracing.array import Traced, as_value, recorder_of, traced
 from kiln._tracing.errors import Line, located, showing_the_users_line
 from kiln._tracing.layout import MOST_COMPONENTS
-from kiln._tracing.recorder import SOURCE_SHIFT, Ids, Recorder, Shape, group_places
+from kiln._tracing.recorder import SOURCE_SHIFT, Ids, Recorder, group_places
 
 # An argument is an array of some shape for one element, or a number for all elements.
 Form = Shape | Literal["scalar"]
