@@ -6,6 +6,8 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
+from kiln._checks import as_tuple
+from kiln._libraries import has_derivative
 from kiln._restriction import Restricted, Restriction
 
 if TYPE_CHECKING:
@@ -31,9 +33,7 @@ def is_tracked(values: Iterable[Any]) -> bool:
     """Whether autograd follows any of them, in either direction."""
     torch = sys.modules.get("torch")
     return torch is not None and any(
-        isinstance(x, torch.Tensor)
-        and (x.requires_grad or torch.autograd.forward_ad.unpack_dual(x).tangent is not None)
-        for x in map(_array_of, values)
+        isinstance(x, torch.Tensor) and has_derivative(x) for x in map(_array_of, values)
     )
 
 
@@ -83,10 +83,6 @@ def _node_type() -> Any:
     return Kiln
 
 
-def _as_tuple(values: Any) -> tuple[Any, ...]:
-    return tuple(values) if isinstance(values, tuple | list) else (values,)
-
-
 class _ElementDerivatives:
     def __init__(self, operation: "PerElement", values: Sequence[Any], outputs: Sequence[Any]):
         tensor = sys.modules["torch"].Tensor
@@ -99,12 +95,12 @@ class _ElementDerivatives:
         self._shapes = [x.vector.shape if isinstance(x, Restricted) else () for x in outputs]
 
     def call(self, inputs: Tensors) -> Tensors:
-        return _as_tuple(self._operation(*self._arguments(inputs), out=self._new_vectors(inputs)))
+        return as_tuple(self._operation(*self._arguments(inputs), out=self._new_vectors(inputs)))
 
     def jvp(self, inputs: Tensors, tangents: Tensors) -> Tensors:
         seeds = self._among([None] * len(self._values), tangents)
         out = self._new_vectors(inputs)
-        return _as_tuple(self._operation.jvp(self._arguments(inputs), seeds, out=out))
+        return as_tuple(self._operation.jvp(self._arguments(inputs), seeds, out=out))
 
     def vjp(self, inputs: Tensors, cotangents: Tensors, are_wanted: Sequence[bool]) -> Tensors:
         wrt = list(itertools.compress(self.places, are_wanted))

@@ -32,6 +32,11 @@ def to_flag(value: object, name: str) -> bool:
     return bool(value)
 
 
+def as_tuple(values: Any) -> tuple[Any, ...]:
+    """Of one value, or of several in a tuple or a list."""
+    return tuple(values) if isinstance(values, tuple | list) else (values,)
+
+
 def check_sizes(**sizes: Any) -> None:
     for name, value in sizes.items():
         try:

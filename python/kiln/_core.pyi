@@ -470,7 +470,7 @@ def plan_matmul(
     options: PlanOptions,
     /,
 ) -> MatmulPlan: ...
-def expectations(views: Sequence[View], /) -> tuple[tuple[str, str, int], int, int]:
+def matmul_expectations(views: Sequence[View], /) -> tuple[tuple[str, str, int], int, int]:
     """The layout, the columns and the alignment of a product of each B and then C."""
 
 def share(

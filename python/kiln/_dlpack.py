@@ -6,11 +6,10 @@ from typing import Any
 from kiln import _array, _core
 from kiln._array import Shape
 from kiln._checks import check_device
-from kiln._core import Buffer, Device, Stream, View
+from kiln._core import Device, Stream, View
 from kiln._errors import InvalidArgumentError, UnavailableError
-from kiln._layout import Layout, layout_of
 from kiln._libraries import AnyArray, find_library, is_immutable, library_of
-from kiln._strides import borrow_view, read_only
+from kiln._strides import as_matrices, borrow_view, read_only
 
 # DLPack's device types.
 _HOST = {1, 3, 11}
@@ -126,16 +125,6 @@ def export(array: AnyArray, name: str) -> tuple[_core.Tensor, Shape]:
     return tensor, strides
 
 
-def export_matrices(array: AnyArray, name: str) -> tuple[_core.Tensor, Layout]:
-    tensor, strides = export(array, name)
-    return tensor, layout_of(name, tensor.dtype, tuple(tensor.shape), strides)
-
-
-def borrow(device: Device, tensor: _core.Tensor, layout: Layout, owner: object = None) -> Buffer:
-    buffer = device.borrow_buffer(tensor.address, 0, layout.bytes, owner=owner)
-    return buffer.read_only() if tensor.is_read_only else buffer
-
-
 def keeping_view(device: Device, array: AnyArray, name: str) -> View:
     """It keeps the array's memory alive."""
     if isinstance(array, _array.Array) and array.device is device:
@@ -171,9 +160,7 @@ def from_dlpack(array: AnyArray, /, device: Device | str = "auto") -> Any:
     array, is refused as the output of an operation or a copy, but kiln cannot tell what a kernel of
     your own writes.
     """
-    found = device_for(array, device, "the array")
-    tensor, layout = export_matrices(array, "the array")
-    return layout.view(borrow(found, tensor, layout, owner=tensor))
+    return as_matrices(view_of(array, device), "the array")
 
 
 def view_of(array: AnyArray, /, device: Device | str = "auto") -> View:

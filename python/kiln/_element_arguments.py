@@ -11,6 +11,7 @@ import numpy as np
 from kiln._array import Shape
 from kiln._asarray import adopted
 from kiln._calls import Binding, Call, start_call
+from kiln._checks import as_tuple
 from kiln._core import Device, Matrix, MatrixBatch, Port, View, overlap, overlaps_itself
 from kiln._dlpack import place_of
 from kiln._errors import InvalidArgumentError
@@ -81,7 +82,7 @@ def to_outputs(out: Any, results: Sequence[Port], returns_tuple: bool) -> list[O
     """None stands for a result that needs a new array."""
     if out is None:
         return [None] * len(results)
-    given = out if isinstance(out, tuple | list) else (out,)
+    given = as_tuple(out)
     if len(given) != len(results):
         raise InvalidArgumentError(
             f"out has {len(given)} array{'s' * (len(given) != 1)}, but the function returns "

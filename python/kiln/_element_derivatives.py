@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, final
 
 from kiln._array import Shape
 from kiln._autograd import detached
+from kiln._checks import as_tuple
 from kiln._core import Explanation, Function, Launch, PerElementPlan, Port
 from kiln._element_arguments import Cost, check_outputs, count_elements, to_argument, to_operand
 from kiln._element_totals import Total, total_for
@@ -24,10 +25,6 @@ class _Request(NamedTuple):
     operation: "PerElement"
     arguments: tuple[Any, ...]
     out: Any
-
-
-def as_tuple(results: Any) -> tuple[Any, ...]:
-    return results if isinstance(results, tuple) else (results,)
 
 
 def check_sequence(values: Any, name: str) -> None:
@@ -227,7 +224,7 @@ class Vjp(_Derivative):
         is_nested = is_traced(inputs, cotangent)
         trace = self._trace(inputs, is_nested)
         ports = trace.function.arguments
-        cotangents = cotangent if isinstance(cotangent, tuple | list) else (cotangent,)
+        cotangents = as_tuple(cotangent)
         _check_count(cotangents, "the cotangent", trace.results)
         kinds = _kinds_of(cotangents, "cotangent", trace.results, is_nested)
         places = _places_of(wrt, ports)
@@ -260,7 +257,7 @@ def _places_of(wrt: Any, ports: Sequence[Port]) -> tuple[int, ...]:
 def _outputs_by_input(out: Any, places: Sequence[int], ports: Sequence[Port]) -> Sequence[Any]:
     if out is None:
         return [None] * len(ports)
-    outputs = out if isinstance(out, tuple | list) else (out,)
+    outputs = as_tuple(out)
     _check_count(outputs, "out", ports)
     for k, port in enumerate(ports):
         if outputs[k] is not None and k not in places:

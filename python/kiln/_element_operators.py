@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from kiln._autograd import detached
 from kiln._calls import dtype_of
-from kiln._element_derivatives import as_tuple, check_sequence, place_of_argument
+from kiln._checks import as_tuple
+from kiln._element_derivatives import check_sequence, place_of_argument
 from kiln._errors import InvalidArgumentError
 from kiln._libraries import AnyArray, library_of
 from kiln._restriction import Restricted, Restriction

@@ -153,7 +153,7 @@ class _PyTorch(Library):
                 f"{name} is a {type(array).__name__}, which gives its memory a meaning of its own, "
                 "but must be a plain tensor"
             )
-        if self._is_tracked(array):
+        if has_derivative(array):
             raise InvalidArgumentError(
                 f"{name} requires a gradient, which this call does not give: use {name}.detach()"
             )
@@ -177,7 +177,7 @@ class _PyTorch(Library):
         return int(array.data_ptr())
 
     def glance(self, array: AnyArray) -> tuple[int, Hashable] | None:
-        if self._is_tracked(array) or array.is_neg() or array._is_zerotensor():
+        if has_derivative(array) or array.is_neg() or array._is_zerotensor():
             return None
         return array.data_ptr(), (array.shape, array.stride(), array.dtype, array.device)
 
@@ -185,10 +185,6 @@ class _PyTorch(Library):
         # `torch.cuda.current_stream` takes as long as a launch, so Triton too asks in this way.
         index = array.get_device()
         return int(self.module._C._cuda_getCurrentRawStream(index)) if index >= 0 else 0
-
-    def _is_tracked(self, array: AnyArray) -> bool:
-        unpack = self.module.autograd.forward_ad.unpack_dual
-        return bool(array.requires_grad or unpack(array).tangent is not None)
 
 
 class _Kiln(Library):
@@ -240,6 +236,12 @@ def element_strides(array: AnyArray, name: str) -> Shape:
             f"{array.itemsize}. Use a contiguous array"
         )
     return tuple(step // array.itemsize for step in array.strides)
+
+
+def has_derivative(tensor: AnyArray) -> bool:
+    """Whether PyTorch's autograd follows it, in either direction."""
+    unpack = sys.modules["torch"].autograd.forward_ad.unpack_dual
+    return bool(tensor.requires_grad or unpack(tensor).tangent is not None)
 
 
 def is_immutable(array: object) -> bool:

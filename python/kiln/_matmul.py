@@ -234,7 +234,7 @@ class Matmul(Operation[MatmulPlan]):
         given = [call.view(array, name, is_written=False) for name, array in inputs.items()]
         given.append(call.view(c, "out", is_written=True, keep=beta != 0))
         views = tuple(_with_axis_last(view, along) for view in given)
-        layout, n, alignment = _core.expectations(views)
+        layout, n, alignment = _core.matmul_expectations(views)
         plan = self._plan_once(
             (call.device, call.dtype, layout, alignment, size_class(n), len(scalars)),
             lambda: self.plan(

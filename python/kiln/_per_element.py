@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self, TypeVar, final, overload
 from kiln import _core
 from kiln._autograd import call_per_element, detached, is_tracked
 from kiln._calls import Binding, Call, Launches, dtype_of, start_call
-from kiln._checks import check_text
+from kiln._checks import as_tuple, check_text
 from kiln._core import Device, Explanation, Function, Launch, PerElementPlan, View
 from kiln._element_arguments import (
     DTYPES,
@@ -145,7 +145,7 @@ class PerElement(Operation[PerElementPlan]):
         """
         if is_traced(args, *kwargs.values()):
             return self._call_within(args, kwargs, out)
-        outputs = out if isinstance(out, tuple | list) else (out,)
+        outputs = as_tuple(out)
         if is_tracked((*args, *kwargs.values(), *outputs)):
             return self._call_tracked(args, kwargs, None if out is None else outputs)
         job = self._check(args, kwargs, out)

@@ -12,7 +12,7 @@ from kiln import _core
 from kiln._array import Shape
 from kiln._asarray import adopting
 from kiln._calls import start_call
-from kiln._checks import check_sizes, check_text, to_flag, to_optional_real, to_real
+from kiln._checks import as_tuple, check_sizes, check_text, to_flag, to_optional_real, to_real
 from kiln._core import Device, Function, ReducePlan, View
 from kiln._dlpack import find_device
 from kiln._element_functions import Forms, PythonFunction
@@ -30,7 +30,7 @@ def _to_axes(axis: Any) -> tuple[int, ...] | None:
     if axis is None:
         return None
     try:
-        return tuple(map(operator.index, axis if isinstance(axis, tuple | list) else [axis]))
+        return tuple(map(operator.index, as_tuple(axis)))
     except TypeError:
         raise TypeError(f"axis is {axis!r}, but must be an integer, a tuple or None") from None
 

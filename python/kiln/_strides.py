@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kiln._array import Shape, reach_of
-from kiln._core import Device, View, dtype_size
+from kiln._core import Device, Matrix, MatrixBatch, View, dtype_size
+from kiln._errors import InvalidArgumentError
 from kiln._libraries import AnyArray
 
 
@@ -22,6 +23,31 @@ def borrow_view(
 
 def read_only(view: View) -> View:
     return View(view.buffer.read_only(), view.dtype, view.shape, view.strides, view.origin)
+
+
+def as_matrices(view: View, name: str) -> Matrix | MatrixBatch:
+    """Takes a vector, as one row, a matrix or a batch."""
+    shape, strides = view.shape, view.strides
+    if len(shape) > 3:
+        raise InvalidArgumentError(f"{name} has shape {shape}, but must have from 1 to 3 axes")
+    count, rows, columns = (1, 1, *shape)[-3:]
+    stride, ld, step = rows * columns, columns, 1
+    if 0 not in shape:
+        # Libraries put any number in the stride of an axis that has one element.
+        given = (0, 0, *strides)[-3:]
+        step = given[2] if columns > 1 else step
+        ld = given[1] if rows > 1 else max(given[1], ld)
+        stride = given[0] if count > 1 else rows * ld
+    if step != 1 or ld < columns or stride < 0:
+        raise InvalidArgumentError(
+            f"{name} has shape {shape} and strides {strides}, in elements, but must be row-major: "
+            "a row's elements adjacent, and the rows in order and apart. Use a contiguous array"
+        )
+    width, values = dtype_size(view.dtype), reach_of(shape, strides)[1]
+    buffer = view.buffer.slice(view.origin * width if values else 0, values * width)
+    if len(shape) < 3:
+        return Matrix(buffer, view.dtype, rows, columns, ld)
+    return MatrixBatch(buffer, view.dtype, count, rows, columns, ld, stride)
 
 
 def is_nested(shape: Shape, strides: Shape) -> bool:

@@ -110,7 +110,7 @@ void bind_matmul(nb::module_& module) {
       .def("bind", &bind_product, "b"_a, "c"_a, "scalars"_a = nb::tuple());
 
   module.def("plan_matmul", &plan_product);
-  module.def("expectations", [](const std::vector<View>& views) {
+  module.def("matmul_expectations", [](const std::vector<View>& views) {
     Matmul matmul;
     const std::size_t alignment = expect_views(matmul, views);
     const auto [b, c, batch_axes] = matmul.layout;
