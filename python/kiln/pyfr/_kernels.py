@@ -32,7 +32,24 @@ class Product:
     entries: NDArray[np.floating[Any]]
 
 
-class ProductKernel(Kernel):  # type: ignore[misc]
+class LaunchKernel(Kernel):  # type: ignore[misc]
+    """One of PyFR's kernels that is some launches of kiln's."""
+
+    def __init__(self, bridge: Bridge, mats: Any) -> None:
+        super().__init__(mats=mats)
+        self._bridge = bridge
+
+    def add_to_graph(self, graph: Any, after: list[Any]) -> Any:
+        return self._bridge.add_to_graph(self._launches(), graph, after)
+
+    def run(self, *arguments: Any) -> Any:
+        return self._bridge.run(self._launches(), *arguments)
+
+    def _launches(self) -> list[kiln.Launch]:
+        raise NotImplementedError
+
+
+class ProductKernel(LaunchKernel):
     """It is planned only when it is needed.
 
     PyFR asks for many products that it never runs, and others end up fused. Its `dt` stays NaN,
@@ -42,10 +59,9 @@ class ProductKernel(Kernel):  # type: ignore[misc]
     def __init__(
         self, product: Product, bridge: Bridge, plan: Callable[["ProductKernel"], None]
     ) -> None:
-        super().__init__(mats={"b": (0, product.b), "out": (1, product.out)})
+        super().__init__(bridge, {"b": (0, product.b), "out": (1, product.out)})
         self.product = product
         self.launch: kiln.Launch | None = None
-        self._bridge = bridge
         self._plan = plan
 
     def __str__(self) -> str:
@@ -54,12 +70,6 @@ class ProductKernel(Kernel):  # type: ignore[misc]
     def use(self, plan: kiln.MatmulPlan) -> None:
         borrow = self._bridge.borrow
         self.launch = plan.bind([borrow(self.product.b)], borrow(self.product.out))
-
-    def add_to_graph(self, graph: Any, after: list[Any]) -> Any:
-        return self._bridge.add_to_graph(self._launches(), graph, after)
-
-    def run(self, *arguments: Any) -> Any:
-        return self._bridge.run(self._launches(), *arguments)
 
     def _launches(self) -> list[kiln.Launch]:
         if self.launch is None:
@@ -95,14 +105,13 @@ class Part:
         return [scalar.now() for scalar in self.region.scalars]
 
 
-class FusedKernel(Kernel):  # type: ignore[misc]
+class FusedKernel(LaunchKernel):
     """Stands for a chain, once each of its parts has a plan."""
 
     def __init__(self, chain: Chain, bridge: Bridge) -> None:
-        super().__init__(mats=[matrix for step in chain.steps for matrix in step.touched])
+        super().__init__(bridge, [matrix for step in chain.steps for matrix in step.touched])
         self.chain = chain
         self.parts = [Part(region, bridge) for region in trace_chain(chain)]
-        self._bridge = bridge
 
     def __str__(self) -> str:
         return str(self.chain)
@@ -112,11 +121,8 @@ class FusedKernel(Kernel):  # type: ignore[misc]
         """If so it cannot be in a graph, which would keep the first values."""
         return any(part.region.scalars for part in self.parts)
 
-    def add_to_graph(self, graph: Any, after: list[Any]) -> Any:
-        return self._bridge.add_to_graph([part.launch() for part in self.parts], graph, after)
-
-    def run(self, *arguments: Any) -> Any:
-        return self._bridge.run([part.launch() for part in self.parts], *arguments)
+    def _launches(self) -> list[kiln.Launch]:
+        return [part.launch() for part in self.parts]
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pyfr.backends.base import Kernel
 
 import kiln
 from kiln import _core
 from kiln.pyfr._bridges import Bridge
 from kiln.pyfr._faces import FaceKernel, addresses_in
-from kiln.pyfr._memory import Slot, addresses_of, variables_in, whole
+from kiln.pyfr._kernels import LaunchKernel
+from kiln.pyfr._memory import Slot, addresses_of, elements_in, variables_in, whole
 from kiln.pyfr._program import UntraceableError
 
 Index = NDArray[np.int64]
@@ -37,11 +37,11 @@ class Feed:
         return self.restriction(elements).view(self._vector)
 
 
-class Relay(Kernel):  # type: ignore[misc]
+class Relay(LaunchKernel):
     """Sets aside what boundaries wrote, since the kernel that reads it overwrites its array."""
 
     def __init__(self, bridge: Bridge, addresses: Index, matrices: Sequence[Any]) -> None:
-        super().__init__(mats=matrices)
+        super().__init__(bridge, matrices)
         count, variables = len(addresses), variables_in(matrices[0])
         size = variables * count * matrices[0].itemsize
         buffer, dtype = bridge.device.allocate(size), matrices[0].dtype
@@ -59,14 +59,10 @@ class Relay(Kernel):  # type: ignore[misc]
         ]
         options = _core.PlanOptions("model", "")
         plan = _core.plan_per_element(bridge.device, tracer.finish(), views, (), [], options)
-        self._launches = [plan.bind(*views)]
-        self._bridge = bridge
+        self._launch = plan.bind(*views)
 
-    def add_to_graph(self, graph: Any, after: list[Any]) -> Any:
-        return self._bridge.add_to_graph(self._launches, graph, after)
-
-    def run(self, *arguments: Any) -> Any:
-        return self._bridge.run(self._launches, *arguments)
+    def _launches(self) -> list[kiln.Launch]:
+        return [self._launch]
 
 
 class Routes:
@@ -110,7 +106,7 @@ class Routes:
         self.feeds: dict[Any, list[Feed]] = {}
         start = 0
         for slot in copies:
-            shape = addresses_of(slot).shape
+            shape = elements_in(slot.matrix), len(slot.rows)
             part = slice(start, start + shape[0] * shape[1])
             start = part.stop
             self.feeds[slot.matrix] = [
