@@ -5,6 +5,7 @@ project(kiln VERSION 2.0.0 LANGUAGES CXX
 option(KILN_BUILD_CLI "Build the kiln command" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_BUILD_PYTHON "Build the Python package, which needs nanobind" OFF)
 option(KILN_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(KILN_BUILD_LONG_TESTS "With the tests, build the emulated GPUs and the ThreadSanitizer test" ON)
 option(KILN_UNITY_BUILD "Compile the sources of a folder as one unit" ON)
 option(KILN_WERROR "Treat compiler warnings as errors" OFF)
 

@@ -6,7 +6,7 @@ source "$(dirname "$0")/setup.sh"
 
 needed+=(libgtest-dev libgmock-dev clang-format-19 clang-tidy-22 git python3-venv shellcheck)
 install_packages
-configure -DKILN_BUILD_TESTS=ON
+configure -DKILN_BUILD_TESTS=ON -DKILN_BUILD_LONG_TESTS=ON
 
 venv=build/lint-venv
 make_venv "$venv" scripts/lint-requirements.txt

@@ -111,7 +111,7 @@ install_packages() {
 # make_venv FOLDER REQUIREMENTS
 make_venv() {
   [[ -x $1/bin/pip ]] || python3 -m venv "$1"
-  "$1/bin/pip" install --quiet --disable-pip-version-check -r "$2" >&2
+  "$1/bin/pip" install --quiet --no-compile --disable-pip-version-check -r "$2" >&2
 }
 
 # Moves to an empty folder outside the checkout, which holds kiln's cache and is removed at exit.

@@ -22,3 +22,10 @@ foreach(backend IN ITEMS ptx cuda hip cpu)
   set_tests_properties(${backend}.conformance PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1800
     ENVIRONMENT KILN_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache)
 endforeach()
+# For the quick tests. PoCL would take half a minute to compile these.
+foreach(backend IN ITEMS ptx cuda hip cpu)
+  add_test(NAME ${backend}.small-cases COMMAND kiln-conformance --backend=${backend}
+    --gtest_filter=*.SmallCaseOfEachFamily:ElementKernels.Hexahedra*)
+  set_tests_properties(${backend}.small-cases PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300
+    ENVIRONMENT KILN_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache)
+endforeach()

@@ -31,4 +31,6 @@ if(TARGET kiln_ptx_backend)
   kiln_discover_tests(kiln-launch-gpu-tests launch)
 endif()
 
-add_subdirectory(threads)
+if(KILN_BUILD_LONG_TESTS)
+  add_subdirectory(threads)
+endif()
