@@ -28,7 +28,7 @@ int newest_usable_major() {
   }
 }
 
-/// Where NVIDIA's wheels would have the library, if this plugin is itself in a wheel.
+/// Where NVIDIA's wheels would have the library, if this plugin is in kiln's Python package.
 fs::path wheel_folder(const std::string& name, int major) {
   Dl_info plugin{};
   if (dladdr(reinterpret_cast<void*>(&wheel_folder), &plugin) == 0) return {};
@@ -36,8 +36,9 @@ fs::path wheel_folder(const std::string& name, int major) {
                             : name == "nvrtc" ? "cuda_nvrtc"
                                               : "nvjitlink";
   for (fs::path up = plugin.dli_fname; up.has_relative_path(); up = up.parent_path()) {
-    if (up.filename() == "site-packages" || up.filename() == "dist-packages")
-      return up / "nvidia" / wheel / "lib";
+    if (std::error_code unreadable;
+        up.filename() == "kiln" && exists(up / "__init__.py", unreadable))
+      return up.parent_path() / "nvidia" / wheel / "lib";
   }
   return {};
 }

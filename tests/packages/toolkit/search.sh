@@ -4,13 +4,14 @@ set -euo pipefail
 
 root=$(mktemp -d)
 trap 'rm -rf "$root"' EXIT
-probe=$root/site-packages/kiln/probe
+probe=$root/packages/kiln/lib/kiln/probe
 install -D "$1" "$probe"
+touch "$root/packages/kiln/__init__.py"
 export CUDA_HOME=$root/home CUDA_PATH=$root/path CONDA_PREFIX=$root/conda
 export LD_LIBRARY_PATH=$root/loader${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 
-cuda13=("$root"/{loader,site-packages/nvidia/cu13/lib,{home,path,conda}/{lib64,lib}}/libmock.so.13)
-cuda12=("$root"/{loader,site-packages/nvidia/nvjitlink/lib,{home,path,conda}/{lib64,lib}}/libmock.so.12)
+cuda13=("$root"/{loader,packages/nvidia/cu13/lib,{home,path,conda}/{lib64,lib}}/libmock.so.13)
+cuda12=("$root"/{loader,packages/nvidia/nvjitlink/lib,{home,path,conda}/{lib64,lib}}/libmock.so.12)
 for file in "${cuda13[@]}" "${cuda12[@]}" "$root/named.so"; do install -D "$2" "$file"; done
 
 # expect DRIVER TEXT
