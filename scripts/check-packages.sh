@@ -1,18 +1,20 @@
 #!/usr/bin/env bash
-# Checks that the main job runs outside the checkout: from an installation that has been moved, from
-# pip, and from the packages. Run scripts/test.sh first: this takes what was built in build/.
+# Checks that a product and an element kernel run outside the checkout: from an installation that
+# has been moved, and from pip, of this folder and of its last commit's git URL. Then checks the
+# packages. Run scripts/test.sh first: this takes what was built in build/.
 
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
 
-needed+=(pkg-config python3-dev python3-venv)
+needed+=(git pkg-config python3-dev python3-venv)
 wanted+=(dpkg-dev file)
 install_packages
 
 checkout=$PWD
 enter_scratch_folder
 cp -r "$checkout/tests/packages/installed" project
-cp "$checkout"/examples/product.{c,cpp} project
+cp "$checkout"/examples/{product.c,product.cpp,stiffness.c} project
+install -D {"$checkout"/,}examples/stiffness.kiln
 
 operator=share/kiln/operators/p2-tri-m6.mtx
 run_main_job() { "$1/bin/kiln" bench matmul "$1/$operator" --n 64 --tune model; }
@@ -56,6 +58,7 @@ for language in C CXX; do
     -DCMAKE_PREFIX_PATH="$PWD/moved here" -DCMAKE_DISABLE_FIND_PACKAGE_fmt=ON
   cmake --build $language
   $language/product
+  $language/elements
 done
 if has_command gfortran; then
   cp -r "$checkout/tests/packages/fortran" .
@@ -67,20 +70,30 @@ else
   say "skipped the project in Fortran, which takes gfortran"
 fi
 
-say "pip install"
+# With the compiler and flags of build/, and a folder like it, ccache has all but the Python module.
+export CXX=${CXX:-c++} SKBUILD_BUILD_DIR=build-wheel PIP_QUIET=1 PIP_DISABLE_PIP_VERSION_CHECK=1
+SKBUILD_CMAKE_ARGS="-DKILN_WERROR=ON;$(launcher_option)"
+export SKBUILD_CMAKE_ARGS
 python3 -m venv venv
+PATH=$PWD/venv/bin:$PATH
+check_python_package() {
+  python "$checkout/tests/python/installed.py"
+  kiln bench matmul "$checkout/examples/operators/p2-tri-m6.mtx" --n 64 --tune model
+  kiln-pyfr --help >/dev/null
+}
+
+say "pip install"
 (
-  # With the compiler and flags of build/, and beside it, ccache has all but the Python module.
-  export CXX=${CXX:-c++} SKBUILD_BUILD_DIR=build-wheel PATH=$PWD/venv/bin:$PATH
-  SKBUILD_CMAKE_ARGS="--preset=default;-DKILN_WERROR=ON;$(launcher_option)"
-  export SKBUILD_CMAKE_ARGS
   cd "$checkout"
-  pip install . --quiet --disable-pip-version-check
+  pip install .
   rm -r build-wheel
 )
-venv/bin/python "$checkout/tests/python/installed.py"
-venv/bin/kiln bench matmul "$checkout/examples/operators/p2-tri-m6.mtx" --n 64 --tune model
-venv/bin/kiln-pyfr --help >/dev/null
+check_python_package
+pip uninstall --yes kiln-kernels
+
+say "pip install of the git URL"
+TMPDIR=$PWD CCACHE_BASEDIR=$PWD pip install "git+file://$checkout@$(git -C "$checkout" rev-parse HEAD)"
+check_python_package
 
 say "the archives"
 cpack --config "$checkout/build/CPackConfig.cmake" -B packages -G TGZ >/dev/null

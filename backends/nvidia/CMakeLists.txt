@@ -5,5 +5,9 @@ add_library(kiln_nvidia STATIC
 kiln_set_defaults(kiln_nvidia)
 target_include_directories(kiln_nvidia PUBLIC ..)
 target_include_directories(kiln_nvidia SYSTEM PUBLIC ${CUDAToolkit_INCLUDE_DIRS})
-target_compile_definitions(kiln_nvidia PRIVATE KILN_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
+# A build for other machines sets this to nothing.
+if(NOT DEFINED KILN_CUDA_LIBRARY_DIR)
+  set(KILN_CUDA_LIBRARY_DIR ${CUDAToolkit_LIBRARY_DIR})
+endif()
+target_compile_definitions(kiln_nvidia PRIVATE KILN_CUDA_LIBRARY_DIR="${KILN_CUDA_LIBRARY_DIR}")
 target_link_libraries(kiln_nvidia PUBLIC kiln::sdk)
