@@ -86,6 +86,7 @@ add_library(kiln_sdk STATIC
   src/ops/reduce/frame.cpp
   src/ops/reduce/passes.cpp
   src/ops/reduce/reference.cpp
+  src/ops/reduce/resizing.cpp
   src/ops/reduce/strided.cpp
   src/runtime/backend.cpp
   src/runtime/environment.cpp

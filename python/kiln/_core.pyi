@@ -375,7 +375,8 @@ class ReducePlan(_Plan):
     ) -> Launch:
         """Takes matrices, with a `result` of one row or column, or views if it is for them.
 
-        Only "error-norm" takes the tolerances, and only a term the `scalars`.
+        Only "error-norm" takes the tolerances, and only a term the `scalars`. For a shape far from
+        the plan's, the first call compiles kernels that suit it, unless the variant is pinned.
         """
 
 @final

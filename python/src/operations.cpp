@@ -128,6 +128,7 @@ Launch bind_inputs(const ReducePlan& plan, const std::vector<Operand>& inputs,
                    const Operand& result, std::optional<double> atol, std::optional<double> rtol,
                    std::vector<double> scalars) {
   if (atol || rtol) scalars.insert(scalars.end(), {atol.value_or(0), rtol.value_or(0)});
+  const GilRelease unlocked;  // For a far shape it plans, and may wait for another thread's tuner.
   return plan.bind(inputs, result, scalars);
 }
 

@@ -55,6 +55,36 @@ TEST_F(ReduceApi, ViewsAreTunedMeasuredAndHeldToTheirLayout) {
   }
 }
 
+// Kernels differ in the order of their additions, so the bits tell which one ran.
+TEST_F(ReduceApi, AFarShapeMeetsTheKernelOfItsOwnPlanUnlessOneIsPinned) {
+  const Stream stream = device().create_stream();
+  std::vector<float> values(1 << 16);
+  for (int i = 0; float& value : values) value = std::sin(static_cast<float>(++i));
+  const auto made_for = [&](int columns, const std::string& variant = {}) {
+    return device().plan(
+        {.dtype = DType::f32, .rows = std::ssize(values) / columns, .columns = columns},
+        {.tune = Tune::model, .variant = variant});
+  };
+  const auto sums = [&](const ReducePlan& plan, int columns) {
+    const Matrix x = matrix(static_cast<int>(values.size()) / columns, columns);
+    const Matrix result = device().allocate(DType::f32, 1, x.rows());
+    stream.upload<float>(x, values);
+    stream.launch(plan.bind(x, result).rebind(x, result));
+    return stream.download<float>(result);
+  };
+  for (const auto& [planned, bound] : {std::pair{8, 1 << 14}, std::pair{1 << 14, 8}}) {
+    const ReducePlan far = made_for(planned);
+    const std::vector<float> own = sums(made_for(bound), bound);
+    EXPECT_EQ(sums(far, bound), own);
+    EXPECT_EQ(sums(far, bound), own);
+    const ReducePlan pinned = made_for(planned, far.explain().variant);
+    EXPECT_EQ(sums(far, planned), sums(pinned, planned));
+    if (planned < bound) {
+      EXPECT_NE(sums(pinned, bound), own);
+    }
+  }
+}
+
 TEST_F(ReduceApi, BadOperandsAreRejected) {
   const ReducePlan min = plan(Reduction::min);
   const Matrix x = matrix(4, 8);

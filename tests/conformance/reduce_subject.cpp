@@ -13,6 +13,11 @@ std::vector<ReducePlan> ReduceConformance::every_plan(const Reduce& reduce) cons
   return plans;
 }
 
+ReducePlan ReduceConformance::usual_plan(const Reduce& reduce, std::size_t alignment) const {
+  const std::string variant = device().plan(reduce, {Tune::model, alignment}).explain().variant;
+  return device().plan(reduce, {Tune::model, alignment, variant});
+}
+
 std::vector<ReducePlan> ReduceConformance::every_sum() const {
   std::vector<ReducePlan> plans = every_plan(short_sum);
   for (const ReducePlan& plan : every_plan(long_sum)) plans.push_back(plan);

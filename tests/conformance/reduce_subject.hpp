@@ -21,6 +21,8 @@ class ReduceConformance : public Conformance {
 
   /// A plan for each variant that the configs would try for this reduction, at any alignment.
   std::vector<ReducePlan> every_plan(const Reduce& reduce) const;
+  /// The model's choice, pinned, so that its kernels meet every shape.
+  ReducePlan usual_plan(const Reduce& reduce, std::size_t alignment = 128) const;
   /// Of both `short_sum` and `long_sum`.
   std::vector<ReducePlan> every_sum() const;
 

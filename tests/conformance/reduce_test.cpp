@@ -50,7 +50,7 @@ TEST_F(Reductions, EveryOperationAndType) {
                         .columns = i % 5 < 3 ? 64 : 1 << 18};
     // Where any alignment is expected, a plan is one program and not two.
     const std::size_t alignment = is_cpu() && i % 2 == 0 && i > 2 ? 1 : 16;
-    std::vector<ReducePlan> plans{device().plan(reduce, {Tune::model, alignment})};
+    std::vector<ReducePlan> plans{usual_plan(reduce, alignment)};
     if (device().info().backend == "ptx") plans = every_plan(reduce);
     expect_right(reduce, plans, shapes);
   });
@@ -62,7 +62,7 @@ TEST_F(Reductions, NanAndInfinityPassOnWithinTheirRows) {
        {Reduce{Reduction::min, DType::f32, false, 0, 64},
         Reduce{Reduction::max, DType::f16, false, 0, 64},
         Reduce{Reduction::max_abs, DType::bf16, true, 0, 1 << 18}, short_sum}) {
-    const ReducePlan plan = device().plan(reduce, {Tune::model});
+    const ReducePlan plan = usual_plan(reduce);
     const auto whole = GuardedReduction::whole_numbers(columns);
     for (const double special : {NAN, INFINITY, -INFINITY}) {
       // Every other row has one, each in another column.

@@ -4,6 +4,7 @@
 
 #include "half.hpp"
 #include "ops/reduce/reference.hpp"
+#include "ops/reduce/resizing.hpp"
 
 namespace kiln {
 namespace {
@@ -44,6 +45,41 @@ TEST(ReduceReference, HoldsSumsToTheBoundAndExtremesToTheBit) {
   max.add(-2, 0);
   EXPECT_EQ(max.error_of(-2), 0);
   EXPECT_GT(max.error_of(std::nextafter(-2, 0)), 1);
+}
+
+/// The rows and columns that get planned for a matrix; none if the plan's own kernel serves.
+Axes replanned(const Reduce& planned, bool splits, const Axes& input, bool is_dense = false) {
+  const std::optional<Reduce> other = reduce::resized(planned, splits, input, is_dense);
+  return other ? Axes{other->rows, other->columns} : Axes{};
+}
+
+TEST(ReduceResizing, RowsOfAFarLengthGetTheirOwnKernel) {
+  const Reduce middling{.rows = 1000, .columns = 1000};
+  for (const std::int64_t columns : {257, 1000, 2048})
+    EXPECT_EQ(replanned(middling, false, {columns, 1'000'000}), Axes{});
+  EXPECT_EQ(replanned(middling, false, {256, 1000}), (Axes{1024, 256}));
+  EXPECT_EQ(replanned(middling, false, {2049, 3}), (Axes{4, 4096}));
+  EXPECT_EQ(replanned(middling, false, {4, 1000}), Axes{});  // Too little to matter.
+  EXPECT_EQ(replanned(middling, false, {0, 1'000'000}), Axes{});
+}
+
+TEST(ReduceResizing, ASplitKernelServesEveryLongRow) {
+  Reduce longest{.rows = 1, .columns = 1 << 26};
+  EXPECT_EQ(replanned(longest, true, {2048, 5000}), Axes{});
+  EXPECT_EQ(replanned(longest, true, {3, 5000}, true), (Axes{8192, 4}));
+  longest.all = true;  // Rows with no padding then count as one.
+  EXPECT_EQ(replanned(longest, true, {3, 5000}, true), Axes{});
+  EXPECT_EQ(replanned(longest, true, {3, 5000}, false), (Axes{8192, 4}));
+  EXPECT_EQ(replanned(longest, false, {3, 5000}, true), (Axes{8192, 4}));
+}
+
+TEST(ReduceResizing, StridedResultsMatterWhereThreadsStandAcrossThem) {
+  Reduce sums{.rows = 4, .columns = 1 << 20, .layout = ReduceLayout{true, 1, 2, true}};
+  EXPECT_EQ(replanned(sums, false, {5, 100, 100}), Axes{});
+  EXPECT_EQ(replanned(sums, false, {1000, 100, 100}), (Axes{1024, 16384}));
+  sums.layout.value().kept_is_fastest = false;
+  EXPECT_EQ(replanned(sums, false, {1000, 100, 100}), Axes{});
+  EXPECT_EQ(replanned(sums, false, {1000, 2, 3}), (Axes{1024, 8}));
 }
 
 }  // namespace

@@ -145,7 +145,7 @@ kiln_status kiln_download(const kiln_stream* stream, void* to, size_t bytes,
 /* Plans
  *
  * Planning chooses, compiles and loads kernels, for any size and alignment. Binding checks the
- * operands and compiles nothing. */
+ * operands and compiles nothing, except for a reduction of a shape far from its plan's. */
 
 typedef int32_t kiln_tune;
 enum {

@@ -96,8 +96,7 @@ struct KILN_API Reduce {
   DType dtype = DType::f64;  ///< Of the inputs: f64, f32, f16 or bf16.
   bool all = false;          ///< One value for the whole matrix, and not one for each row.
   /// The shape to choose for; 0 for a size that fills the device. If both are 0, a plan expects
-  /// 4,096 columns, or one long row for `all`. It is right for any shape, but can be many times
-  /// slower on rows of a very different length.
+  /// 4,096 columns, or one long row for `all`. It serves any shape: see `ReducePlan::bind`.
   std::int64_t rows = 0;
   std::int64_t columns = 0;
   /// What `op` reduces, in place of the elements of its one input. It has inputs of its own.
@@ -125,12 +124,15 @@ class KILN_API ReducePlan : public detail::Plan {
  public:
   using Plan::Plan;
 
-  /// Checks the operands and prepares the launch. Compiles nothing. The inputs have one shape.
+  /// Checks the operands and prepares the launch. The inputs have one shape.
   /// `result` is one row or one column, with an element for each of their rows, or with one for
   /// `all`. The error norm's scalars are atol and rtol, and a term's are its own.
   ///
   /// The result may not share an element with an input. The launch's `rebind` takes the inputs and
   /// then the result, and keeps the scalars.
+  ///
+  /// For a shape far from the plan's, the first `bind` compiles kernels that suit it, and the plan
+  /// keeps them. A plan with a pinned variant always uses that, and never compiles here.
   Launch bind(std::span<const Matrix> inputs, const Matrix& result,
               std::span<const double> scalars = {}) const;
   Launch bind(const Matrix& x, const Matrix& result) const {

@@ -41,6 +41,13 @@ class Operation {
   /// Rejects what a signature cannot express. The operands fit the signature.
   virtual void check(std::span<const View> /*operands*/,
                      std::span<const double> /*scalars*/) const {}
+  /// The same problem at about these operands' size, if `program` would be far slower on them than
+  /// that problem's kernels. Unless its variant is pinned, the plan then makes and uses those.
+  virtual std::unique_ptr<const Operation> resized(const Program& /*program*/,
+                                                   std::span<const View> /*operands*/,
+                                                   const Setting& /*setting*/) const {
+    return nullptr;
+  }
   /// Adds a program's kernels to a launch. By default they take the checked operands as they are.
   virtual void bind(const Program& program, std::span<const View> operands,
                     detail::LaunchState& launch, std::span<const double> scalars) const;
@@ -52,7 +59,7 @@ class Operation {
   virtual Parameters features(const Setting& setting) const = 0;
   /// Takes any problem at any alignment, where no candidate in the config does.
   virtual Variant last_resort() const = 0;
-  /// All that a tuned choice depends on, but the device. Only `make_plan` calls it.
+  /// All that a tuned choice depends on, but the device. `generate` does not call it.
   virtual TuningKey key(const Setting& setting) const = 0;
   /// For `measure`, it has the size that the plan is for. The tuner gives a `room`, and then it is
   /// within both that many bytes and the standard size, and has a multiple of every candidate's

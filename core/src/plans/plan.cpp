@@ -2,9 +2,12 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <map>
+#include <mutex>
 
 #include "fail.hpp"
 #include "plans/operation.hpp"
+#include "runtime/environment.hpp"
 #include "runtime/state.hpp"
 #include "tuning/planner.hpp"
 #include "tuning/timer.hpp"
@@ -17,6 +20,9 @@ struct detail::PlanState {
   Signature signature;
   Setting setting;
   Selection kernels;
+  /// For sizes that the kernels do not suit. One that could not be made is null.
+  mutable std::map<TuningKey, std::shared_ptr<const PlanState>> resized{};
+  mutable std::mutex resizing{};
 };
 
 namespace {
@@ -31,6 +37,27 @@ std::int64_t alignment_class(std::size_t alignment, DType dtype) {
   return static_cast<std::int64_t>(std::clamp<std::size_t>(alignment, size_of(dtype), 128));
 }
 
+/// The plan to use in place of this one, if any. The model chooses its kernels, so that nothing is
+/// timed at a bind, and no later tuning changes the bits of a result.
+std::shared_ptr<const PlanState> plan_for_size(const PlanState& plan, const Program& program,
+                                               std::span<const View> views) {
+  if (plan.kernels.explanation.origin == Explanation::Origin::pinned) return nullptr;
+  std::unique_ptr<const Operation> operation =
+      plan.operation->resized(program, views, plan.setting);
+  if (!operation) return nullptr;
+
+  const std::scoped_lock lock(plan.resizing);
+  const auto [place, is_new] = plan.resized.try_emplace(operation->key(plan.setting));
+  if (!is_new) return place->second;
+  try {
+    const auto alignment = static_cast<std::size_t>(plan.setting.alignment);
+    place->second = make_plan(plan.device, std::move(operation), {Tune::model, alignment});
+  } catch (const Error& error) {
+    warn(fmt::format("the plan keeps kernels that are slow at this size: {}", error.what()));
+  }
+  return place->second;
+}
+
 /// All of a launch but its operands. To rebind, it asks the generators again rather than patch
 /// pointers, since a tensor map has an address in it.
 class Call {
@@ -38,14 +65,16 @@ class Call {
   Call(std::shared_ptr<const PlanState> plan, std::span<const double> scalars)
       : plan_(std::move(plan)), scalars_(scalars.begin(), scalars.end()) {}
 
-  std::shared_ptr<detail::LaunchState> bind(std::span<const View> views) {
+  std::shared_ptr<detail::LaunchState> bind(std::span<const View> views, bool may_resize) {
     const std::optional<std::vector<View>> arranged = plan_->operation->arrange(views);
     if (arranged) views = *arranged;
     const Signature::Extent extent = check(views);
     sizes_ = extent.sizes;
-    uses_chosen_ =
-        is_aligned(views) &&
-        (left_over() == 0 || (left_over() < sizes_[0] && plan_->signature.is_divisible()));
+    const Program& program = choose_program(views);
+    if (auto other = may_resize ? plan_for_size(*plan_, program, views) : nullptr) {
+      plan_ = std::move(other);
+      choose_program(views);
+    }
     return make_launch(views, extent);
   }
 
@@ -84,6 +113,13 @@ class Call {
     const Signature::Extent extent = plan_->signature.check(plan_->device, views, scalars_.size());
     plan_->operation->check(views, scalars_);
     return extent;
+  }
+
+  const Program& choose_program(std::span<const View> views) {
+    uses_chosen_ =
+        is_aligned(views) &&
+        (left_over() == 0 || (left_over() < sizes_[0] && plan_->signature.is_divisible()));
+    return uses_chosen_ ? plan_->kernels.chosen : plan_->kernels.fallback.value();
   }
 
   bool is_aligned(std::span<const View> views) const {
@@ -151,7 +187,7 @@ std::shared_ptr<const PlanState> make_plan(const Device& device,
 Launch detail::Plan::bind_views(std::span<const View> operands,
                                 std::span<const double> scalars) const {
   Call call(state_, scalars);
-  const auto launch = call.bind(operands);
+  const auto launch = call.bind(operands, /*may_resize=*/true);
   launch->rebinder = std::make_shared<Rebinder>(std::move(call));
   return Launch(launch);
 }
@@ -165,7 +201,7 @@ Measurement detail::Plan::measure() const {
   std::vector<Launch> rotation;
   rotation.reserve(scratch.sets.size());
   for (const std::vector<View>& set : scratch.sets)
-    rotation.push_back(bind_views(set, scratch.scalars));
+    rotation.emplace_back(Call(state_, scratch.scalars).bind(set, /*may_resize=*/false));
   const double error = scratch.check(rotation.front());
   const Timing timing = time_launches(device, rotation, {.samples = 7, .seconds_each = 4e-3});
   return {scratch.size, timing.seconds, timing.spread, error, scratch.bytes};

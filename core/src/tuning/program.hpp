@@ -19,6 +19,7 @@ class Program {
 
   std::int64_t alignment() const { return alignment_; }
   std::int64_t column_multiple() const { return column_multiple_; }
+  const Parameters& layout() const { return layout_; }
 
   /// Adds the kernels for these views to `launch`. They have been checked.
   void bind(std::span<const View> views, detail::LaunchState& launch,

@@ -9,8 +9,10 @@
 #include "ops/portable.hpp"
 #include "ops/reduce/families.hpp"
 #include "ops/reduce/problem.hpp"
+#include "ops/reduce/resizing.hpp"
 #include "ops/reduce/scratch.hpp"
 #include "ops/reduce/views.hpp"
+#include "tuning/program.hpp"
 
 namespace kiln {
 namespace {
@@ -96,6 +98,18 @@ class ReduceOperation final : public Operation {
     }
     if (reduce_.op == Reduction::error_norm)
       check_tolerances(reduce_.result_dtype(), scalars[0], scalars[1]);
+  }
+
+  std::unique_ptr<const Operation> resized(const Program& program, std::span<const View> operands,
+                                           const Setting& setting) const override {
+    const auto has_no_padding = [](const View& x) {
+      const Array array = array_of(x);
+      return array.ld == array.columns;
+    };
+    const std::optional<Reduce> other = reduce::resized(
+        expected(setting), program.layout().contains("joins_rows"), operands.front().shape(),
+        std::ranges::all_of(operands.first(operands.size() - 1), has_no_padding));
+    return other ? std::make_unique<ReduceOperation>(*other) : nullptr;
   }
 
   Problem problem(const Setting& setting) const override { return problem_of(expected(setting)); }

@@ -1,7 +1,6 @@
 #include "ops/reduce/problem.hpp"
 
 #include <algorithm>
-#include <bit>
 
 #include "fail.hpp"
 #include "numeric.hpp"
@@ -13,16 +12,8 @@
 namespace kiln {
 namespace {
 
-std::int64_t bytes_of_row(const Reduce& reduce) {
-  return reduce.columns * static_cast<std::int64_t>(size_of(reduce.dtype));
-}
-
 std::int64_t elements_in(const Reduce& reduce, std::uint64_t bytes) {
   return static_cast<std::int64_t>(bytes / size_of(reduce.dtype) / input_count(reduce));
-}
-
-std::int64_t size_class(std::int64_t size) {
-  return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(size)));
 }
 
 void check_term(const Reduce& reduce) {

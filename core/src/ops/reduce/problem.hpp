@@ -1,6 +1,7 @@
 // From a user's Reduce to what the planner and the generators take.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 
 #include "kiln/reduce.hpp"
@@ -15,6 +16,14 @@ inline bool is_strided(const Reduce& reduce) { return reduce.layout && reduce.la
 int input_count(const Reduce& reduce);
 int scalar_count(const Reduce& reduce);
 
+/// Kernels are chosen for sizes that are rounded up to a power of two.
+inline std::int64_t size_class(std::int64_t size) {
+  return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(size)));
+}
+
+inline std::int64_t bytes_of_row(const Reduce& reduce) {
+  return reduce.columns * static_cast<std::int64_t>(size_of(reduce.dtype));
+}
 /// The bytes of all the inputs, at the reduction's shape.
 std::int64_t input_bytes(const Reduce& reduce);
 
