@@ -5,6 +5,8 @@
 #ifdef __HIP_PLATFORM_NVIDIA__
 #include "hip/nvidia/cuda13.hpp"
 #include "hip/nvidia/graphs.hpp"
+#else
+#include "hip/amd/properties.hpp"
 #endif
 #include <hip/hip_runtime_api.h>
 #include <hip/hiprtc.h>

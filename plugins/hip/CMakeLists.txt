@@ -41,6 +41,8 @@ if(KILN_HIP_PLATFORM STREQUAL nvidia)
   endif()
   list(APPEND sources ${backends}/cuda/nvrtc.cpp)
   set(libraries kiln_nvidia CUDA::cudart_static)
+else()
+  list(APPEND sources ${backends}/hip/amd/abi.cpp ${backends}/hip/amd/libraries.cpp)
 endif()
 
 kiln_add_plugin(hip SOURCES ${sources} LIBRARIES ${libraries})

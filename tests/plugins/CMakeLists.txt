@@ -43,6 +43,21 @@ if(TARGET kiln_ptx)
     ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:kiln_mock_driver>)
 endif()
 
+if(TARGET kiln_hip AND KILN_HIP_PLATFORM STREQUAL amd)
+  foreach(release IN ITEMS 5 6 7)
+    set(mock kiln_mock_rocm${release})
+    add_library(${mock} SHARED mock_rocm/defaults.cpp mock_rocm/gpu.cpp)
+    target_compile_features(${mock} PRIVATE cxx_std_20)
+    target_compile_definitions(${mock} PRIVATE __HIP_PLATFORM_AMD__ KILN_RELEASE=${release})
+    target_include_directories(${mock} PRIVATE ${PROJECT_SOURCE_DIR}/backends)
+    target_include_directories(${mock} SYSTEM PRIVATE ${KILN_HIP_INCLUDE_DIR})
+    set_target_properties(${mock} PROPERTIES OUTPUT_NAME amdhip64 SOVERSION ${release}
+      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/mock_rocm/${release}/lib)
+  endforeach()
+  add_test(NAME hip.releases COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/rocm_releases.sh
+    $<TARGET_FILE:kiln_command> ${CMAKE_CURRENT_BINARY_DIR}/mock_rocm)
+endif()
+
 if(TARGET kiln_cpu)
   find_package(Boost 1.74 REQUIRED CONFIG)
   kiln_add_test_program(kiln_cpu_tests

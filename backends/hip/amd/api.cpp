@@ -1,41 +1,17 @@
-// On AMD, HIP is a library. Only the major version of the headers has their structs' layouts.
+// On AMD, HIP is a library. abi.cpp says what any release of it must have.
 #include "hip/api.hpp"
-
-#include <hip/hip_version.h>
 
 #include <atomic>
 #include <mutex>
 
-#include "fail.hpp"
+#include "hip/amd/libraries.hpp"
 #include "hip/platform.hpp"
-#include "runtime/environment.hpp"
 #include "runtime/shared_llvm.hpp"
-#include "runtime/vendor_library.hpp"
 
-// Two levels, so that a name is first expanded to its versioned symbol.
-#define KILN_QUOTE(symbol) #symbol
-#define KILN_FIND(name) library.find(api.name, KILN_QUOTE(name));
+#define KILN_FIND(name) library.find(api.name, #name);
 
 namespace kiln::hip {
 namespace {
-
-VendorLibrary open_library(std::initializer_list<const char*> names,
-                           const char* override_variable) {
-  if (const std::string file = environment(override_variable); !file.empty())
-    return VendorLibrary({file});
-
-  std::vector<std::string> folders{""};
-  if (const std::string root = environment("ROCM_PATH"); root.starts_with('/'))
-    folders.push_back(root + "/lib/");
-  folders.emplace_back("/opt/rocm/lib/");
-
-  std::vector<std::string> files;
-  for (const std::string& folder : folders) {
-    for (const char* name : names)
-      files.push_back(fmt::format("{}lib{}.so.{}", folder, name, HIP_VERSION_MAJOR));
-  }
-  return VendorLibrary(files);
-}
 
 struct AmdRuntime : Runtime {
   decltype(&::hipGetDevice) hipGetDevice = nullptr;
@@ -46,7 +22,7 @@ struct AmdRuntime : Runtime {
 
 const AmdRuntime& amd_runtime() {
   static const AmdRuntime functions = [] {
-    const VendorLibrary library = open_library({"amdhip64"}, "KILN_HIP_LIBRARY");
+    const VendorLibrary& library = runtime_library();
     AmdRuntime api;
     KILN_HIP_FUNCTIONS(KILN_FIND)
     KILN_FIND(hipGetDevice)
@@ -68,8 +44,7 @@ const Runtime& runtime() { return amd_runtime(); }
 
 const Compiler& compiler() {
   static const Compiler functions = [] {
-    // HIP 5.2 has hiprtc inside its runtime.
-    const VendorLibrary library = open_library({"hiprtc", "amdhip64"}, "KILN_HIPRTC_LIBRARY");
+    const VendorLibrary& library = compiler_library();
     Compiler api;
     KILN_HIPRTC_FUNCTIONS(KILN_FIND)
     load_beside_other_compilers("hiprtc", [&] {
@@ -83,6 +58,7 @@ const Compiler& compiler() {
   return functions;
 }
 
+// NOLINTBEGIN(bugprone-exception-escape): there is a device, so the runtime is open.
 CurrentDevice::CurrentDevice(int device) noexcept {
   changed_ = amd_runtime().hipGetDevice(&previous_) == hipSuccess && previous_ != device &&
              amd_runtime().hipSetDevice(device) == hipSuccess;
@@ -95,6 +71,7 @@ CurrentDevice::~CurrentDevice() {
 void BesideCapture::exchange_mode() noexcept {
   static_cast<void>(amd_runtime().hipThreadExchangeStreamCaptureMode(&mode_));
 }
+// NOLINTEND(bugprone-exception-escape)
 
 // AMD's runtime finishes a stream's work before it frees the handle, so a recycled one is harmless.
 std::uint64_t platform::id_of(hipStream_t stream) {

@@ -1,7 +1,6 @@
 #include "hip/platform.hpp"
 
 #include <dlfcn.h>
-#include <hip/hip_version.h>
 
 #include <algorithm>
 #include <array>
@@ -9,6 +8,7 @@
 
 #include "cuda/dialect.hpp"
 #include "fail.hpp"
+#include "hip/amd/libraries.hpp"
 #include "hip/amd/matrix_cores.hpp"
 #include "suggest.hpp"
 
@@ -21,14 +21,16 @@ struct Architecture {
 };
 
 // For targets without a device.
-constexpr std::array<Architecture, 7> architectures{{
+constexpr std::array<Architecture, 9> architectures{{
     {"gfx900", 64},
     {"gfx906", 64},
     {"gfx908", 64},
     {"gfx90a", 64},
     {"gfx942", 64},
+    {"gfx950", 64},
     {"gfx1030", 32},
     {"gfx1100", 32},
+    {"gfx1201", 32},
 }};
 
 const Architecture& find(const std::string& name) {
@@ -40,14 +42,13 @@ const Architecture& find(const std::string& name) {
   reject("unknown AMD architecture '{}': {}", name, suggest(name, names));
 }
 
-/// In the form of HIP_VERSION. The headers' own stands in if the library is missing or will not
-/// say.
+/// In the form of HIP_VERSION; 0 if the library is missing or, with no GPU, will not say.
 int full_version() {
   try {
     int version = 0;
-    return runtime().hipRuntimeGetVersion(&version) == hipSuccess ? version : HIP_VERSION;
+    return runtime().hipRuntimeGetVersion(&version) == hipSuccess ? version : 0;
   } catch (const Error&) {
-    return HIP_VERSION;
+    return 0;
   }
 }
 
@@ -90,7 +91,7 @@ Target device_target(const std::string& architecture) {
   if (!matrix_cores(architecture).empty()) configs.emplace_back("matrix-cores");
   return {.dialect = amd_dialect(),
           .architecture = architecture,
-          .compiler = fmt::format("hiprtc {}", full_version()),
+          .compiler = fmt::format("{} on HIP {}", compiler_file(), full_version()),
           .config_names = std::move(configs),
           .max_threads = 1024,
           .max_shared_bytes = 64 * 1024,
@@ -110,8 +111,9 @@ Target named_target(const std::string& architecture) {
 // hiprtc 5.2 aborts the process on a name that is not in the table of comgr, which compiles for it.
 bool compiles_for(const std::string& architecture) {
   compiler();
-  void* comgr = dlopen("libamd_comgr.so.2", RTLD_NOW | RTLD_NOLOAD);
-  if (comgr == nullptr) return true;
+  void* comgr = dlopen("libamd_comgr.so.3", RTLD_NOW | RTLD_NOLOAD);  // From ROCm 6.4 on.
+  if (comgr == nullptr) comgr = dlopen("libamd_comgr.so.2", RTLD_NOW | RTLD_NOLOAD);
+  if (comgr == nullptr) return true;  // Only later releases lack both, and they report an error.
   auto* count_names =
       reinterpret_cast<int (*)(std::size_t*)>(dlsym(comgr, "amd_comgr_get_isa_count"));
   auto* get_name =
