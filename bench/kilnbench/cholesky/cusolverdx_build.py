@@ -92,7 +92,7 @@ def _describe(solver: c_longlong, candidate: Candidate, sm: c_longlong) -> None:
         FILL_MODE: LOWER,
         BATCHES_PER_BLOCK: candidate.matrices,
     }
-    lists = {
+    lists: dict[int, list[int]] = {
         SIZE: [candidate.order],
         BLOCK_DIM: [candidate.threads, 1, 1],
         ARRANGEMENT: [candidate.is_row_major],
