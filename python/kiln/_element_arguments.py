@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kiln._array import Shape
+from kiln._array import Array, Shape
 from kiln._asarray import adopted
 from kiln._calls import Binding, Call, start_call
 from kiln._checks import as_tuple
@@ -65,7 +65,8 @@ def to_argument(value: Any, name: str) -> Operand | float:
         if operand.shape:
             return operand
         value = operand.array
-        if place_of(value, name) != "cpu":  # To read it here would be to wait for the GPU.
+        # To read a device's array here would be to wait for it, and to fix its value in a launch.
+        if isinstance(value, Array) or place_of(value, name) != "cpu":
             return Operand(name, value[None], (1,))
         if library := find_library(value):
             library.check_plain(value, name)

@@ -92,6 +92,16 @@ def test_a_scalar_may_be_an_array_with_no_axes(device):
     assert_array_equal(kiln.Matmul(A, alpha=np.array(1.0), device=device)(B), A @ B)
 
 
+@pytest.mark.parametrize("backend", ["cpu", "auto"])
+def test_a_launch_follows_a_number_that_is_in_a_kiln_array(backend):
+    u, factor = kiln.asarray(B, device=backend), kiln.zeros((), "f64", device=backend)
+    scale = kiln.per_element(lambda u, factor: factor * u).bind(u, factor, out=u)
+    for value in 2, 3:
+        factor[...] = value
+        kiln.stream_of(u).launch(scale)
+    assert_array_equal(u.numpy(), 6 * B)
+
+
 def test_a_plan_takes_a_devices_name(opencl):
     c = opencl.allocate("f64", 2, 4)
     stream = opencl.create_stream()
