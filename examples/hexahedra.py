@@ -16,7 +16,7 @@ Array = Any
 DEGREE = 3
 
 # Along a line: Lobatto nodes, Gauss points, and the basis and its derivative at those points.
-nodes = np.r_[-1, legendre.Legendre.basis(DEGREE).deriv().roots(), 1]
+nodes = np.r_[-1, legendre.Legendre.basis(DEGREE).deriv().roots().real, 1]
 points, weights = legendre.leggauss(DEGREE + 2)
 lagrange = np.linalg.inv(legendre.legvander(nodes, DEGREE))
 b = legendre.legval(points, lagrange).T

@@ -22,7 +22,7 @@ def gauss(count: int) -> Array:
 
 def lobatto(count: int) -> Array:
     slope = legendre.Legendre.basis(count - 1).deriv()
-    x: Array = slope.roots()
+    x: Array = slope.roots().real
     x -= slope(x) / slope.deriv()(x)  # One step of Newton's method gains the last digits.
     return np.concatenate([[-1], (x - x[::-1]) / 2, [1]])
 
