@@ -69,7 +69,6 @@ class Reader:
         """Each page has a copy of the checkout to write in, which its examples share."""
         folder = self._home / "-".join(page.relative_to(ROOT).parts)
         if not folder.exists():
-            shutil.copytree(HERE / "inputs", folder)
             for name in ("bench", "examples", "plugins/example"):
                 shutil.copytree(ROOT / name, folder / name)
             (folder / "build").symlink_to(self.build)
