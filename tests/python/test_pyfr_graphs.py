@@ -357,20 +357,44 @@ def test_bad_use_is_refused(pair):
         attach(pair.backend)
 
 
-def test_a_receive_waits_for_earlier_graphs_but_not_for_its_own(mock, monkeypatch):
-    cuda, _ = mock
-    backend = get_backend("cuda", Inifile("[backend-cuda]\ndevice-id = 0"))
+@pytest.fixture
+def calls(monkeypatch):
+    """A list that gains each request as it is started, on what seems to be one of two ranks."""
+    calls = []
+    requests = SimpleNamespace(Startall=calls.extend)
+    monkeypatch.setattr(_halos, "mpi", SimpleNamespace(Prequest=requests))
+    monkeypatch.setattr(_halos, "get_comm_rank_root", lambda: (SimpleNamespace(size=2), 0, 0))
+    return calls
+
+
+def run_a_receive(backend, calls, *watched):
+    """Each of `watched` is an object and a method, whose calls are only listed."""
     graph = backend.graph()
     graph.add_mpi_req("receive")
     graph.commit()
     graph._waitall = lambda _: None
-
-    calls = []
-    for name in ("cuEventRecord", "cuGraphLaunch", "cuEventSynchronize"):
-        setattr(cuda, name, lambda *_, name=name: calls.append(name))
-    requests = SimpleNamespace(Startall=calls.extend)
-    monkeypatch.setattr(_halos, "mpi", SimpleNamespace(Prequest=requests))
-    monkeypatch.setattr(_halos, "get_comm_rank_root", lambda: (SimpleNamespace(size=2), 0, 0))
-    attach(backend)
+    for owner, name in watched:
+        setattr(owner, name, lambda *_, name=name: calls.append(name))
     backend.run_graph(graph)
-    assert calls == ["cuEventRecord", "cuGraphLaunch", "cuEventSynchronize", "receive"]
+
+
+def test_a_receive_waits_for_earlier_graphs_but_not_for_its_own(mock, calls):
+    cuda, _ = mock
+    backend = get_backend("cuda", Inifile("[backend-cuda]\ndevice-id = 0"))
+    attach(backend)
+    names = ["cuEventRecord", "cuGraphLaunch", "cuEventSynchronize"]
+    run_a_receive(backend, calls, *((cuda, name) for name in names))
+    assert calls == [*names, "receive"]
+
+
+@pytest.mark.usefixtures("opencl")
+def test_a_receive_waits_on_opencl_too_and_its_queue_is_in_order(calls):
+    """Whole runs show these races only now and then."""
+    backend = get_backend("opencl", Inifile("[backend-opencl]\ndevice-id = 0"))
+    attach(backend)
+    queue = backend.queue
+    assert not queue.out_of_order
+    run_a_receive(
+        backend, calls, (queue, "marker"), (queue, "flush"), (backend.cl, "wait_for_events")
+    )
+    assert calls[:4] == ["marker", "flush", "wait_for_events", "receive"]
