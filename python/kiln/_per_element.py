@@ -185,8 +185,11 @@ class PerElement(Operation[PerElementPlan]):
         """How such a call runs. Print it."""
         return self.plan(*args, out=out, **kwargs).explain()
 
-    def save(self, /, *args: Any, **kwargs: Any) -> str:
-        """The function as versioned text, for these arguments' shapes. It needs no device."""
+    def save(self, /, *args: Any, out: Any = None, **kwargs: Any) -> str:
+        """The function as versioned text, for these arguments' shapes. It needs no device.
+
+        The text does not depend on `out`.
+        """
         return self._trace(args, kwargs)[0].function.save()
 
     def cost(self, /, *args: Any, out: Any = None, **kwargs: Any) -> Cost:
@@ -274,11 +277,14 @@ class PerElement(Operation[PerElementPlan]):
         arguments = list(map(to_argument, values, names))
         self._forget_if_changed()
         forms: Forms = tuple(SCALAR if isinstance(x, float) else x.shape[1:] for x in arguments)
-        return (
-            self._function.trace(names, forms, positional),
-            [x for x in arguments if isinstance(x, Operand)],
-            [x for x in arguments if isinstance(x, float)],
-        )
+        inputs = [x for x in arguments if isinstance(x, Operand)]
+        try:
+            trace = self._function.trace(names, forms, positional)
+        except Exception:
+            if inputs:  # An array with no axis of elements has also reached `f` an axis short.
+                count_elements(inputs, [])
+            raise
+        return trace, inputs, [x for x in arguments if isinstance(x, float)]
 
     def _forget_if_changed(self) -> None:
         if self._function.forget_if_changed():

@@ -1,7 +1,7 @@
 """From a mesh's vectors to its elements, and back."""
 
 import operator
-from typing import Any, Self, final
+from typing import Any, NoReturn, Self, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -137,6 +137,12 @@ class Restricted:
 
     def __repr__(self) -> str:
         return f"<restricted vector of shape {self.shape}>"
+
+    def __array__(self, *_args: object, **_kwargs: object) -> NoReturn:
+        raise TypeError(
+            "mesh(u) is only an argument for an element function: to gather u, pass it to "
+            "kiln.per_element(lambda u: u)"
+        )
 
     def __kiln_view__(self) -> View:
         vector = self.vector if isinstance(self.vector, View) else view_of(self.vector)

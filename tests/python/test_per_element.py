@@ -118,6 +118,9 @@ def test_refusals_write_nothing(op):
     repeated = np.lib.stride_tricks.as_strided(total, strides=(0,))
     refusals = {
         "g has 10 elements, but u has 11": lambda: op(U, G[1:], 1, out=out),
+        r"c has 2 elements, .* c\[None\]": lambda: kiln.per_element(lambda u, c: c[0] * u)(
+            U, np.ones(2)
+        ),
         r"out\[1\] has 1 elements, but u has 11": lambda: op(U, G, 1, out=(v, total[:1])),
         r"out\[0\] has shape \(11, 4\), .* \(elements, 2, 4\)": lambda: op(
             U, G, 1, out=(v[:, 0], None)

@@ -130,6 +130,13 @@ def test_refusals_write_nothing(op, library):
     assert (library.host(both) == 1).all()
 
 
+def test_numpy_is_told_how_to_gather():
+    mesh, u = kiln.Restriction(INDEX, SIZE), reals(SIZE)
+    with pytest.raises(TypeError, match=r"kiln.per_element\(lambda u: u\)"):
+        np.asarray(mesh(u))
+    assert_array_equal(kiln.per_element(lambda u: u)(mesh(u)), np.where(INDEX < 0, 0, u[INDEX]))
+
+
 def test_an_operation_keeps_no_mesh(op, library):
     mesh, u = kiln.Restriction(INDEX, SIZE), library.array(reals(SIZE))
     op(mesh(u), library.array(W), out=mesh(library.array(np.empty(SIZE))))
