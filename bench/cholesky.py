@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from kilnbench.options import ROOT, positive
 from kilnbench.results import Outcome, replace_file
 from kilnbench.worker import Worker, WorkerError
 
-CUSOLVER, CUSOLVERDX = PEERS = ("cusolver", "cusolverdx")
+CUSOLVER, CUSOLVERDX, COPY, SECTORS = PEERS = ("cusolver", "cusolverdx", "copy", "sector-copy")
 SHAPE = "order", "batch", "nrhs", "dtype"
 HANG_S = 60
 # The least speed-up on cuSOLVER at each order, for the factor and with one right-hand side.
@@ -34,7 +35,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--dtypes", nargs="+", choices=DTYPES, default=list(DTYPES), help="default: both")
     add("--kiln", type=Path, default=ROOT / "build/bin/kiln", help="default: build/bin/kiln")
     add("--tune", choices=kiln.TUNE_MODES, default="cached")
-    add("--peers", nargs="+", choices=PEERS, default=PEERS, help="default: both")
+    add("--peers", nargs="+", choices=PEERS, default=PEERS, help="default: all")
     add("--cache", type=Path, default=ROOT / ".cache/cusolverdx", help="default: .cache/cusolverdx")
     return parser.parse_args()
 
@@ -67,14 +68,18 @@ def peer_row(own: Row, peer: str, outcome: Outcome) -> Row:
 def measure_peers(rows: list[Row], options: argparse.Namespace) -> Iterator[tuple[Row, Row]]:
     """Each of kiln's rows with each peer's."""
     # Late, so that --help needs no CUDA.
-    from kilnbench.cholesky import cusolverdx, peers
+    from kilnbench.cholesky import cusolverdx, peers, triangle_copy
     from kilnbench.gpu import machine
 
     if CUSOLVER in options.peers:
         for own in rows:
             yield own, peer_row(own, CUSOLVER, peers.measure(batch_of(own)))
+    factors = [own for own in rows if not own["nrhs"]]
+    for own, copy in product(factors, (COPY, SECTORS)):
+        if copy in options.peers:
+            yield own, peer_row(own, copy, triangle_copy.measure(batch_of(own), copy == SECTORS))
     if CUSOLVERDX in options.peers:
-        factors, target = [own for own in rows if not own["nrhs"]], machine.target()
+        target = machine.target()
         failures = cusolverdx.build_all(list(map(batch_of, factors)), target, options.cache)
         with Worker() as gpu:
             for own in factors:
@@ -88,6 +93,8 @@ def measure_peers(rows: list[Row], options: argparse.Namespace) -> Iterator[tupl
 
 
 def target_of(own: Row, peer: Row) -> float | None:
+    if peer["backend"] in (COPY, SECTORS):
+        return None
     if peer["backend"] == CUSOLVERDX:
         return None if peer["status"] == "unsupported" else 1
     return TARGETS.get(own["order"]) if own["nrhs"] <= 1 and not is_triangular(own) else None

@@ -136,14 +136,21 @@ def first_starts(cases: list[Path], backend: str) -> dict[tuple[Path, str], floa
     return {(case, p): seconds[p][i] for i, case in enumerate(cases) for p in PROVIDERS}
 
 
-def second_starts(case: Path, options: argparse.Namespace) -> dict[str, Any]:
-    """Starts both side by side, and then lets them step in turn."""
+def set_up(cases: list[Path], backend: str) -> dict[Path, dict[str, Solver]]:
+    """The second starts, side by side. Each then waits to take its first step alone."""
     cores = sorted(os.sched_getaffinity(0))
-    with ThreadPoolExecutor() as pool:
-        started = pool.map(lambda p: Solver(case, options.backend, p, cores), PROVIDERS)
-        solvers = dict(zip(PROVIDERS, started, strict=True))
+    with ThreadPoolExecutor(len(cores)) as pool:
+        pending = {
+            case: {p: pool.submit(Solver, case, backend, p, cores) for p in PROVIDERS}
+            for case in cases
+        }
+    return {case: {p: each.result() for p, each in pending[case].items()} for case in cases}
+
+
+def measure(case: Path, solvers: dict[str, Solver], steps: int) -> dict[str, Any]:
+    """Lets the two step in turn."""
     starts = {provider: solver.start() for provider, solver in solvers.items()}
-    rounds = [{p: s.ask("step", options.steps) for p, s in solvers.items()} for _ in range(ROUNDS)]
+    rounds = [{p: s.ask("step", steps) for p, s in solvers.items()} for _ in range(ROUNDS)]
 
     result: dict[str, Any] = {}
     for provider, solver in solvers.items():
@@ -170,8 +177,8 @@ def main() -> int:
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
             list(pool.map(lambda case: make_case(case, options), cases))
         first = first_starts(cases, options.backend)
-        for case in cases:
-            result = results[case.name] = second_starts(case, options)
+        for case, solvers in set_up(cases, options.backend).items():
+            result = results[case.name] = measure(case, solvers, options.steps)
             for provider in PROVIDERS:
                 result[provider]["first_start_s"] = first[case, provider]
             options.output.write_text(json.dumps(results, indent=2) + "\n")
