@@ -35,12 +35,15 @@ add_library(kiln_sdk STATIC
   src/codegen/team.cpp
   src/codegen/value.cpp
   src/codegen/variable.cpp
+  src/ops/cholesky/cores.cpp
+  src/ops/cholesky/corner.cpp
   src/ops/cholesky/factor.cpp
   src/ops/cholesky/frame.cpp
   src/ops/cholesky/residual.cpp
   src/ops/cholesky/serial.cpp
+  src/ops/cholesky/shelf.cpp
   src/ops/cholesky/solver.cpp
-  src/ops/cholesky/strips.cpp
+  src/ops/cholesky/squares.cpp
   src/ops/cholesky/task.cpp
   src/ops/cholesky/tiled.cpp
   src/ops/cholesky/tiling.cpp

@@ -25,7 +25,8 @@ reduce:
   - family: reduce-rows
 
 cholesky:
-  - family: cholesky-lanes
+  - {family: cholesky-lanes, when: {ragged: 0}}
+  - {family: cholesky-serial, when: {ragged: 1}}
 
 # A vector has a lane for each of several elements. One that is wider than the target's is refused.
 element:

@@ -35,3 +35,32 @@ matmul:
   - {family: stream-c, parameters: {columns: 2, rows: 16, early_c: 16}, when: *medium}
   - {family: stream-b, parameters: {rows: 40, lanes: 256}, when: *medium}
   - {family: split-rows, parameters: {columns: 2, parts: 8, staged: 0}, when: *medium}
+
+cholesky:
+  # One register tile. Many right-hand sides want a thread each.
+  - {family: cholesky-tiled, parameters: {threads: [128, 32]}, when: {order: {max: 16}}}
+  - family: cholesky-tiled
+    parameters: {rows: 2, threads: 32}
+    when: {order: {max: 32}, right_hand_sides: {max: 16}}
+  - {family: cholesky-tiled, parameters: {threads: 32}, when: {order: {min: 17, max: 32}}}
+
+  # Matrix cores pay once the updates are most of the work.
+  - family: cholesky-cores
+    parameters: {subgroups: [5, 4]}
+    when: {order: {min: 113, max: 192}, right_hand_sides: 0}
+  - family: cholesky-cores
+    parameters: {subgroups: [10, 16]}
+    when: {order: {min: 193}, right_hand_sides: 0}
+
+  # Panels. One that is too wide for the shared memory refuses, and the next is taken.
+  - family: cholesky-tiled
+    parameters: {rows: 2}
+    when: {order: {min: 33, max: 64}, element_bytes: 4}
+  - family: cholesky-tiled
+    parameters: {rows: 4, width: 16, prefetch: 0, threads: 32}
+    when: {order: {min: 33, max: 96}, right_hand_sides: {max: 16}}
+  - {family: cholesky-tiled, parameters: {prefetch: 0}, when: {order: {min: 33, max: 256}}}
+  - family: cholesky-tiled
+    parameters: {rows: 2, width: [16, 8], prefetch: 0}
+    when: {order: {min: 33}}
+  - {family: cholesky-tiled, parameters: {rows: 2, width: 4}, when: {order: {min: 257}}}

@@ -124,6 +124,19 @@ matmul:
     parameters: {columns: 2, rows: 24, lanes: 512, early_c: 24, residents: 2}
     when: *writes
 
+  # A narrow problem has time for one trip to memory, so these start all their loads at once.
+  - family: stream-c
+    parameters: {rows: [4, 8], early_b: 64, early_c: 16}
+    when: &narrow {n: {max: 40000}, nonzeros: {max: 4600}}
+  - {family: stream-c, parameters: {rows: 16, lanes: 64, early_b: 64, early_c: 32}, when: *narrow}
+  - {family: stream-b, parameters: {rows: [8, 16], early_b: 64, early_c: 16}, when: *narrow}
+  - {family: split-rows, parameters: {staged: 0, early_b: 48, early_c: 16}, when: *narrow}
+  - {family: split-rows-async, parameters: {parts: 8, early_b: 32, early_c: 16}, when: *narrow}
+  - {family: split-rows-async, parameters: {lanes: 160, early_b: 32, early_c: 16}, when: *narrow}
+  - family: panel-tma
+    parameters: {width: 5}
+    when: {n: {max: 40000}, nonzeros: {min: 600}, alignment: {min: 16}}
+
   # Past a thousand rows, the panel kernel reads B again for each pass, and this may do better.
   - family: looped-async
     parameters: {columns: 2, vectors: 2, slab: 32}
@@ -175,6 +188,32 @@ cholesky:
     when: {order: {min: 17, max: 32}, right_hand_sides: {max: 16}}
   - {family: cholesky-tiled, parameters: {threads: 32}, when: {order: {min: 17, max: 32}}}
 
+  # Matrix cores. The smallest matrices gain only by the copy along their rows.
+  - family: cholesky-cores
+    parameters: {subgroups: 1, whole: 1, unrolled: [0, 1]}
+    when: {order: {min: 33, max: 40}, right_hand_sides: 0}
+  - family: cholesky-cores
+    parameters: {subgroups: [2, 3, 1], ahead: [0, 2]}
+    when: {order: {min: 65, max: 112}, right_hand_sides: 0, element_bytes: 8}
+  - family: cholesky-cores
+    parameters: {subgroups: [3, 1], ahead: [0, 2]}
+    when: {order: {min: 81, max: 112}, right_hand_sides: 0, element_bytes: 4}
+  - family: cholesky-cores
+    parameters: {subgroups: 4}
+    when: {order: {min: 113, max: 136}, right_hand_sides: 0}
+  - family: cholesky-cores
+    parameters: {subgroups: [5, 4], blocks: 4, ahead: [0, 2]}
+    when: {order: {min: 137, max: 192}, right_hand_sides: 0}
+  - family: cholesky-cores
+    parameters: {subgroups: 8}
+    when: {order: {min: 193, max: 232}, right_hand_sides: 0}
+  - family: cholesky-cores
+    parameters: {subgroups: [10, 7], blocks: 2, ahead: [0, 2]}
+    when: {order: {min: 233, max: 336}, right_hand_sides: 0, element_bytes: 4}
+  - family: cholesky-cores
+    parameters: {subgroups: [20, 12], ahead: [0, 2]}
+    when: {order: {min: 233}, right_hand_sides: 0}
+
   # Panels within a warp, which needs no barrier of the block.
   - family: cholesky-tiled
     parameters: {rows: 2, threads: 32}
@@ -185,17 +224,9 @@ cholesky:
   - family: cholesky-tiled
     parameters: {rows: 4, width: 16, prefetch: [1, 0], threads: 32}
     when: {order: {min: 33, max: 128}, element_bytes: 8, right_hand_sides: {max: 16}}
-
-  # Matrix cores pay once the updates are most of the work.
-  - family: cholesky-strips
-    parameters: {subgroups: [8, 3], resident: 384}
-    when: {order: {min: 225}, right_hand_sides: 0, element_bytes: 8}
-  - family: cholesky-strips
-    parameters: {subgroups: [4, 2], depth: 32, prefetch: 0, resident: 384}
-    when: {order: {min: 129}, right_hand_sides: 0, element_bytes: 8}
-  - family: cholesky-strips
-    parameters: {subgroups: [3, 5], resident: 384}
-    when: {order: {min: 257}, right_hand_sides: 0, element_bytes: 4}
+  - family: cholesky-cores
+    parameters: {subgroups: [1, 4], whole: 1, unrolled: [0, 1]}
+    when: {order: {min: 41, max: 64}, right_hand_sides: 0}
 
   # A block for each matrix. More blocks on a multiprocessor are worth a few spilled registers.
   - family: cholesky-tiled

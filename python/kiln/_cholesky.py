@@ -31,7 +31,7 @@ class _Matrices(NamedTuple):
     name: str
     array: AnyArray
     is_written: bool = False
-    is_triangle: bool = False  # Then the rest of a written one must stay as it is.
+    is_partial: bool = False  # Then the rest of a written one must stay as it is.
 
 
 class Cholesky(Operation[CholeskyPlan]):
@@ -45,6 +45,10 @@ class Cholesky(Operation[CholeskyPlan]):
     Without `status`, a call that factors waits for its result, and raises if a matrix is not
     positive definite. With it, that int32 array gets a 0 for each matrix or, as in LAPACK, the
     position from 1 of the pivot that failed.
+
+    `orders`, an int32 array with the batch axes of A or L, gives each matrix an order of its own.
+    Only so many of its rows and columns are read or written, and a new result has zeros beyond
+    them. An order that is negative or too large raises, or makes that matrix's `status` -1.
     """
 
     def __init__(
@@ -92,13 +96,19 @@ class Cholesky(Operation[CholeskyPlan]):
 
     @adopting
     def factor(
-        self, a: ArrayT, /, *, out: ArrayT | None = None, status: ArrayT | None = None
+        self,
+        a: ArrayT,
+        /,
+        *,
+        out: ArrayT | None = None,
+        status: ArrayT | None = None,
+        orders: ArrayT | None = None,
     ) -> ArrayT:
         """Returns L. The upper triangle of `out` is left alone; that of a new array is zero."""
-        call = start_call(self._device, _DTYPES, {"A": a}, out=out, status=status)
+        call = start_call(self._device, _DTYPES, {"A": a}, out=out, status=status, orders=orders)
         shape = _check_square(a, "A")
         factor = call.zeros(shape, call.dtype) if out is None else out
-        self._run_factor(call, "factor", _factor_operands(a, factor, "out"), status)
+        self._run_checked(call, "factor", _factor_operands(a, factor, "out"), status, orders)
         return cast(ArrayT, factor)
 
     @adopting
@@ -111,63 +121,117 @@ class Cholesky(Operation[CholeskyPlan]):
         out: ArrayT | None = None,
         factor: ArrayT | None = None,
         status: ArrayT | None = None,
+        orders: ArrayT | None = None,
     ) -> ArrayT:
         """Returns the X of `A @ X = B`, from one kernel. L goes to `factor`, if that is given."""
-        inputs = {"A": a, "B": b}
-        call = start_call(self._device, _DTYPES, inputs, out=out, factor=factor, status=status)
+        others = {"out": out, "factor": factor, "status": status, "orders": orders}
+        call = start_call(self._device, _DTYPES, {"A": a, "B": b}, **others)
         shape = _check_square(a, "A")
-        x, sides = _solve_operands(call, "A", shape, b, out)
+        x, sides = _solve_operands(call, "A", shape, b, out, orders is not None)
         if sides[-1].array.shape[:-2] != shape[:-2]:
             if factor is not None or status is not None:
                 raise InvalidArgumentError(
                     f"A, of shape {shape}, serves several matrices of B, so it is factored by a "
                     "kernel of its own: for factor= or status=, call factor and then solve"
                 )
-            return cast(ArrayT, self.solve(self.factor(a), b, out=x))
+            return cast(ArrayT, self.solve(self.factor(a, orders=orders), b, out=x, orders=orders))
         factor = call.empty(shape, call.dtype) if factor is None else factor
-        self._run_factor(
-            call, "factor-solve", _factor_operands(a, factor, "factor") + sides, status
-        )
+        operands = _factor_operands(a, factor, "factor") + sides
+        self._run_checked(call, "factor-solve", operands, status, orders)
         return cast(ArrayT, x)
 
     @adopting
-    def solve(self, factor: ArrayT, b: ArrayT, /, *, out: ArrayT | None = None) -> ArrayT:
-        """Returns the X of `L @ L.T @ X = B`."""
-        return self._solve("solve", factor, b, out)
+    def solve(
+        self,
+        factor: ArrayT,
+        b: ArrayT,
+        /,
+        *,
+        out: ArrayT | None = None,
+        status: ArrayT | None = None,
+        orders: ArrayT | None = None,
+    ) -> ArrayT:
+        """Returns the X of `L @ L.T @ X = B`. A solve has a `status` only with `orders`."""
+        return self._solve("solve", factor, b, out, status, orders)
 
     @adopting
-    def solve_lower(self, factor: ArrayT, b: ArrayT, /, *, out: ArrayT | None = None) -> ArrayT:
+    def solve_lower(
+        self,
+        factor: ArrayT,
+        b: ArrayT,
+        /,
+        *,
+        out: ArrayT | None = None,
+        status: ArrayT | None = None,
+        orders: ArrayT | None = None,
+    ) -> ArrayT:
         """Returns the X of `L @ X = B`."""
-        return self._solve("solve-lower", factor, b, out)
+        return self._solve("solve-lower", factor, b, out, status, orders)
 
     @adopting
-    def solve_upper(self, factor: ArrayT, b: ArrayT, /, *, out: ArrayT | None = None) -> ArrayT:
+    def solve_upper(
+        self,
+        factor: ArrayT,
+        b: ArrayT,
+        /,
+        *,
+        out: ArrayT | None = None,
+        status: ArrayT | None = None,
+        orders: ArrayT | None = None,
+    ) -> ArrayT:
         """Returns the X of `L.T @ X = B`."""
-        return self._solve("solve-upper", factor, b, out)
+        return self._solve("solve-upper", factor, b, out, status, orders)
 
-    def _solve(self, step: Step, factor: ArrayT, b: ArrayT, out: ArrayT | None) -> ArrayT:
-        call = start_call(self._device, _DTYPES, {"L": factor, "B": b}, out=out)
-        x, sides = _solve_operands(call, "L", _check_square(factor, "L"), b, out)
-        self._run(call, step, _views_of(call, [_Matrices("L", factor), *sides]))
+    def _solve(
+        self,
+        step: Step,
+        factor: ArrayT,
+        b: ArrayT,
+        out: ArrayT | None,
+        status: ArrayT | None,
+        orders: ArrayT | None,
+    ) -> ArrayT:
+        others = {"out": out, "status": status, "orders": orders}
+        call = start_call(self._device, _DTYPES, {"L": factor, "B": b}, **others)
+        x, sides = _solve_operands(
+            call, "L", _check_square(factor, "L"), b, out, orders is not None
+        )
+        operands = [_Matrices("L", factor), *sides]
+        if orders is not None:
+            self._run_checked(call, step, operands, status, orders)
+        elif status is None:
+            self._run(call, step, _views_of(call, operands))
+        else:
+            raise InvalidArgumentError("a solve takes status= only with orders=")
         return cast(ArrayT, x)
 
-    def _run_factor(
-        self, call: Call, step: Step, operands: list[_Matrices], status: AnyArray | None
+    def _run_checked(
+        self,
+        call: Call,
+        step: Step,
+        operands: list[_Matrices],
+        status: AnyArray | None,
+        orders: AnyArray | None,
     ) -> None:
-        batch = tuple(operands[0].array.shape[:-2])
+        batch = tuple(operands[-1].array.shape[:-2])
         codes = call.empty(batch, "i32") if status is None else status
         check_shape(codes, "status", batch)
+        last = []
+        if orders is not None:
+            check_shape(orders, "orders", tuple(operands[0].array.shape[:-2]))
+            view = call.view(with_an_axis(orders), "orders", is_written=False, dtype="i32")
+            last.append(broadcast_view(view, batch or (1,)))
         views = _views_of(call, operands)
         views.append(call.view(with_an_axis(codes), "status", is_written=True, dtype="i32"))
-        self._run(call, step, views)
+        self._run(call, step, views + last)
         with call.library.on_device_of(codes):
             if status is None and (not hasattr(codes, "any") or codes.any()):
-                _check_codes(call.library.to_host(codes))
+                _check_codes(call.library.to_host(codes), operands[0].array.shape[-1])
 
     def _run(self, call: Call, step: Step, views: list[View]) -> None:
         *sizes, batch = _core.cholesky_expectations(views, step)
         plan = self._plan_once(
-            (call.device, call.dtype, step, *sizes, size_class(batch)),
+            (call.device, call.dtype, step, len(views), *sizes, size_class(batch)),
             lambda: self.plan(call.device, call.dtype, step=step, like=views),
         )
         key = plan, views[0].shape, *(view.strides for view in views)
@@ -183,11 +247,11 @@ def _check_square(array: AnyArray, name: str) -> Shape:
 
 def _factor_operands(a: AnyArray, factor: AnyArray, name: str) -> list[_Matrices]:
     check_shape(factor, name, tuple(a.shape))
-    return [_Matrices("A", a), _Matrices(name, factor, is_written=True, is_triangle=True)]
+    return [_Matrices("A", a), _Matrices(name, factor, is_written=True, is_partial=True)]
 
 
 def _solve_operands(
-    call: Call, name: str, square: Shape, b: AnyArray, out: AnyArray | None
+    call: Call, name: str, square: Shape, b: AnyArray, out: AnyArray | None, is_ragged: bool
 ) -> tuple[AnyArray, list[_Matrices]]:
     """Returns X, and B and X as matrices."""
     given = tuple(b.shape)
@@ -206,10 +270,14 @@ def _solve_operands(
         raise InvalidArgumentError(
             f"B has shape {given} and {name} has {square}, but their batch axes must broadcast"
         ) from None
-    x = call.empty((*batch, *own), call.dtype) if out is None else out
+    make = call.zeros if is_ragged else call.empty
+    x = make((*batch, *own), call.dtype) if out is None else out
     check_shape(x, "out", (*batch, *own))
     columns = (..., None) if are_vectors else ...
-    return x, [_Matrices("B", b[columns]), _Matrices("out", x[columns], is_written=True)]
+    return x, [
+        _Matrices("B", b[columns]),
+        _Matrices("out", x[columns], is_written=True, is_partial=is_ragged),
+    ]
 
 
 def _is_row_major(library: Library, array: AnyArray, name: str) -> bool:
@@ -242,7 +310,7 @@ def _readable(call: Call, operands: Sequence[_Matrices], place: int) -> AnyArray
 def _views_of(call: Call, operands: Sequence[_Matrices]) -> list[View]:
     """With the batch axes of the last, which is written."""
     views = []
-    for place, (name, array, is_written, is_triangle) in enumerate(operands):
+    for place, (name, array, is_written, is_partial) in enumerate(operands):
         if not is_written:
             array = _readable(call, operands, place)
         elif not _is_row_major(call.library, array, name):
@@ -251,12 +319,17 @@ def _views_of(call: Call, operands: Sequence[_Matrices]) -> list[View]:
                 f"{call.library.strides(array, name)}, in elements, but its matrices must be "
                 "row-major. Use a contiguous array"
             )
-        view = call.view(array, name, is_written=is_written, keep=is_triangle)
+        view = call.view(array, name, is_written=is_written, keep=is_partial)
         views.append(broadcast_view(view, (*operands[-1].array.shape[:-2], *view.shape[-2:])))
     return views
 
 
-def _check_codes(codes: NDArray[np.int32]) -> None:
+def _check_codes(codes: NDArray[np.int32], order: int) -> None:
+    if len(stray := np.argwhere(codes < 0)) > 0:
+        raise InvalidArgumentError(
+            f"{len(stray)} of {codes.size} orders are not from 0 to {order}, the first being that "
+            f"of matrix {list(map(int, stray[0])) or [0]}"
+        )
     if len(failed := np.argwhere(codes)) > 0:
         first = tuple(failed[0])
         raise NotPositiveDefiniteError(

@@ -20,7 +20,10 @@ const std::string lone_tile = "cholesky-tiled:rows=2,threads=8";
 const std::string panels_in_a_warp = "cholesky-tiled:columns=2,rows=2,threads=16,width=4";
 const std::string panels_in_a_block = "cholesky-tiled:columns=4,depth=2,prefetch=0,width=4";
 const std::string one_thread = "cholesky-serial:threads=32";
-const Names every_path{lone_tile, panels_in_a_warp, panels_in_a_block, one_thread};
+const std::string on_cores = "cholesky-cores:subgroups=2";
+const std::string whole_on_cores = "cholesky-cores:subgroups=1,whole=1";
+const Names every_path{lone_tile,  panels_in_a_warp, panels_in_a_block,
+                       one_thread, on_cores,         whole_on_cores};
 
 class CholeskySteps : public Conformance {
  protected:
@@ -103,8 +106,8 @@ TEST_P(CholeskyOrder, KeepsTheContract) {
   std::vector<Cholesky> steps;
   for (const DType dtype : {DType::f64, DType::f32}) {
     steps.push_back({GetParam(), dtype, Step::factor_solve});
-    // Only in a lone tile does a config tell the factor from the fused step.
-    if (!is_cpu() && GetParam() <= 32) steps.push_back({GetParam(), dtype, Step::factor});
+    // A CPU's config does not tell the factor from the fused step.
+    if (!is_cpu()) steps.push_back({GetParam(), dtype, Step::factor});
   }
   expect_all_solved(steps, {}, {Packing::in_place});
 }
@@ -120,6 +123,26 @@ TEST_P(CholeskyStep, InEveryPacking) {
   if (is_cpu()) return;
   expect_all_solved({{32, DType::f64, GetParam(), 32}, {70, DType::f32, GetParam(), 37}}, {},
                     every_packing);
+}
+
+TEST_P(CholeskyStep, WithAnOrderForEachMatrix) {
+  const bool tries_tiles = !is_cpu() || GetParam() == Step::factor_solve;
+  std::vector<std::pair<Cholesky, Names>> cases{
+      {{7, DType::f64, GetParam(), 3}, tries_tiles ? Names{panels_in_a_warp} : Names{}}};
+  if (tries_tiles) cases.push_back({{3, DType::f32, GetParam()}, {lone_tile}});
+  if (!is_cpu()) {
+    cases.push_back({{32, DType::f32, GetParam(), 1}, every_path});
+    cases.push_back({{131, DType::f64, GetParam(), 37}, {}});
+  }
+  in_parallel(cases.size(), [&](std::size_t c) {
+    auto [cholesky, variants] = cases[c];
+    cholesky.ragged = true;
+    const std::vector<CholeskyPlan> plans = plans_for(cholesky, variants);
+    for (const Packing packing : {Packing::padded, Packing::in_place}) {
+      const GuardedSystems batch(device(), cholesky, ragged_systems(cholesky), 21, packing);
+      for (const CholeskyPlan& plan : plans) EXPECT_TRUE(batch.check(plan));
+    }
+  });
 }
 
 INSTANTIATE_TEST_SUITE_P(, CholeskyStep,
@@ -142,30 +165,12 @@ TEST_F(CholeskySteps, ReportTheFirstPivotThatFails) {
   if (!is_cpu()) {
     cases.push_back({{32, DType::f32, Step::factor}, lone_tile});
     cases.push_back({{92, DType::f64, Step::factor_solve}, panels_in_a_block});
+    cases.push_back({{43, DType::f32, Step::factor}, whole_on_cores});
+    cases.push_back({{93, DType::f64, Step::factor}, on_cores});
   }
   in_parallel(cases.size(), [&](std::size_t c) {
     const auto& [cholesky, variant] = cases[c];
-    const auto n = static_cast<int>(cholesky.order);
-    const LinearSystem sound = LinearSystem::random(cholesky, 10, 4);
-    std::vector<LinearSystem> systems{sound};
-    const auto add = [&](int row, int column, double value) -> LinearSystem& {
-      systems.push_back(sound);
-      systems.insert(systems.end() - 1, sound);
-      systems.back().a[row * n + column] = value;
-      systems.back().status = row + 1;
-      return systems.back();
-    };
-    const auto lapacks_status = [&](std::vector<double> a) { return lapack::factor(n, a); };
-    for (const int row : std::set{0, n / 2, n - 1}) {
-      EXPECT_EQ(lapacks_status(add(row, row, -1).a), row + 1);
-      LinearSystem& singular = add(row, row, 0);
-      std::fill_n(singular.a.begin() + row * n, row, 0);
-      EXPECT_EQ(lapacks_status(singular.a), row + 1);
-      // The reference LAPACK reports NaN so, though not every build of it does.
-      add(row, row, std::nan(""));
-      add(row, 0, std::nan(""));
-      if (row > 0) add(row, row - 1, HUGE_VAL);
-    }
+    const std::vector<LinearSystem> systems = failing_systems(cholesky);
     const GuardedSystems batch(device(), cholesky, systems, std::ssize(systems) + 2,
                                Packing::padded);
     for (const CholeskyPlan& plan : plans_for(cholesky, {variant})) EXPECT_TRUE(batch.check(plan));
@@ -179,7 +184,7 @@ TEST_F(CholeskySteps, ClampSmallPivotsButNotNan) {
   const Matrix status = device().allocate(DType::i32, 1, 2);
   const MatrixBatch a(stacked, 2, 3);
   const auto near = [](double value) { return testing::DoubleNear(value, 1e-6); };
-  for (const CholeskyPlan& plan : plans_for(cholesky, {lone_tile})) {
+  for (const CholeskyPlan& plan : plans_for(cholesky, {lone_tile, on_cores})) {
     SCOPED_TRACE(plan.explain().variant);
     // The pivots are 4, then -1, which is raised, then 14 - 1 - 4.
     write(stream, a.at(0), {4, 7, 7, 2, 0, 7, 2, 2, 14});
@@ -200,7 +205,7 @@ TEST_F(CholeskySteps, ReportAnOverflowThatFollowsAClamp) {
   // The pivots are 1, then about -3, -4e6 and -2e19, which are raised, then -3e44.
   std::vector<double> values(64, 2);
   for (int i = 0; i < 8; ++i) values[i * 9] = 1;
-  for (const CholeskyPlan& plan : plans_for(cholesky, {panels_in_a_warp})) {
+  for (const CholeskyPlan& plan : plans_for(cholesky, {panels_in_a_warp, on_cores})) {
     write(stream, matrix, values);
     stream.launch(plan.bind(a, a, status));
     EXPECT_THAT(stream.download<std::int32_t>(status), ElementsAre(5)) << plan.explain().variant;

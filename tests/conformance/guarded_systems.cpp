@@ -1,10 +1,12 @@
 #include "conformance/guarded_systems.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <cmath>
 #include <limits>
 #include <numeric>
 #include <random>
+#include <set>
 
 #include "conformance/lapack.hpp"
 #include "support/guarded_product.hpp"
@@ -65,20 +67,7 @@ double relative_distance(const std::vector<double>& x, const std::vector<double>
     distance = std::hypot(distance, x[i] - expected[i]);
     norm = std::hypot(norm, expected[i]);
   }
-  return distance / norm;
-}
-
-/// Calls `visit(matrix, index in it when packed, index in the storage)` for each element.
-void for_each_element(const MatrixBatch& batch, std::int64_t first, bool triangular,
-                      const auto& visit) {
-  for (std::int64_t m = 0; m < batch.count(); ++m) {
-    for (std::int64_t i = 0; i < batch.rows(); ++i) {
-      const std::int64_t row = first + m * batch.stride() + i * batch.ld();
-      const std::int64_t columns = batch.columns();
-      for (std::int64_t j = 0; j < (triangular ? i + 1 : columns); ++j)
-        visit(m, i * columns + j, row + j);
-    }
-  }
+  return distance == 0 ? 0 : distance / norm;
 }
 
 std::int64_t start_in(const Matrix& storage, const MatrixBatch& batch) {
@@ -106,6 +95,69 @@ LinearSystem LinearSystem::random(const Cholesky& cholesky, double condition, un
   return system;
 }
 
+LinearSystem LinearSystem::of_order(const Cholesky& cholesky, int order, double condition) {
+  const std::int64_t n = cholesky.order;
+  LinearSystem system{std::vector<double>(n * n),
+                      std::vector<double>(n * cholesky.right_hand_sides), condition,
+                      order < 0 || order > n ? -1 : 0, order};
+  if (system.status != 0 || order == 0) return system;
+  Cholesky own = cholesky;
+  own.order = order;
+  const LinearSystem dense = random(own, condition, order);
+  for (int i = 0; i < order; ++i) std::copy_n(&dense.a[i * order], order, &system.a[i * n]);
+  std::ranges::copy(dense.b, system.b.begin());
+  return system;
+}
+
+std::vector<LinearSystem> failing_systems(const Cholesky& cholesky) {
+  const auto n = static_cast<int>(cholesky.order);
+  const LinearSystem sound = LinearSystem::random(cholesky, 10, 4);
+  std::vector<LinearSystem> systems{sound};
+  const auto add = [&](int row, int column, double value) -> LinearSystem& {
+    systems.insert(systems.end(), 2, sound);
+    systems.back().a[row * n + column] = value;
+    systems.back().status = row + 1;
+    return systems.back();
+  };
+  const auto lapacks_status = [&](std::vector<double> a) { return lapack::factor(n, a); };
+  for (const int row : std::set{0, n / 2, n - 1}) {
+    EXPECT_EQ(lapacks_status(add(row, row, -1).a), row + 1);
+    LinearSystem& singular = add(row, row, 0);
+    std::fill_n(singular.a.begin() + row * n, row, 0);
+    EXPECT_EQ(lapacks_status(singular.a), row + 1);
+    // The reference LAPACK reports NaN so, though not every build of it does.
+    add(row, row, std::nan(""));
+    add(row, 0, std::nan(""));
+    if (row > 0) add(row, row - 1, HUGE_VAL);
+  }
+  return systems;
+}
+
+std::vector<LinearSystem> ragged_systems(const Cholesky& cholesky) {
+  const auto n = static_cast<int>(cholesky.order);
+  std::vector<LinearSystem> systems;
+  for (const int order : {n / 2, n, n + 1, 0, 1, -1, n - 1, INT_MAX, n / 4 + 1, INT_MIN})
+    systems.push_back(LinearSystem::of_order(cholesky, order, 1e3));
+  return systems;
+}
+
+std::int64_t GuardedSystems::rows_of(std::int64_t matrix) const {
+  const LinearSystem& system = systems_[matrix % systems_.size()];
+  return system.status < 0 ? 0 : system.order.value_or(cholesky_.order);
+}
+
+void GuardedSystems::for_each_element(const Operand& operand, const auto& visit) const {
+  const MatrixBatch& batch = operand.batch;
+  for (std::int64_t m = 0; m < count_; ++m) {
+    for (std::int64_t i = 0; i < rows_of(m); ++i) {
+      const std::int64_t row =
+          start_in(operand.storage, batch) + m * batch.stride() + i * batch.ld();
+      for (std::int64_t j = 0; j < (operand.triangular ? i + 1 : batch.columns()); ++j)
+        visit(m, i * batch.columns() + j, row + j);
+    }
+  }
+}
+
 GuardedSystems::GuardedSystems(const Device& device, const Cholesky& cholesky,
                                std::vector<LinearSystem> systems, std::int64_t count,
                                Packing packing)
@@ -114,7 +166,8 @@ GuardedSystems::GuardedSystems(const Device& device, const Cholesky& cholesky,
       count_(count),
       in_place_(packing == Packing::in_place),
       stream_(device.create_stream()),
-      status_storage_(device.allocate(DType::i32, 1, count + 2 * margin)) {
+      status_storage_(device.allocate(DType::i32, 1, count + 2 * margin)),
+      orders_(device.allocate(DType::i32, 1, count)) {
   const auto n = static_cast<int>(cholesky.order);
   const Step step = cholesky.step;
   std::vector<Values> a;
@@ -124,6 +177,7 @@ GuardedSystems::GuardedSystems(const Device& device, const Cholesky& cholesky,
     a.push_back(system.a);
     b.push_back(system.b);
     Values& factor = l.emplace_back(system.a);
+    for (std::int64_t i = rows_of(std::ssize(l) - 1); i < n; ++i) factor[i * n + i] = 1;
     lapack::factor(n, factor);
     if (!factors(step)) round_all(factor, cholesky.dtype);
     Values& x = solutions_.emplace_back(system.b);
@@ -154,22 +208,30 @@ GuardedSystems::Operand GuardedSystems::make_operand(const Device& device, bool 
   const Matrix storage = device.allocate(cholesky_.dtype, 1, size + gap + 2 * margin);
   const MatrixBatch batch(storage.slice_columns(margin + gap, size).buffer(), cholesky_.dtype,
                           count_, rows, columns, ld, stride);
-  Values initial(storage.columns(), contents.empty() ? untouched : std::nan(""));
+  Operand operand{storage, batch, triangular,
+                  Values(storage.columns(), contents.empty() ? untouched : std::nan(""))};
   if (!contents.empty()) {
-    for_each_element(batch, start_in(storage, batch), triangular,
-                     [&](std::int64_t m, std::int64_t packed, std::int64_t at) {
-                       initial[at] = contents[m % contents.size()][packed];
-                     });
+    for_each_element(operand, [&](std::int64_t m, std::int64_t packed, std::int64_t at) {
+      operand.initial[at] = contents[m % contents.size()][packed];
+    });
   }
-  return {storage, batch, triangular, std::move(initial)};
+  return operand;
 }
 
 Launch GuardedSystems::bind(const CholeskyPlan& plan) const {
   const auto batch = [&](OperandIndex index) { return operands_[index].batch; };
-  const Matrix status = status_storage_.slice_columns(margin, count_);
-  if (cholesky_.step == Step::factor) return plan.bind(batch(of_a), batch(of_l), status);
-  if (!factors(cholesky_.step)) return plan.bind(batch(of_l), batch(of_b), batch(of_x));
-  return plan.bind(batch(of_a), batch(of_l), batch(of_b), batch(of_x), status);
+  const auto with = [&](const auto&... matrices) {
+    const Matrix status = status_storage_.slice_columns(margin, count_);
+    if (cholesky_.ragged) return plan.bind(matrices..., status, orders_);
+    if constexpr (sizeof...(matrices) == 3) {
+      return plan.bind(matrices...);
+    } else {
+      return plan.bind(matrices..., status);
+    }
+  };
+  if (cholesky_.step == Step::factor) return with(batch(of_a), batch(of_l));
+  if (!factors(cholesky_.step)) return with(batch(of_l), batch(of_b), batch(of_x));
+  return with(batch(of_a), batch(of_l), batch(of_b), batch(of_x));
 }
 
 Launch GuardedSystems::rebind(const Launch& launch) const {
@@ -185,6 +247,10 @@ Launch GuardedSystems::rebind(const Launch& launch) const {
 void GuardedSystems::reset() const {
   for (const Operand& operand : operands_) write(stream_, operand.storage, operand.initial);
   stream_.upload<std::int32_t>(status_storage_, std::vector(status_storage_.columns(), untouched));
+  std::vector<std::int32_t> orders(count_);
+  for (std::int64_t m = 0; m < count_; ++m)
+    orders[m] = systems_[m % systems_.size()].order.value_or(0);
+  stream_.upload<std::int32_t>(orders_, orders);
 }
 
 std::vector<GuardedSystems::Values> GuardedSystems::collect(const Operand& operand, bool written,
@@ -192,11 +258,10 @@ std::vector<GuardedSystems::Values> GuardedSystems::collect(const Operand& opera
   Values now = read(stream_, operand.storage);
   const MatrixBatch& batch = operand.batch;
   std::vector<Values> matrices(count_, Values(batch.rows() * batch.columns()));
-  for_each_element(batch, start_in(operand.storage, batch), operand.triangular,
-                   [&](std::int64_t m, std::int64_t packed, std::int64_t at) {
-                     matrices[m][packed] = now[at];
-                     if (written) now[at] = operand.initial[at];
-                   });
+  for_each_element(operand, [&](std::int64_t m, std::int64_t packed, std::int64_t at) {
+    matrices[m][packed] = now[at];
+    if (written) now[at] = operand.initial[at];
+  });
   const auto same = [](double a, double b) { return a == b || (a != a && b != b); };
   if (!std::ranges::equal(now, operand.initial, same)) fault = "it wrote where it must not";
   return matrices;
@@ -236,7 +301,8 @@ testing::AssertionResult GuardedSystems::holds_result() const {
   for (std::int64_t m = -margin; m < count_ + margin; ++m) {
     const bool inside = m >= 0 && m < count_;
     const std::int64_t first = inside ? m % std::ssize(systems_) : 0;
-    const int expected = inside && writes_l ? systems_[first].status : untouched;
+    const int expected =
+        inside && (writes_l || cholesky_.ragged) ? systems_[first].status : untouched;
     if (status[margin + m] != expected) {
       fault = "its status is " + std::to_string(status[margin + m]) + ", not " +
               std::to_string(expected);

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <optional>
 #include <vector>
 
 #include "kiln/kiln.hpp"
@@ -12,12 +13,20 @@ namespace kiln::test {
 struct LinearSystem {
   /// With eigenvalues that are spread evenly, on a log scale, from `1 / condition` to 1.
   static LinearSystem random(const Cholesky& cholesky, double condition, unsigned seed);
+  /// For a ragged step: one of `order`, which may be out of range, with zeros around it.
+  static LinearSystem of_order(const Cholesky& cholesky, int order, double condition);
 
   std::vector<double> a;
   std::vector<double> b;
   double condition = 1;
   int status = 0;  ///< What a factorisation must report.
+  std::optional<int> order{};
 };
+
+/// Sound ones, between those whose first, middle or last pivot is negative, zero, NaN or overflows.
+std::vector<LinearSystem> failing_systems(const Cholesky& cholesky);
+/// Of orders from 0 to the step's, and of some that are out of range.
+std::vector<LinearSystem> ragged_systems(const Cholesky& cholesky);
 
 /// How batches lie in their buffers.
 enum class Packing {
@@ -56,6 +65,10 @@ class GuardedSystems {
     Values initial;
   };
 
+  /// The rows that a matrix of the batch uses.
+  std::int64_t rows_of(std::int64_t matrix) const;
+  /// Calls `visit(matrix, index in it when packed, index in the storage)` for each element in use.
+  void for_each_element(const Operand& operand, const auto& visit) const;
   Operand make_operand(const Device& device, bool triangular, const std::vector<Values>& contents,
                        Packing packing) const;
   /// Each matrix, densely packed. Notes a fault if anything else differs from what it was.
@@ -68,6 +81,7 @@ class GuardedSystems {
   bool in_place_;
   Stream stream_;
   Matrix status_storage_;
+  Matrix orders_;
   std::vector<Values> solutions_;
   std::vector<Operand> operands_;  ///< A, L, B and X, whether or not the step has them.
 };

@@ -1,4 +1,5 @@
-// Each thread runs alone until it needs others: its subgroup at an mma, or the block at a barrier.
+// Each thread runs alone until it needs others: its subgroup at an mma or a shuffle, or the block
+// at a barrier.
 #include "block.hpp"
 
 #include <algorithm>
@@ -32,6 +33,8 @@ struct Thread {
   std::size_t at = 0;
   std::deque<std::vector<Copy>> copies{1};  ///< By group. The last is still open.
 };
+
+bool is_shuffle(Op op) { return op == Op::shuffle || op == Op::shuffle_xor; }
 
 /// By instruction, where a branch, a loop's end or a break goes.
 std::vector<std::size_t> jumps_of(const ir::Kernel& kernel) {
@@ -114,17 +117,28 @@ class Block {
         while (!has_ended(t) && step(t, kernel_.body[t.at])) ++t.at;
         t.at = std::min(t.at, kernel_.body.size());
       }
-      check_together(subgroup, "a barrier or an mma");
+      check_together(subgroup, "a barrier, a shuffle or an mma");
       if (has_ended(subgroup[0])) return;
       const Instruction& i = kernel_.body[subgroup[0].at];
       if (i.op == Op::mma) {
         multiply(subgroup, i);
+      } else if (is_shuffle(i.op)) {
+        shuffle(subgroup, i);
       } else if (i.op == Op::team_barrier) {
         shared_.pass_subgroup_barrier(subgroup[0].index);
       } else {
         return;
       }
       for (Thread& t : subgroup) ++t.at;
+    }
+  }
+
+  void shuffle(std::span<Thread> subgroup, const Instruction& i) const {
+    const auto width = static_cast<Bits>(i.immediate);
+    for (Bits own = 0; own < subgroup.size(); ++own) {
+      const Bits given = read(subgroup[own], i.operands[1]);
+      const Bits source = i.op == Op::shuffle_xor ? own ^ given : own / width * width + given;
+      lane(subgroup[own], i.results[0]) = read(subgroup[source], i.operands[0]);
     }
   }
 
@@ -250,7 +264,7 @@ class Block {
   /// Returns false, and does nothing, at an instruction that needs other threads.
   bool step(Thread& t, const Instruction& i) {
     if (i.op == Op::barrier || i.op == Op::global_barrier || i.op == Op::team_barrier ||
-        i.op == Op::mma)
+        i.op == Op::mma || is_shuffle(i.op))
       return false;
     const auto holds = [&] { return read(t, i.operands[0]) != 0; };
     // clang-format off

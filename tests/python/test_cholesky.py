@@ -129,3 +129,40 @@ def test_refuses_bad_input():
     }.items():
         with pytest.raises(kiln.InvalidArgumentError, match=message):
             action()
+
+
+ORDERS = np.array([4, 0, 2, 3, 1, 4], np.int32)
+ROWS = np.arange(4)[:, None] < ORDERS[:, None, None]
+RAGGED = np.where(ROWS, A, np.nan)
+
+
+def test_each_matrix_has_its_own_order(library):
+    cholesky, orders = kiln.Cholesky(), library.array(ORDERS)
+    factor = cholesky.factor(library.array(RAGGED), orders=orders)
+    assert_close(library.host(factor), L * ROWS)
+
+    b = library.array(np.where(ROWS, A @ (X * ROWS), np.nan))
+    assert_close(library.host(cholesky.solve(factor, b, orders=orders)), X * ROWS)
+    out = library.array(np.full_like(X, 9))
+    cholesky.factor_solve(library.array(RAGGED), b, out=out, orders=orders)
+    assert_close(library.host(out), np.where(ROWS, X, 9))
+
+
+def test_orders_broadcast_with_their_matrices(library):
+    b = np.stack([A @ (X * ROWS)] * 3)
+    x = kiln.Cholesky().factor_solve(*map(library.array, (RAGGED, b)), orders=library.array(ORDERS))
+    assert_close(library.host(x), np.stack([X * ROWS] * 3))
+
+
+def test_an_order_out_of_range_is_that_matrix_alone(library):
+    cholesky, orders = kiln.Cholesky(), library.array(np.array([4, 5, 4, -1, 4, 4], np.int32))
+    status = library.array(np.zeros(6, np.int32))
+    factor = cholesky.factor(library.array(A), orders=orders, status=status)
+    assert_array_equal(library.host(status), [0, -1, 0, -1, 0, 0])
+    assert_close(library.host(factor), L * (library.host(status) == 0)[:, None, None])
+    with pytest.raises(
+        kiln.InvalidArgumentError, match=r"2 of 6 orders are not from 0 to 4.*\[1\]"
+    ):
+        cholesky.solve(factor, library.array(X), orders=orders)
+    with pytest.raises(kiln.InvalidArgumentError, match="only with orders="):
+        cholesky.solve(factor, library.array(X), status=status)

@@ -10,6 +10,7 @@
 
 #include "cpu/kernels/families.hpp"
 #include "cpu/kernels/lane_batch.hpp"
+#include "fail.hpp"
 #include "numeric.hpp"
 #include "ops/cholesky/frame.hpp"
 #include "ops/parameters.hpp"
@@ -180,7 +181,7 @@ class LanesKernel {
   }
 
   void store_status() {
-    const cholesky::Batch::Operand status = batch_.declare_status();
+    const cholesky::Batch::Operand status = batch_.declare_codes("status");
     const Value codes = status_.get().to(Scalar::i32);
     for (int lane = 0; lane < lanes_; ++lane) {
       const Value index = min(k_.block_index() * lanes_ + lane, batch_.count() - 1);
@@ -258,6 +259,7 @@ class CholeskyLanes final : public cholesky::BatchedGenerator {
       lanes /= 2;
     lanes = reader.power_of_two("lanes", lanes, 16);
     reader.finish();
+    if (task.ragged) refuse("a vector's matrices must have one order");
 
     Builder builder("kiln_cholesky_lanes", 1);
     LanesKernel(builder, task, lanes, side).record();

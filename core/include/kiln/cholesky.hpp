@@ -12,7 +12,14 @@
 ///   Those that are only read may overlap: with a stride of 0, one L serves the whole batch.
 /// - Views may have up to 6 batch axes, in any strides. If those do not merge into one, the kernel
 ///   counts through them, and it is still one launch.
-/// - The solves with a given L check nothing.
+/// - The solves with a given L do not check it.
+///
+/// # An order for each matrix
+///
+/// A `ragged` step takes `orders`, one row of i32, as its last operand. Matrix i is then the first
+/// `orders[i]` rows and columns of its place in A and L, and the first `orders[i]` rows in B and X.
+/// Nothing beyond those is read or written. An order may be from 0 to the plan's. Any other makes
+/// that matrix's status -1, and nothing of it is accessed, so the solves take a status too.
 ///
 /// # Accuracy
 ///
@@ -67,8 +74,10 @@ struct KILN_API Cholesky {
   std::int64_t batch = 0;
   /// For views whose batch axes do not merge into that of a `MatrixBatch`, how many are left.
   std::int32_t batch_axes = 0;
+  /// Whether each matrix has its own order, up to `order`.
+  bool ragged = false;
 
-  /// Sets the order, the right-hand sides and both of those for these views of the step.
+  /// Sets the order, the right-hand sides and the last three for these views of the step.
   void expect(std::span<const View> operands);
 };
 
@@ -96,8 +105,16 @@ class KILN_API CholeskyPlan : public detail::Plan {
   /// The same for `Step::factor_solve`.
   Launch bind(const MatrixBatch& a, const MatrixBatch& l, const MatrixBatch& b,
               const MatrixBatch& x, const Matrix& status) const;
+  /// The same three for a `ragged` step.
+  Launch bind(const MatrixBatch& a, const MatrixBatch& l, const Matrix& status,
+              const Matrix& orders) const;
+  Launch bind(const MatrixBatch& l, const MatrixBatch& b, const MatrixBatch& x,
+              const Matrix& status, const Matrix& orders) const;
+  Launch bind(const MatrixBatch& a, const MatrixBatch& l, const MatrixBatch& b,
+              const MatrixBatch& x, const Matrix& status, const Matrix& orders) const;
   /// The same operands of any step, as views of (batch axes..., rows, columns) whose matrices are
-  /// row-major. The status has the batch axes alone. An input that has none serves the whole batch.
+  /// row-major. The status and the orders have the batch axes alone. A matrix that has none serves
+  /// the whole batch, if it is only read.
   Launch bind(std::span<const View> operands) const { return bind_views(operands); }
 };
 

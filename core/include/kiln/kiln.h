@@ -319,7 +319,11 @@ kiln_status kiln_bind_cholesky(const kiln_plan* plan, const kiln_matrix* a, cons
 /** The same with any batch axes. `operands` has those that the step uses, in the order above. Each
  * is (batch axes..., rows, columns) with row-major matrices, and the status has the batch axes
  * alone. An input that has none serves the whole batch. The plan takes its order, right-hand sides
- * and batch from these views, and serves any others that lie in the same way. */
+ * and batch from these views, and serves any others that lie in the same way.
+ *
+ * To give each matrix its own order, end the operands with the status, whatever the step, and then
+ * the orders: i32, with the batch axes alone. An order that is negative, or more than the views
+ * have room for, makes that matrix's status -1. */
 kiln_status kiln_plan_cholesky_views(const kiln_device* device, const kiln_cholesky* cholesky,
                                      size_t count, const kiln_view* operands,
                                      const kiln_plan_options* options, kiln_plan** plan);

@@ -222,8 +222,7 @@ void factor(const Workbench& bench, const std::function<void(const Value&)>& aft
       k.repeat(phase.first, phase.end, t.width, factor_panel);
     }
   }
-  k.when(equal(bench.lane(), 0) & bench.frame().exists(),
-         [&] { bench.frame().status().store(pivots.status()); });
+  bench.report(pivots.status());
 }
 
 }  // namespace kiln::cholesky

@@ -19,17 +19,18 @@
 /// - `registers` (0, no limit): the most registers that a thread should use, on `ptx`, `cuda` and
 ///   `hip`. Smaller values than `4096 / threads` act as that.
 ///
-/// # cholesky-strips
+/// # cholesky-cores
 ///
-/// It only factors, and its updates run on the f64 matrix cores, whatever the type. A block takes a
-/// matrix, and its subgroups take each panel's strips of rows in turn. They read earlier panels
-/// from L straight into the cores' registers, and a panel has two barriers.
+/// It only factors, on the f64 matrix cores, whatever the type. A block takes a matrix, in panels
+/// that are as wide as a core, and keeps in shared memory all that later panels need. That is a
+/// quarter of the matrix, so on Hopper the order is at most 336 in f64 and 464 in f32. In a ragged
+/// batch a matrix takes only the time of its own order, where `cholesky-tiled` takes the plan's.
 ///
-/// - `subgroups` (4): subgroups in a block, unless the matrix has fewer strips.
-/// - `width` (32): columns in a panel.
-/// - `depth` (16): earlier columns that one iteration of the update takes.
-/// - `prefetch` (1): whether a strip asks the cache for its next panel of A.
-/// - `resident` (512): caps registers, so that this many threads fit a multiprocessor.
+/// - `subgroups` (4): subgroups in a block, unless a panel has too few rows for them.
+/// - `whole` (0): whether the whole triangle is copied to shared memory, along its rows.
+/// - `unrolled` (0): whether each panel has code of its own, with its addresses compiled in.
+/// - `ahead` (0): unless `whole`, the cache is asked for A so many panels before it is loaded.
+/// - `blocks` (0, no limit): caps registers, so that this many blocks fit a multiprocessor.
 ///
 /// # cholesky-serial
 ///
@@ -44,6 +45,7 @@
 /// - `element_bytes`: 8 or 4.
 /// - `right_hand_sides`: 0 for `factor`.
 /// - `factors`: 1 if the step factors.
+/// - `ragged`: 1 if each matrix has its own order.
 #pragma once
 
 #include <memory>
@@ -53,7 +55,7 @@
 namespace kiln::cholesky {
 
 std::unique_ptr<Generator> tiled();
-std::unique_ptr<Generator> strips();
+std::unique_ptr<Generator> cores();
 std::unique_ptr<Generator> serial();
 
 }  // namespace kiln::cholesky

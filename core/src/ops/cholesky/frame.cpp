@@ -1,7 +1,7 @@
 #include "ops/cholesky/frame.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <cfloat>
 #include <functional>
 #include <numeric>
 #include <string>
@@ -9,6 +9,7 @@
 #include "codegen/print.hpp"
 #include "numeric.hpp"
 #include "ops/grid.hpp"
+#include "tiles/stages.hpp"
 
 namespace kiln::cholesky {
 
@@ -24,9 +25,9 @@ Batch::Operand Batch::declare(const std::string& name) {
           axes_.strides("stride_" + name, task_.batch_axes > 0 ? Scalar::i64 : Scalar::u64)};
 }
 
-Batch::Operand Batch::declare_status() {
-  return {k_->pointer_parameter("status", Scalar::i32), 0,
-          task_.batch_axes > 0 ? axes_.strides("stride_status") : tiles::Tile()};
+Batch::Operand Batch::declare_codes(const std::string& name) {
+  return {k_->pointer_parameter(name, Scalar::i32), 0,
+          task_.batch_axes > 0 ? axes_.strides("stride_" + name) : tiles::Tile()};
 }
 
 Pointer Batch::at(const Operand& operand, const Value& index) const {
@@ -44,14 +45,26 @@ Frame::Frame(Builder& builder, const Task& task, int matrices, const Value& plac
       batch_(builder, task),
       exists_(index_ < batch_.count()),
       a_(task.factors() ? std::optional(declare("a")) : std::nullopt),
-      l_(declare("l")) {
+      l_(declare("l")),
+      order_(builder.constant(Scalar::u32, task.order)) {
   builder.let_pointers_alias();
   builder.keep_loops_rolled();
   if (task.solves()) {
     b_ = declare("b");
     x_ = declare("x");
   }
-  if (task.factors()) status_ = batch_.at(batch_.declare_status(), index_);
+  if (task.has_status()) status_ = batch_.at(batch_.declare_codes("status"), index_);
+  if (!task.ragged) return;
+
+  const tiles::Place own{batch_.at(batch_.declare_codes("orders"), index_), exists_};
+  builder.await_predecessor();  // Which may write the orders.
+  const Value given = tiles::load(builder, std::span(&own, 1)).front().bits_as(Scalar::u32);
+  is_in_range_ = given <= task.order;
+  order_ = select(*is_in_range_, given, 0);
+}
+
+void Frame::report(const Value& info) const {
+  if (status_) status_->store(is_in_range_ ? select(*is_in_range_, info, -1, Scalar::i32) : info);
 }
 
 Pivots::Pivots(Builder& builder, const Task& task)
@@ -59,8 +72,9 @@ Pivots::Pivots(Builder& builder, const Task& task)
 
 Value clamped(const Task& task, const Value& pivot) {
   const double least = task.min_pivot;
-  // Entries can grow without bound after a clamp. One that overflows makes its row's pivot -inf.
-  return least > 0 ? select((pivot < least) & (pivot > -HUGE_VAL), least, pivot) : pivot;
+  // Entries can grow without bound after a clamp. One that overflows takes its row's pivot with it.
+  const double lowest = task.dtype == DType::f32 ? -FLT_MAX : -DBL_MAX;
+  return least > 0 ? select((pivot < least) & (pivot >= lowest), least, pivot) : pivot;
 }
 
 Value Pivots::next(const Value& column, const Value& pivot) {
@@ -79,10 +93,10 @@ Binding BatchedGenerator::bind(const Target& target, const Parameters& layout,
   tiles::append_lengths(arguments, shape, 0, axes);
   for (const Array& array : operands.arrays) {
     arguments.push_back(Argument::of(array.memory));
-    const bool is_status = array.shape.size() < shape.size();
-    if (!is_status) arguments.push_back(Argument::of(array.strides[axes]));
-    // A status that is a `Matrix` has one axis more than the batch, and no stride.
-    if (!is_status || array.shape.size() == axes)
+    const bool is_codes = array.shape.size() < shape.size();
+    if (!is_codes) arguments.push_back(Argument::of(array.strides[axes]));
+    // Codes that are a `Matrix` have one axis more than the batch, and no stride.
+    if (!is_codes || array.shape.size() == axes)
       tiles::append_strides(arguments, array.strides, 0, axes);
   }
   const std::int64_t blocks = ceil_div(count, layout.at("block_matrices"));

@@ -25,7 +25,7 @@ struct View {
 };
 
 /// Declares the parameters that `BatchedGenerator` fills, and finds a matrix by its place in the
-/// batch. A kernel declares A, L, B, X and the status in that order, each only if the step has it.
+/// batch. A kernel declares a task's operands in their order.
 class Batch {
  public:
   struct Operand {
@@ -38,7 +38,8 @@ class Batch {
 
   const Value& count() const { return count_; }
   Operand declare(const std::string& name);
-  Operand declare_status();
+  /// An i32 for each matrix.
+  Operand declare_codes(const std::string& name);
   Pointer at(const Operand& operand, const Value& index) const;
 
  private:
@@ -60,7 +61,10 @@ class Frame {
   const View& l() const { return l_; }
   const View& b() const { return b_.value(); }
   const View& x() const { return x_.value(); }
-  const Pointer& status() const { return status_.value(); }
+  /// The matrix's own, as u32. It is 0 where that is out of range.
+  const Value& order() const { return order_; }
+  /// Stores the matrix's status, if the step has one: `info`, or -1 for an order out of range.
+  void report(const Value& info) const;
 
  private:
   View declare(const std::string& name);
@@ -73,6 +77,8 @@ class Frame {
   std::optional<View> b_;
   std::optional<View> x_;
   std::optional<Pointer> status_;
+  Value order_;
+  std::optional<Value> is_in_range_;
 };
 
 /// The pivot, or the task's least if that is more. A NaN stays one.

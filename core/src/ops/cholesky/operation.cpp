@@ -52,7 +52,8 @@ cholesky::Task make_task(const Cholesky& cholesky) {
   cholesky::Task task{.dtype = cholesky.dtype,
                       .step = cholesky.step,
                       .order = static_cast<std::int32_t>(cholesky.order),
-                      .batch_axes = cholesky.batch_axes};
+                      .batch_axes = cholesky.batch_axes,
+                      .ragged = cholesky.ragged};
   if (task.factors()) task.min_pivot = min_pivot;
   if (task.solves()) {
     const std::int64_t count = cholesky.right_hand_sides;
@@ -95,7 +96,9 @@ class CholeskyOperation final : public Operation {
     const std::string_view letters = cholesky::letters_of(task_.step);
     Signature all{.usage = fmt::format("the step '{}' takes the batches {}{}", name_of(task_.step),
                                        fmt::join(letters, ", "),
-                                       task_.factors() ? " and a matrix for the status" : ""),
+                                       task_.ragged ? ", and matrices for the status and the orders"
+                                       : task_.factors() ? " and a matrix for the status"
+                                                         : ""),
                   .operands = {},
                   .sizes = {batch_size()}};
     for (const char letter : letters) {
@@ -106,24 +109,26 @@ class CholeskyOperation final : public Operation {
       if (operand.is_written) operand.may_be = {all.operands.size() - 1};
       all.operands.push_back(std::move(operand));
     }
-    if (task_.factors()) {
-      all.operands.push_back({.name = "the status",
-                              .dtype = DType::i32,
-                              .shape = {free_size(0), 1},
-                              .form = Operand::Form::matrix,
-                              .is_written = true});
-    }
+    const auto add_codes = [&](std::string name, bool is_written) {
+      all.operands.push_back(
+          {std::move(name), DType::i32, {free_size(0), 1}, Operand::Form::matrix, is_written});
+    };
+    if (task_.has_status()) add_codes("the status", true);
+    if (task_.ragged) add_codes("the orders", false);
     if (task_.batch_axes > 0) give_batch_axes(all, task_.batch_axes);
     return all;
   }
 
   std::optional<std::vector<View>> arrange(std::span<const View> views) const override {
     const std::size_t matrices = cholesky::letters_of(task_.step).size();
-    if (views.size() != matrices + (task_.factors() ? 1 : 0)) return std::nullopt;
-    const auto has_one_axis = [](const View& view) { return view.shape().size() == 3; };
-    const bool has_matrix_status = !task_.factors() || views.back().shape().size() == 2;
-    if (task_.batch_axes == 0 && has_matrix_status &&
-        std::ranges::all_of(views.first(matrices), has_one_axis))
+    if (views.size() != matrices + (task_.has_status() ? 1 : 0) + (task_.ragged ? 1 : 0))
+      return std::nullopt;
+    const auto have_axes = [](std::span<const View> some, std::size_t axes) {
+      return std::ranges::all_of(some,
+                                 [&](const View& view) { return view.shape().size() == axes; });
+    };
+    if (task_.batch_axes == 0 && have_axes(views.first(matrices), 3) &&
+        have_axes(views.subspan(matrices), 2))
       return std::nullopt;
     return cholesky::arranged(views, task_.step, task_.batch_axes);
   }
@@ -140,11 +145,13 @@ class CholeskyOperation final : public Operation {
     const auto bucket = [](std::uint64_t count) {
       return std::to_string(count == 0 ? 0 : std::bit_ceil(count));
     };
-    return {{"step", std::string(name_of(task_.step))},
-            {"order", std::to_string(task_.order)},
-            {"dtype", std::string(name_of(dtype()))},
-            {"right_hand_sides", bucket(task_.right_hand_sides)},
-            {"batch", bucket(tuning_batch(setting))}};
+    TuningKey key{{"step", std::string(name_of(task_.step))},
+                  {"order", std::to_string(task_.order)},
+                  {"dtype", std::string(name_of(dtype()))},
+                  {"right_hand_sides", bucket(task_.right_hand_sides)},
+                  {"batch", bucket(tuning_batch(setting))}};
+    if (task_.ragged) key.insert(key.end(), {"ragged", "1"});
+    return key;
   }
 
   Scratch scratch(const Device& device, const Setting& setting,
@@ -179,7 +186,7 @@ class CholeskyOperation final : public Operation {
 Families cholesky::families() {
   Families all;
   all.emplace("cholesky-tiled", tiled());
-  all.emplace("cholesky-strips", strips());
+  all.emplace("cholesky-cores", cores());
   all.emplace("cholesky-serial", serial());
   return all;
 }
@@ -207,6 +214,21 @@ Launch CholeskyPlan::bind(const MatrixBatch& l, const MatrixBatch& b, const Matr
 Launch CholeskyPlan::bind(const MatrixBatch& a, const MatrixBatch& l, const MatrixBatch& b,
                           const MatrixBatch& x, const Matrix& status) const {
   return bind_views(std::array<View, 5>{a, l, b, x, status});
+}
+
+Launch CholeskyPlan::bind(const MatrixBatch& a, const MatrixBatch& l, const Matrix& status,
+                          const Matrix& orders) const {
+  return bind_views(std::array<View, 4>{a, l, status, orders});
+}
+
+Launch CholeskyPlan::bind(const MatrixBatch& l, const MatrixBatch& b, const MatrixBatch& x,
+                          const Matrix& status, const Matrix& orders) const {
+  return bind_views(std::array<View, 5>{l, b, x, status, orders});
+}
+
+Launch CholeskyPlan::bind(const MatrixBatch& a, const MatrixBatch& l, const MatrixBatch& b,
+                          const MatrixBatch& x, const Matrix& status, const Matrix& orders) const {
+  return bind_views(std::array<View, 6>{a, l, b, x, status, orders});
 }
 
 }  // namespace kiln

@@ -1,5 +1,6 @@
 #include "ops/cholesky/scratch.hpp"
 
+#include <array>
 #include <cmath>
 #include <limits>
 #include <optional>
@@ -36,7 +37,7 @@ Scratch::Probe probe_of(const Task& task, std::span<const MatrixBatch> batches,
   };
   if (task.solves()) poison(windows.back());
   if (status) {
-    poison(windows[1]);
+    if (task.factors()) poison(windows[1]);
     windows.push_back({status->slice_columns(i, 1), {-1}});
   }
   return {std::move(windows), [task](auto found) {
@@ -80,11 +81,16 @@ Scratch make_scratch(const Device& device, const Task& task, std::int64_t count)
     add_batch(task.right_hand_sides);
   }
   std::optional<Matrix> first_status;
-  if (task.factors()) {
+  if (task.has_status()) {
     const Matrix statuses = device.allocate(DType::i32, std::ssize(scratch.sets), count);
     for (std::int64_t set = 0; set < statuses.rows(); ++set)
       scratch.sets[set].emplace_back(statuses.slice_rows(set, 1));
     first_status = statuses.slice_rows(0, 1);
+  }
+  if (task.ragged) {  // A plan is tuned for its largest order.
+    const Matrix orders =
+        repeating(device, scratch.stream, DType::i32, count, std::array{1.0 * task.order});
+    for (std::vector<View>& set : scratch.sets) set.emplace_back(orders);
   }
 
   for (std::vector<View>& set : scratch.sets) set = arranged(set, task.step, task.batch_axes);

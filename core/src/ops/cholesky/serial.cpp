@@ -30,7 +30,7 @@ Value dot(Builder& k, const Task& task, const Value& first, const Value& end, co
 
 void factor_rows(Builder& k, const Task& task, const Frame& frame) {
   Pivots pivots(k, task);
-  k.repeat(0, task.order, 1, [&](const Value& i) {
+  k.repeat(0, frame.order(), 1, [&](const Value& i) {
     const Pointer given = frame.a().row(i);
     const Pointer row = frame.l().row(i);
     const auto remainder = [&](const Value& j, const Pointer& earlier) {
@@ -50,7 +50,7 @@ void factor_rows(Builder& k, const Task& task, const Frame& frame) {
       (row + i).store(root);
     });
   });
-  frame.status().store(pivots.status());
+  frame.report(pivots.status());
 }
 
 void solve_column(Builder& k, const Task& task, const Frame& frame, const Value& column) {
@@ -62,17 +62,17 @@ void solve_column(Builder& k, const Task& task, const Frame& frame, const Value&
     x(i).store(unknown);
   };
   if (task.solves_lower()) {
-    k.repeat(0, task.order, 1, [&](const Value& i) {
+    k.repeat(0, frame.order(), 1, [&](const Value& i) {
       const auto along_row = [&](const Value& j) { return l.row(i) + j; };
       finish(i, frame.b(), dot(k, task, 0, i, along_row, x));
     });
   }
   if (task.solves_upper()) {
-    k.repeat(0, task.order, 1, [&](const Value& done) {
-      const Value i = task.order - 1 - done;
+    k.repeat(0, frame.order(), 1, [&](const Value& done) {
+      const Value i = frame.order() - 1 - done;
       const auto down_column = [&](const Value& j) { return l.row(j) + i; };
       finish(i, task.solves_lower() ? frame.x() : frame.b(),
-             dot(k, task, i + 1, task.order, down_column, x));
+             dot(k, task, i + 1, frame.order(), down_column, x));
     });
   }
 }
@@ -91,6 +91,7 @@ class Serial final : public BatchedGenerator {
     k.await_predecessor();
     k.when(frame.exists(), [&] {
       if (task.factors()) factor_rows(k, task, frame);
+      if (!task.factors()) frame.report(0);
       if (!task.solves()) return;
       k.repeat(0, task.right_hand_sides, 1,
                [&](const Value& column) { solve_column(k, task, frame, column); });

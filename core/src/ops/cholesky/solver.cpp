@@ -7,7 +7,7 @@ namespace {
 
 Value rows_to_solve(const Workbench& bench, const Value& column) {
   const Value exists = (column < bench.task().right_hand_sides) & bench.frame().exists();
-  return select(exists, bench.tiling().order, 0, Scalar::u32);
+  return select(exists, bench.frame().order(), 0);
 }
 
 }  // namespace

@@ -21,6 +21,7 @@ Parameters features(const Task& task, std::int64_t batch) {
       {"order", task.order},
       {"factors", task.factors() ? 1 : 0},
       {"right_hand_sides", task.right_hand_sides},
+      {"ragged", task.ragged ? 1 : 0},
       {"batch", batch},
   };
 }

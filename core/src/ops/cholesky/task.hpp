@@ -9,7 +9,8 @@ namespace kiln::cholesky {
 
 /// A Cholesky step as generators see it.
 ///
-/// Its operands are the batches A, L, B and X, then the status, each only if the step has it.
+/// Its operands are the batches A, L, B and X, the status and the orders, each only if the step has
+/// it.
 struct Task {
   using Step = Cholesky::Step;
 
@@ -19,8 +20,10 @@ struct Task {
   std::int32_t right_hand_sides = 0;  ///< 0 if nothing is solved.
   double min_pivot = 0;               ///< Exact in `dtype`; 0 for no clamp.
   std::int32_t batch_axes = 0;        ///< As in `Cholesky`.
+  bool ragged = false;
 
   bool factors() const { return step == Step::factor || step == Step::factor_solve; }
+  bool has_status() const { return factors() || ragged; }
   bool solves() const { return step != Step::factor; }
   bool solves_lower() const { return solves() && step != Step::solve_upper; }
   bool solves_upper() const { return solves() && step != Step::solve_lower; }
@@ -31,7 +34,7 @@ struct Task {
 };
 
 void fields(auto& io, Task& t) {
-  io(t.dtype, t.step, t.order, t.right_hand_sides, t.min_pivot, t.batch_axes);
+  io(t.dtype, t.step, t.order, t.right_hand_sides, t.min_pivot, t.batch_axes, t.ragged);
 }
 
 Problem to_problem(const Task& task);

@@ -2,7 +2,7 @@
 // The matrix passes through shared memory in panels of columns, so that global memory is accessed
 // along its rows while threads compute on rows of their own. A matrix no wider than a panel is a
 // single register tile, and is read and written once; a larger one reads its earlier panels back
-// from L.
+// from L. A matrix of a lower order than the plan's is padded with the identity as it is loaded.
 #include "ops/cholesky/factor.hpp"
 #include "ops/cholesky/families.hpp"
 #include "ops/cholesky/solver.hpp"
@@ -44,9 +44,10 @@ void factor_then_solve(const Workbench& bench) {
     factor(bench, [](const Value&) {});
     if (!task.solves()) return;
     await_factor(bench);
-  } else if (bench.tiling().one_panel()) {
+  } else {
+    if (task.has_status()) bench.report(0);
     const Value origin = k.constant(Scalar::u32, 0);
-    bench.fetch(bench.frame().l(), {origin, origin});
+    if (bench.tiling().one_panel()) bench.fetch(bench.frame().l(), {origin, origin});
   }
   k.repeat(0, task.right_hand_sides, bench.tiling().columns, [&](const Value& first_column) {
     const Solver solver(bench, first_column);

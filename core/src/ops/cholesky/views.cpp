@@ -16,8 +16,11 @@ class Batched {
  public:
   Batched(std::span<const View> views, Cholesky::Step step) : letters_(letters_of(step)) {
     const std::size_t operands = letters_.size() + (letters_[0] == 'A' ? 1 : 0);
-    if (views.size() != operands)
-      reject("the step '{}' takes {} views, but has {}", name_of(step), operands, views.size());
+    is_ragged_ = views.size() == letters_.size() + 2;
+    if (views.size() != operands && !is_ragged_) {
+      reject("the step '{}' takes {} views, or {} with orders, but has {}", name_of(step), operands,
+             letters_.size() + 2, views.size());
+    }
     for (std::size_t i = 0; i < views.size(); ++i) {
       if (views[i].kind() != View::Kind::strided || (is_matrix(i) && views[i].shape().size() < 2))
         reject("{} must be a strided view of {}", name(i), is_matrix(i) ? "matrices" : "codes");
@@ -34,6 +37,7 @@ class Batched {
   }
 
   std::int64_t count() const { return count_; }
+  bool is_ragged() const { return is_ragged_; }
 
   /// As `Cholesky::batch_axes` counts them.
   int axes_needed() const {
@@ -67,7 +71,8 @@ class Batched {
  private:
   bool is_matrix(std::size_t i) const { return i < letters_.size(); }
   std::string_view name(std::size_t i) const {
-    return is_matrix(i) ? letters_.substr(i, 1) : "the status";
+    if (is_matrix(i)) return letters_.substr(i, 1);
+    return i == letters_.size() ? "the status" : "the orders";
   }
 
   /// A single matrix serves the whole batch.
@@ -91,6 +96,7 @@ class Batched {
   std::vector<View> views_;
   std::vector<AxisRun> runs_;
   std::int64_t count_ = 0;
+  bool is_ragged_ = false;
 };
 
 }  // namespace
@@ -113,6 +119,7 @@ void Cholesky::expect(std::span<const View> operands) {
   if (step != Step::factor) right_hand_sides = written.back();
   batch = batched.count();
   batch_axes = batched.axes_needed();
+  ragged = batched.is_ragged();
 }
 
 }  // namespace kiln

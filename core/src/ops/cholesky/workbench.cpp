@@ -34,6 +34,14 @@ Value Workbench::load_if(const Value& condition, const Pointer& address) const {
   return value;
 }
 
+void Workbench::report(const Value& info) const {
+  builder_.when(equal(lane_, 0) & frame_.exists(), [&] { frame_.report(info); });
+}
+
+Value Workbench::padded(const Value& value, const Value& row, const Value& column) const {
+  return task_.ragged ? select(equal(row, column) & (row >= frame_.order()), 1, value) : value;
+}
+
 std::vector<Workbench::Offset> Workbench::share_of(const Window& window) const {
   const int rows = tiling_.sweep_rows();
   // A solve with a lone panel reads the rows that pad it, so they too are filled.
@@ -67,16 +75,17 @@ void Workbench::sweep(
     address = address.advanced(matrix.ld, offset.row - at_row);
     at_row = offset.row;
     Value wanted = skipped[offset.column / tiling_.sweep_columns()] <= offset.row;
-    if (offset.row + tiling_.sweep_rows() > tiling_.order)
-      wanted = wanted & (own_row < tiling_.order - offset.row);
+    if (task_.ragged || offset.row + tiling_.sweep_rows() > tiling_.order)
+      wanted = wanted & (own_row < frame_.order().to(Scalar::i32) - offset.row);
     visit(offset, address + offset.column, wanted);
   }
 }
 
 std::vector<Value> Workbench::load(const View& matrix, const Window& window) const {
   std::vector<Value> share;
-  sweep(matrix, window, [&](Offset, const Pointer& address, const Value& wanted) {
-    share.push_back(load_if(wanted, address));
+  sweep(matrix, window, [&](Offset offset, const Pointer& address, const Value& wanted) {
+    share.push_back(padded(load_if(wanted, address), sweep_row_ + offset.row,
+                           window.column + sweep_column_ + offset.column));
   });
   return share;
 }
@@ -105,7 +114,8 @@ void Workbench::fetch_transposed(const Value& column) const {
     for (int j = 0; j < tiling_.width; ++j) {
       Value wanted = skipped <= j;
       if (j > (tiling_.order - 1) % tiling_.width) wanted = wanted & (rows_left > j);
-      values.push_back(load_if(wanted, address));
+      if (task_.ragged) wanted = wanted & (column + j < frame_.order());
+      values.push_back(padded(load_if(wanted, address), column + j, i));
       address = address + frame_.l().ld;
     }
     store_elements(builder_, row(i), tiling_.vector, values);

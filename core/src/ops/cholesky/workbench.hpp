@@ -27,6 +27,8 @@ class Workbench {
   Value zero() const;
   /// Zero where `condition` is false, and then nothing is accessed.
   Value load_if(const Value& condition, const Pointer& address) const;
+  /// One thread stores the matrix's status.
+  void report(const Value& info) const;
 
   Pointer row(const Value& index) const { return shared_.advanced(index, tiling_.pitch()); }
   /// What lies beyond the panel.
@@ -57,6 +59,8 @@ class Workbench {
     int column;
   };
 
+  /// Puts the identity's 1 in place of `value` on the diagonal past a matrix's own order.
+  Value padded(const Value& value, const Value& row, const Value& column) const;
   std::vector<Offset> share_of(const Window& window) const;
   Pointer first_of_share() const { return row(sweep_row_) + sweep_column_; }
   /// Calls `visit(offset, address, wanted)` for each element of this thread's share.
