@@ -25,7 +25,7 @@ dependencies:
   - ocl-icd-system
   - opencl-headers
   # The Python package.
-  - nanobind >=2.9
+  - nanobind >=2.10
   - numpy
   - pip
   - python >=3.11

@@ -33,7 +33,7 @@ constexpr std::array<Architecture, 9> architectures{{
     {"gfx1201", 32},
 }};
 
-const Architecture& find(const std::string& name) {
+const Architecture& find(std::string_view name) {
   const auto* found = std::ranges::find(architectures, name, &Architecture::name);
   if (found != architectures.end()) return *found;
   std::vector<std::string> names;

@@ -13,9 +13,9 @@
 
 namespace kiln::codegen {
 
-/// Fills in a dialect's pattern.
-std::string spell(std::string_view pattern, const auto&... names) {
-  return fmt::format(fmt::runtime(pattern), names...);
+/// Fills in a dialect's pattern. fmt 12 does not see the name of an argument that is const.
+std::string spell(std::string_view pattern, auto... names) {
+  return fmt::vformat(pattern, fmt::make_format_args(names...));
 }
 
 class CSpelling {

@@ -1,6 +1,8 @@
 // The declaration of an element function's work, and its public plan.
 #include "ops/element/operation.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <bit>
 
