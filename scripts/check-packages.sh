@@ -70,12 +70,13 @@ else
   say "skipped the project in Fortran, which takes gfortran"
 fi
 
-# With the compiler and flags of build/, and a folder like it, ccache has all but the Python module.
-export CXX=${CXX:-c++} SKBUILD_BUILD_DIR=build-wheel PIP_QUIET=1 PIP_DISABLE_PIP_VERSION_CHECK=1
-SKBUILD_CMAKE_ARGS="-DKILN_WERROR=ON;$(launcher_option)"
-export SKBUILD_CMAKE_ARGS
 python3 -m venv venv
-PATH=$PWD/venv/bin:$PATH
+export PATH=$PWD/venv/bin:$PATH PIP_QUIET=1 PIP_DISABLE_PIP_VERSION_CHECK=1
+# With the compiler and flags of build/, and a folder like it, ccache has all but the Python module.
+# With one nanobind for both builds, the second has that too.
+pip install --target bindings nanobind --constraint "$checkout/tests/python/requirements.txt"
+SKBUILD_CMAKE_ARGS="-DKILN_WERROR=ON;$(launcher_option);-Dnanobind_DIR=$PWD/bindings/nanobind/cmake"
+export CXX=${CXX:-c++} SKBUILD_BUILD_DIR=build-wheel SKBUILD_CMAKE_ARGS
 check_python_package() {
   python "$checkout/tests/python/installed.py"
   kiln bench matmul "$checkout/examples/operators/p2-tri-m6.mtx" --n 64 --tune model
@@ -92,7 +93,9 @@ check_python_package
 pip uninstall --yes kiln-kernels
 
 say "pip install of the git URL"
-TMPDIR=$PWD CCACHE_BASEDIR=$PWD pip install "git+file://$checkout@$(git -C "$checkout" rev-parse HEAD)"
+mkdir clones
+TMPDIR=$PWD/clones CCACHE_BASEDIR=$PWD/clones \
+  pip install "git+file://$checkout@$(git -C "$checkout" rev-parse HEAD)"
 check_python_package
 
 say "the archives"

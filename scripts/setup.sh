@@ -3,7 +3,8 @@
 
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
-export CCACHE_BASEDIR=$PWD # Builds in sibling folders then share their objects.
+# Builds in sibling folders then share their objects, even under Python, which may set LC_CTYPE.
+export CCACHE_BASEDIR=$PWD CCACHE_SLOPPINESS=locale
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 
 say() { printf 'kiln: %s\n' "$*" >&2; }
@@ -57,7 +58,10 @@ provided() {
     opencl-headers) has_header CL/cl.h ;;
     openmpi-bin) has_command mpirun ;;
     pocl-opencl-icd) has_pocl ;;
-    python3-dev) [[ -e $(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h ]] ;;
+    python3-dev)
+      has_command python3 &&
+        [[ -e $(python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')/Python.h ]]
+      ;;
     python3-venv) python3 -c 'import ensurepip' &>/dev/null ;;
     *) has_command "$1" ;;
   esac
