@@ -64,17 +64,25 @@ def _bars(figure: Any, found: list[Standing]) -> None:
     axes.invert_yaxis()
 
 
+def new_figure(width: float, height: float) -> Any:
+    # Text stays text and ids are fixed, so that an SVG is small and changes only with the data.
+    matplotlib.rcParams.update({"font.size": 9, "svg.fonttype": "none", "svg.hashsalt": "kiln"})
+    matplotlib.rcParams.update({"axes.spines.top": False, "axes.spines.right": False})
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def write(figure: Any, path: Path) -> None:
+    figure.savefig(path, dpi=160, metadata={"Date": None})
+
+
 def save(report: Report, path: Path) -> None:
     parts = {_by_order: standings(report, RESTRICTED), _bars: standings(report, OTHERS)}
     rows = {draw: found for draw, found in parts.items() if found}
     if not rows:
         raise ValueError(f"nothing to plot: no case is of the parts {RESTRICTED} or {OTHERS}")
 
-    # Text stays text and ids are fixed, so that an SVG is small and changes only with the data.
-    matplotlib.rcParams.update({"font.size": 9, "svg.fonttype": "none", "svg.hashsalt": "kiln"})
-    matplotlib.rcParams.update({"axes.spines.top": False, "axes.spines.right": False})
-    figure = Figure(figsize=(9, 3 * len(rows)), layout="constrained")
+    figure = new_figure(9, 3 * len(rows))
     places = figure.subfigures(len(rows), squeeze=False).flat
     for place, (draw, found) in zip(places, rows.items(), strict=True):
         draw(place, found)
-    figure.savefig(path, dpi=160, metadata={"Date": None})
+    write(figure, path)
