@@ -49,7 +49,7 @@ TEST(ReduceReference, HoldsSumsToTheBoundAndExtremesToTheBit) {
 
 /// The rows and columns that get planned for a matrix; none if the plan's own kernel serves.
 Axes replanned(const Reduce& planned, bool splits, const Axes& input, bool is_dense = false) {
-  const std::optional<Reduce> other = reduce::resized(planned, splits, input, is_dense);
+  const std::optional<reduce::Sizes> other = reduce::resized(planned, splits, input, is_dense);
   return other ? Axes{other->rows, other->columns} : Axes{};
 }
 

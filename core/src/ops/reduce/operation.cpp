@@ -106,10 +106,14 @@ class ReduceOperation final : public Operation {
       const Array array = array_of(x);
       return array.ld == array.columns;
     };
-    const std::optional<Reduce> other = reduce::resized(
-        expected(setting), program.layout().contains("joins_rows"), operands.front().shape(),
-        std::ranges::all_of(operands.first(operands.size() - 1), has_no_padding));
-    return other ? std::make_unique<ReduceOperation>(*other) : nullptr;
+    Reduce other = expected(setting);
+    const std::optional<reduce::Sizes> sizes =
+        reduce::resized(other, program.layout().contains("joins_rows"), operands.front().shape(),
+                        std::ranges::all_of(operands.first(operands.size() - 1), has_no_padding));
+    if (!sizes) return nullptr;
+    other.rows = sizes->rows;
+    other.columns = sizes->columns;
+    return std::make_unique<ReduceOperation>(other);
   }
 
   Problem problem(const Setting& setting) const override { return problem_of(expected(setting)); }

@@ -27,15 +27,15 @@ bool are_near(std::int64_t a, std::int64_t b, std::int64_t many) {
 
 }  // namespace
 
-std::optional<Reduce> resized(const Reduce& planned, bool splits_rows, const Axes& input,
-                              bool is_dense) {
+std::optional<Sizes> resized(const Reduce& planned, bool splits_rows, const Axes& input,
+                             bool is_dense) {
   const auto product = [](auto first, auto last) {
     return std::reduce(first, last, std::int64_t{1}, std::multiplies());
   };
   if (product(input.begin(), input.end()) < least_elements) return std::nullopt;
 
   const ReduceLayout layout = planned.layout.value_or(ReduceLayout());
-  Reduce actual = planned;
+  Sizes actual{};
   bool suits = false;
   if (layout.is_strided) {
     actual.rows = product(input.begin(), input.begin() + layout.kept_axes);
@@ -46,13 +46,12 @@ std::optional<Reduce> resized(const Reduce& planned, bool splits_rows, const Axe
     actual.columns = input[0];
     actual.rows = input[1];
     const bool is_one_row = planned.all && is_dense;
-    const bool is_long = bytes_of_row(actual) >= Expectation::long_row_bytes;
+    const bool is_long = bytes_of_row({.dtype = planned.dtype, .columns = actual.columns}) >=
+                         Expectation::long_row_bytes;
     suits = are_near(planned.columns, actual.columns) || (splits_rows && (is_one_row || is_long));
   }
   if (suits) return std::nullopt;
-  actual.rows = size_class(actual.rows);
-  actual.columns = size_class(actual.columns);
-  return actual;
+  return Sizes{size_class(actual.rows), size_class(actual.columns)};
 }
 
 }  // namespace kiln::reduce
