@@ -46,7 +46,7 @@ cholesky:
 
   # Matrix cores pay once the updates are most of the work.
   - family: cholesky-cores
-    parameters: {subgroups: [5, 4]}
+    parameters: {subgroups: [4, 5]}
     when: {order: {min: 113, max: 192}, right_hand_sides: 0}
   - family: cholesky-cores
     parameters: {subgroups: [10, 16]}

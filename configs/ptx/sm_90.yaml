@@ -188,30 +188,37 @@ cholesky:
     when: {order: {min: 17, max: 32}, right_hand_sides: {max: 16}}
   - {family: cholesky-tiled, parameters: {threads: 32}, when: {order: {min: 17, max: 32}}}
 
-  # Matrix cores. The smallest matrices gain only by the copy along their rows.
+  # Matrix cores. Just past one register tile they gain by the copy along rows, and then not again
+  # until a warp needs a third panel.
   - family: cholesky-cores
-    parameters: {subgroups: 1, whole: 1, unrolled: [0, 1]}
-    when: {order: {min: 33, max: 40}, right_hand_sides: 0}
+    parameters: {subgroups: 1, whole: 1}
+    when: {order: {min: 33, max: 40}, right_hand_sides: 0, element_bytes: 8}
   - family: cholesky-cores
-    parameters: {subgroups: [2, 3, 1], ahead: [0, 2]}
-    when: {order: {min: 65, max: 112}, right_hand_sides: 0, element_bytes: 8}
+    parameters: {subgroups: 1, whole: 1, unrolled: 1}
+    when: {order: {min: 33, max: 39}, right_hand_sides: 0}
   - family: cholesky-cores
-    parameters: {subgroups: [3, 1], ahead: [0, 2]}
-    when: {order: {min: 81, max: 112}, right_hand_sides: 0, element_bytes: 4}
+    parameters: {subgroups: 2}
+    when: {order: {min: 65, max: 96}, right_hand_sides: 0, element_bytes: 8}
+  - family: cholesky-cores
+    parameters: {subgroups: 3}
+    when: {order: {min: 81, max: 112}, right_hand_sides: 0}
   - family: cholesky-cores
     parameters: {subgroups: 4}
     when: {order: {min: 113, max: 136}, right_hand_sides: 0}
   - family: cholesky-cores
-    parameters: {subgroups: [5, 4], blocks: 4, ahead: [0, 2]}
+    parameters: {subgroups: 5, blocks: 4, ahead: [2, 0]}
+    when: {order: {min: 137, max: 160}, right_hand_sides: 0}
+  - family: cholesky-cores
+    parameters: {subgroups: 4, blocks: 4}
     when: {order: {min: 137, max: 192}, right_hand_sides: 0}
   - family: cholesky-cores
     parameters: {subgroups: 8}
     when: {order: {min: 193, max: 232}, right_hand_sides: 0}
   - family: cholesky-cores
-    parameters: {subgroups: [10, 7], blocks: 2, ahead: [0, 2]}
+    parameters: {subgroups: [7, 10], blocks: 2, ahead: 2}
     when: {order: {min: 233, max: 336}, right_hand_sides: 0, element_bytes: 4}
   - family: cholesky-cores
-    parameters: {subgroups: [20, 12], ahead: [0, 2]}
+    parameters: {subgroups: [20, 12], ahead: 2}
     when: {order: {min: 233}, right_hand_sides: 0}
 
   # Panels within a warp, which needs no barrier of the block.
@@ -224,9 +231,6 @@ cholesky:
   - family: cholesky-tiled
     parameters: {rows: 4, width: 16, prefetch: [1, 0], threads: 32}
     when: {order: {min: 33, max: 128}, element_bytes: 8, right_hand_sides: {max: 16}}
-  - family: cholesky-cores
-    parameters: {subgroups: [1, 4], whole: 1, unrolled: [0, 1]}
-    when: {order: {min: 41, max: 64}, right_hand_sides: 0}
 
   # A block for each matrix. More blocks on a multiprocessor are worth a few spilled registers.
   - family: cholesky-tiled

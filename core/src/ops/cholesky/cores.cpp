@@ -75,7 +75,7 @@ class CoreFactoriser {
         shelf_((shape.whole ? Shelf::whole : Shelf::folded)(builder, q_, real_, shape.panels,
                                                             team_.lane())),
         corner_(builder, task, q_, team_, order_),
-        ahead_(shape.share * q_.values(), builder.constant(real_, 0)) {}
+        next_(shape.share * q_.values(), builder.constant(real_, 0)) {}
 
   void run() {
     k_.await_predecessor();
@@ -99,7 +99,7 @@ class CoreFactoriser {
 
  private:
   void factor_panel(const Value& panel) {
-    const FieldArray rest(ahead_.size(), k_.constant(Scalar::f64, 0));
+    const FieldArray rest(next_.size(), k_.constant(Scalar::f64, 0));
     k_.stage("Update");
     with_share(panel, [&](int count) {
       take(rest, panel, count);
@@ -149,7 +149,7 @@ class CoreFactoriser {
       }
       return;
     }
-    for (int i = 0; i < count * q_.values(); ++i) rest[i].set(ahead_[i].get().to(Scalar::f64));
+    for (int i = 0; i < count * q_.values(); ++i) rest[i].set(next_[i].get().to(Scalar::f64));
     fetch(panel + 1, count);
   }
 
@@ -204,7 +204,7 @@ class CoreFactoriser {
 
   void fetch(const Value& panel, int count) {
     const std::vector<tiles::Place> wanted = places(frame_.a(), panel, count);
-    for (int next = 0; const Value& value : tiles::load(k_, wanted)) ahead_[next++] = value;
+    for (int next = 0; const Value& value : tiles::load(k_, wanted)) next_[next++] = value;
     if (s_.ahead == 0) return;
 
     // One thread of each row asks for that panel's last column.
@@ -282,7 +282,7 @@ class CoreFactoriser {
   Value panels_;
   std::unique_ptr<Shelf> shelf_;
   Corner corner_;
-  FieldArray ahead_;  ///< A subgroup's squares of the next panel of A.
+  FieldArray next_;  ///< A subgroup's squares of the next panel of A.
 };
 
 class Cores final : public BatchedGenerator {
