@@ -35,8 +35,8 @@ inline Dialect nvidia_dialect(std::string extension) {
   dialect.streaming_load = "__ldcs({address})";
   dialect.streaming_store = "__stcs({address}, {value})";
   dialect.read_only_load = "__ldg({address})";
-  dialect.await_predecessor =
-      R"(asm volatile("griddepcontrol.wait; griddepcontrol.launch_dependents;" ::: "memory"))";
+  dialect.await_predecessor = R"(asm volatile("griddepcontrol.wait;" ::: "memory"))";
+  dialect.admit_successor = R"(asm volatile("griddepcontrol.launch_dependents;" ::: "memory"))";
   dialect.capped_entry =
       R"(extern "C" __global__ void __launch_bounds__({threads}, {blocks}) {name})";
   dialect.widen_f16 = R"(asm("cvt.f32.f16 %0, %1;" : "=f"({result}) : "h"({bits})))";

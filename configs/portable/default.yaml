@@ -108,6 +108,13 @@ element:
     parameters: {blocks: 1, threads: 512, held: 40, staged: 1, tiles: 1, weights_on_chip: 0, core: 2}
     when: *mixed
 
+  # A brief launch needs small groups, which reach every multiprocessor, and no weights to copy.
+  - family: element
+    parameters: {coalescing: 0, core: 2, tiles: 1, weights_on_chip: 0, early: 8}
+    when: {brief: 1, interleaved: 0, nonzeros: {min: 101}}
+  - {family: element, parameters: {resident: 512}, when: {brief: 1, restricted: 1, length: {max: 20}}}
+  - {family: element, parameters: {threads: 32, staged: 1}, when: {brief: 1, interleaved: 0, length: {max: 20}}}
+
   # Through a restriction there is usually one field, which matrix cores keep in registers from the
   # gather to the scatter. Large weights leave room for one block, so it has more threads.
   - family: element
@@ -141,3 +148,9 @@ element:
   - {family: element, parameters: {held: 32}, when: *dense}
   - {family: element, parameters: {threads: [256, 512], resident: 512}, when: &side_by_side {interleaved: 1, slices: 1}}
   - {family: element, parameters: {threads: 256, resident: 768, prefetch: 64}, when: *side_by_side}
+  - {family: element, parameters: {threads: 32, early: 8}, when: &brief {brief: 1, interleaved: 0}}
+  - {family: element, parameters: {blocks: 4, threads: 128, staged: 1}, when: *brief}
+  - family: element
+    parameters: {threads: [128, 256], coalescing: 0, core: 2, tiles: 1, weights_on_chip: 0, early: 8, staged: 1}
+    when: *brief
+  - {family: element, parameters: {resident: 512, prefetch: 0}, when: {brief: 1, restricted: 1}}

@@ -116,6 +116,25 @@ TEST_F(Ptx, OperandsOfADependentLaunchAreReadCoherently) {
     EXPECT_THAT(kernel.source, Not(HasSubstr(".nc."))) << kernel.variant;
 }
 
+TEST_F(Ptx, ElementKernelsOverlapOnlyIfTheyAreBrief) {
+  element::Tracer tracer("twice");
+  tracer.result("v", 2 * element::Field(tracer.array("u", {64})));
+  PerElement work{tracer.finish()};
+  const auto source = [&](std::int64_t elements, const char* architecture) {
+    work.elements = elements;
+    return generate(work, {"ptx", architecture, "element:default"}).at(0).source;
+  };
+  const std::string brief = source(10'000, "sm_90");
+  ASSERT_THAT(brief, HasSubstr("griddepcontrol.wait"));
+  EXPECT_LT(brief.find("prefetch.global"), brief.find("griddepcontrol.wait"));
+  EXPECT_LT(brief.find("griddepcontrol.wait"), brief.find("ld.global"));
+  EXPECT_THAT(brief, Not(HasSubstr(".nc.")));
+  for (const std::string& plain : {source(1'000'000, "sm_90"), source(10'000, "sm_80")}) {
+    EXPECT_THAT(plain, HasSubstr(".nc."));
+    EXPECT_THAT(plain, Not(HasSubstr("griddepcontrol")));
+  }
+}
+
 TEST_F(Ptx, BulkCopiesAreFencedAndNameTheBlocksOwnMemory) {
   const std::regex fenced_release(
       R"(fence\.proxy\.async[^\n]*\n(\t(mad|add)[^\n]*\n)*\tmbarrier\.arrive\.shared)");

@@ -1,6 +1,8 @@
 // Element functions against the host, and the faults that peers have shipped.
 #include <gmock/gmock.h>
 
+#include <algorithm>
+#include <iterator>
 #include <numeric>
 
 #include "conformance/subject.hpp"
@@ -14,12 +16,18 @@ using Lies = Layout::Kind;
 
 class ElementKernels : public Conformance {
  protected:
-  /// A CPU compiles slowly, so it runs only the given variants, and a GPU also every candidate.
+  /// A CPU compiles slowly, so it runs only the given variants. A GPU also runs every candidate,
+  /// for many elements and for few.
   void expect_right(const PerElement& work, std::set<std::string> variants,
                     const std::vector<std::int64_t>& counts = {1, 37}) const {
     if (!is_cpu()) variants.merge(candidates(work));
-    const std::vector<PerElementPlan> plans = plans_among(work, variants);
+    std::vector<PerElementPlan> plans = plans_among(work, variants);
     EXPECT_EQ(plans.size(), variants.size()) << "the family takes any function";
+    if (!is_cpu()) {
+      PerElement brief = work;
+      brief.elements = 1000;
+      std::ranges::move(plans_among(brief, candidates(brief)), std::back_inserter(plans));
+    }
     for (const std::int64_t count : counts) {
       const GuardedElements operands(device(), work,
                                      is_cpu() || count < 2 ? count : 30 * count + 1);
@@ -76,8 +84,9 @@ TEST_F(ElementKernels, RandomFunctions) {
   in_parallel(subject().draws.value_or(is_cpu() ? 3 : 48), [&](std::size_t draw) {
     const auto seed = static_cast<unsigned>(1000 * subject().seed + draw);
     SCOPED_TRACE(testing::Message() << "--seed=" << subject().seed << ", draw " << draw + 1);
-    const PerElement work = in_layouts(random_function(seed), layouts[seed % layouts.size()], {},
-                                       seed % 4 == 0 ? DType::f32 : DType::f64);
+    PerElement work = in_layouts(random_function(seed), layouts[seed % layouts.size()], {},
+                                 seed % 4 == 0 ? DType::f32 : DType::f64);
+    if (seed % 5 < 2) work.elements = 301;
     const PerElementPlan plan = device().plan(work, {.tune = Tune::model});
     EXPECT_TRUE(GuardedElements(device(), work, is_cpu() ? 9 : 301).check(plan));
   });

@@ -96,6 +96,15 @@ TEST_P(Elements, LoadAheadOfNeed) {
   }
 }
 
+// The emulator has no prefetches, so they become loads, which must stay within the arrays.
+TEST_P(Elements, AskForTheirInputsBeforeTheirTurn) {
+  const element::Function lift = lifted_components(6, 3);
+  for (const Layout layout : {Layout{packed}, {interleaved}, {restricted}, {atomic}}) {
+    for (const char* parameters : {"overlap=1,threads=32", "overlap=1,sliced=1,threads=32"})
+      expect_right(in_layouts(lift, layout, layout), parameters, 19);
+  }
+}
+
 TEST_P(Elements, LoadAMatrixForEachElementInOrder) {
   EXPECT_THAT(expect_right({own_matrix(9)}, "threads=64", 15),
               HasSubstr("81 points, ahead of need"));

@@ -152,7 +152,12 @@ Builder::Builder(ir::Kernel kernel)
 const ir::Kernel& Builder::kernel() const { return recording_->kernel(); }
 void Builder::let_pointers_alias() { recording_->kernel().pointers_alias = true; }
 void Builder::keep_loops_rolled() { recording_->kernel().loops_stay_rolled = true; }
-void Builder::await_predecessor() { recording_->emit({ir::Op::await_predecessor}); }
+void Builder::await_predecessor() {
+  recording_->emit({ir::Op::await_predecessor});
+  admit_successor();
+}
+
+void Builder::admit_successor() { recording_->emit({ir::Op::admit_successor}); }
 
 Value Builder::blob_parameter(std::string name, int bytes) {
   Value address = parameter(std::move(name), Scalar::u64);

@@ -46,6 +46,8 @@ class Builder : public builder::Builder {
   /// In a dependent launch: waits until the work ahead in the stream is complete and visible, and
   /// lets the next dependent launch start.
   void await_predecessor();
+  /// Lets it start before that wait. It then waits in turn, and holds its resources meanwhile.
+  void admit_successor();
 
   /// Starts a stage, with a comment in the printed source. The text is kiln's own, never a user's.
   void stage(std::string text);

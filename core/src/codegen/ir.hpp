@@ -70,7 +70,7 @@ enum class Op : std::uint8_t {
   load, store,  // At pointer + immediate, in elements.
   atomic_add,
   shuffle, shuffle_xor, team_barrier,  // Among `immediate` neighbouring threads.
-  barrier, global_barrier, device_fence, await_predecessor,
+  barrier, global_barrier, device_fence, await_predecessor, admit_successor,
   begin_if, end_if, begin_loop, break_if, end_loop, return_if,
   native,  // A backend's own instruction: `text`, with {0}, {1}, ... for results, then operands.
   mma,     // A matrix core's instruction, `text`, on scalars.

@@ -17,6 +17,7 @@ using ir::Op;
 bool lacks(const Target& target, const ir::Instruction& i) {
   switch (i.op) {
     case Op::await_predecessor:
+    case Op::admit_successor:
       return !target.dependent_launch;
     case Op::shuffle:
     case Op::shuffle_xor:
@@ -27,7 +28,7 @@ bool lacks(const Target& target, const ir::Instruction& i) {
     case Op::wait_for_copies:
       return !target.has_async_copies;
     case Op::prefetch:
-      return target.language == Language::c_family && target.dialect.prefetch.empty();
+      return !target.has_prefetch();
     case Op::permute:
       return target.dialect.permute.empty();
     case Op::divide:

@@ -409,6 +409,8 @@ class CPrinter : CSpelling {
         return line("{};", dialect_.barrier);
       case Op::await_predecessor:
         return line("{};", dialect_.await_predecessor);
+      case Op::admit_successor:
+        return line("{};", dialect_.admit_successor);
       case Op::begin_if:
         return open(fmt::format("if ({})", name(i.operands[0])));
       case Op::begin_loop:

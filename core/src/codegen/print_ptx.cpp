@@ -416,7 +416,8 @@ class PtxPrinter {
       case Op::global_barrier:
         return line("bar.sync 0");
       case Op::await_predecessor:
-        line("griddepcontrol.wait");
+        return line("griddepcontrol.wait");
+      case Op::admit_successor:
         return line("griddepcontrol.launch_dependents");
       case Op::begin_if:
         return line("@!{} bra $skip{}", name(i.operands[0]), branches_.emplace_back(labels_++));

@@ -1,14 +1,17 @@
 #include "tiles/stages.hpp"
 
+#include "numeric.hpp"
+
 namespace kiln::tiles {
 
+Value load(Builder& builder, const Place& place, int lanes, Cache cache) {
+  const Variable value(builder.constant(place.at.element(), 0, lanes));
+  builder.when(place.exists, [&] { value.set(place.at.load(lanes, cache)); });
+  return value.get();
+}
+
 Tile load(Builder& builder, std::span<const Place> places, int lanes, Cache cache) {
-  return map(places.size(), [&](std::size_t i) {
-    const Place& place = places[i];
-    const Variable value(builder.constant(place.at.element(), 0, lanes));
-    builder.when(place.exists, [&] { value.set(place.at.load(lanes, cache)); });
-    return value.get();
-  });
+  return map(places.size(), [&](std::size_t i) { return load(builder, places[i], lanes, cache); });
 }
 
 void load_block(Builder& builder, const Pointer& to, const Pointer& from, int bytes,
@@ -17,6 +20,33 @@ void load_block(Builder& builder, const Pointer& to, const Pointer& from, int by
   builder.repeat(thread * words, bytes / 4, threads * words, [&](const Value& at) {
     builder.copy_async(to.as(Scalar::u32) + at, from.as(Scalar::u32) + at, words);
   });
+}
+
+void prefetch(Builder& builder, const View& array, const Run& run, std::int64_t entries, int step,
+              const Value& thread, int threads) {
+  const auto for_each = [&](const Value& count, const auto& place_of) {
+    builder.repeat(thread, count, threads, [&](const Value& n) {
+      const Place place = place_of(n);
+      builder.when(place.exists, [&] { builder.prefetch(place.at); });
+    });
+  };
+  const auto place_in = [&](const Value& element, const Value& entry) {
+    return array.from(run.first + element).at({entry / array.points()}, {entry % array.points()});
+  };
+  if (array.layout().is_indexed()) {
+    for_each(run.count * entries,
+             [&](const Value& n) { return place_in(n / entries, n % entries); });
+  } else if (array.layout().kind == Layout::Kind::packed) {
+    const auto each = ceil_div<std::int64_t>(entries, step);
+    for_each(run.count * each, [&](const Value& n) {
+      return Place{array.from(run.first + n / each)[n % each * step]};
+    });
+  } else if (array.layout().is_interleaved()) {
+    const int each = ceil_div(run.most, step);
+    for_each(entries * each, [&](const Value& n) {
+      return place_in(min(n % each * step, run.count - 1), n / each);
+    });
+  }
 }
 
 Value contract(const std::optional<Value>& sum, double weight, const Value& x) {

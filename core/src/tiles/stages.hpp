@@ -13,7 +13,9 @@ namespace kiln::tiles {
 /// A thread's share of a tile, in registers.
 using Tile = std::vector<Value>;
 
-/// Loads `lanes` at each place, and gives 0 where there is none. All are on their way at once.
+/// Loads `lanes` at a place, or gives 0 if there is none.
+Value load(Builder& builder, const Place& place, int lanes = 1, Cache cache = Cache::normal);
+/// The same at each place. All are on their way at once.
 Tile load(Builder& builder, std::span<const Place> places, int lanes = 1,
           Cache cache = Cache::normal);
 
@@ -21,6 +23,19 @@ Tile load(Builder& builder, std::span<const Place> places, int lanes = 1,
 /// share the work. Its places and its size are multiples of 16.
 void load_block(Builder& builder, const Pointer& to, const Pointer& from, int bytes,
                 const Value& thread, int threads);
+
+/// Some of an array's elements.
+struct Run {
+  Value first;
+  Value count;
+  int most;  ///< That `count` can be.
+};
+
+/// Asks the cache, once in `step` values, for the first `entries` of each element of a run, as
+/// number `thread` of the `threads` that share the work. Of a restricted array it asks for every
+/// entry, and of a strided or shared one for none.
+void prefetch(Builder& builder, const View& array, const Run& run, std::int64_t entries, int step,
+              const Value& thread, int threads);
 
 /// `sum + weight * x`, with the weight in the code. A sum that has not begun is empty.
 Value contract(const std::optional<Value>& sum, double weight, const Value& x);

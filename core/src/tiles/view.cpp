@@ -100,7 +100,7 @@ Place View::at(const Index& component, const Index& point) const {
   if (!index_) return {stepped(row, point, strides_.back())};
 
   // Without its sign, a negative index is beyond any vector.
-  const Value entry = (*index_ + point.varying + point.fixed).load(1, Cache::read_only);
+  const Value entry = (*index_ + point.varying + point.fixed).load(1, Cache::constant);
   return {stepped(row, {entry}, strides_.back()), entry < size_};
 }
 

@@ -43,6 +43,7 @@ struct Dialect {
   bool buffer_offsets = false;
   std::string read_only_load = "*{address}";  ///< Of data that nothing writes during the launch.
   std::string await_predecessor;              ///< For a target with dependent launches.
+  std::string admit_successor;                ///< Likewise.
   /// Whether the launch provides shared memory. If so, `shared_array` points {offset} bytes into
   /// it.
   bool dynamic_shared = false;
@@ -96,8 +97,8 @@ void fields(auto& io, Dialect& d) {
   io(d.extension, d.f64_prelude, d.entry, d.global, d.shared, d.shared_array, d.restrict_qualifier,
      d.thread_index, d.block_index, d.block_count, d.barrier, d.int64, d.streaming_load,
      d.streaming_store, d.vector_arithmetic, d.buffer_offsets, d.read_only_load,
-     d.await_predecessor, d.dynamic_shared, d.capped_entry, d.global_barrier, d.rsqrt,
-     d.fast_divide, d.widen_f16, d.atomic_add, d.device_fence, d.shuffle, d.shuffle_xor,
+     d.await_predecessor, d.admit_successor, d.dynamic_shared, d.capped_entry, d.global_barrier,
+     d.rsqrt, d.fast_divide, d.widen_f16, d.atomic_add, d.device_fence, d.shuffle, d.shuffle_xor,
      d.subgroup_barrier, d.no_contraction, d.rounded_product, d.real_atomic_add, d.atomic_prelude,
      d.copy_async, d.commit_copies, d.wait_for_copies, d.prefetch, d.prelude, d.splat, d.pack,
      d.convert, d.lane, d.permute, d.block_parameters, d.launcher, d.argument);
@@ -169,6 +170,8 @@ struct Target {
   bool has_unaligned_vectors = false;
   std::int64_t core_cache_bytes = 0;  ///< Of the largest cache that a core has to itself.
   std::int64_t last_cache_bytes = 0;
+
+  bool has_prefetch() const { return language == Language::ptx || !dialect.prefetch.empty(); }
 };
 
 void fields(auto& io, Target& t) {

@@ -28,7 +28,7 @@ std::vector<Value> Solver::load(const Value& first_row, int count) const {
   const Value rows_left = (rows_ - first_row).to(Scalar::i32);
   std::vector<Value> values;
   for (int i = 0; i < count; ++i) {
-    values.push_back(bench_.load_if(rows_left > i * groups(), address));
+    values.push_back(tiles::load(k_, {address, rows_left > i * groups()}));
     address = address.advanced(b.ld, groups());
   }
   return values;

@@ -28,12 +28,6 @@ void Workbench::sync() const { team_ ? team_->sync() : builder_.barrier(); }
 
 Value Workbench::zero() const { return builder_.constant(shared_.element(), 0); }
 
-Value Workbench::load_if(const Value& condition, const Pointer& address) const {
-  Variable value(zero());
-  builder_.when(condition, [&] { value = address.load(); });
-  return value;
-}
-
 void Workbench::report(const Value& info) const {
   builder_.when(equal(lane_, 0) & frame_.exists(), [&] { frame_.report(info); });
 }
@@ -84,7 +78,7 @@ void Workbench::sweep(
 std::vector<Value> Workbench::load(const View& matrix, const Window& window) const {
   std::vector<Value> share;
   sweep(matrix, window, [&](Offset offset, const Pointer& address, const Value& wanted) {
-    share.push_back(padded(load_if(wanted, address), sweep_row_ + offset.row,
+    share.push_back(padded(tiles::load(builder_, {address, wanted}), sweep_row_ + offset.row,
                            window.column + sweep_column_ + offset.column));
   });
   return share;
@@ -115,7 +109,7 @@ void Workbench::fetch_transposed(const Value& column) const {
       Value wanted = skipped <= j;
       if (j > (tiling_.order - 1) % tiling_.width) wanted = wanted & (rows_left > j);
       if (task_.ragged) wanted = wanted & (column + j < frame_.order());
-      values.push_back(padded(load_if(wanted, address), column + j, i));
+      values.push_back(padded(tiles::load(builder_, {address, wanted}), column + j, i));
       address = address + frame_.l().ld;
     }
     store_elements(builder_, row(i), tiling_.vector, values);

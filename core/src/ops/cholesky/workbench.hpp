@@ -25,8 +25,6 @@ class Workbench {
   /// A barrier of the team. Every thread of the block must reach it.
   void sync() const;
   Value zero() const;
-  /// Zero where `condition` is false, and then nothing is accessed.
-  Value load_if(const Value& condition, const Pointer& address) const;
   /// One thread stores the matrix's status.
   void report(const Value& info) const;
 

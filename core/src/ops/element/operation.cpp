@@ -21,6 +21,9 @@ namespace {
 using element::ArrayPort;
 using element::Task;
 
+/// The most traffic of a brief launch. A gap between two launches is then 3% of it or more.
+constexpr std::uint64_t brief_bytes = 128 << 20;
+
 void check_layout(const ArrayPort& array) {
   const std::string name = element::quote(array.port->name);
   const auto [kind, block] = array.layout;
@@ -90,6 +93,7 @@ class ElementOperation final : public Operation {
  public:
   explicit ElementOperation(const PerElement& work) : work_(work), task_(task_of(work)) {
     elements().check(work.elements);
+    task_.is_brief = work.elements > 0 && work.elements <= count_for(brief_bytes);
   }
 
   DType dtype() const override { return task_.dtype; }

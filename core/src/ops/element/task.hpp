@@ -30,6 +30,8 @@ struct Task {
   DType dtype = DType::f64;
   std::vector<Layout> layouts;  ///< Of the arrays.
   std::vector<PerElement::InPlace> in_place;
+  /// Whether there are so few elements that the start and the end of a launch count.
+  bool is_brief = false;
 
   int value_bytes() const { return static_cast<int>(size_of(dtype)); }
 
@@ -47,7 +49,7 @@ struct Task {
   /// Whether most of that traffic is in arrays where neighbouring elements lie side by side.
   bool is_interleaved() const;
 };
-void fields(auto& io, Task& t) { io(t.graph, t.dtype, t.layouts, t.in_place); }
+void fields(auto& io, Task& t) { io(t.graph, t.dtype, t.layouts, t.in_place, t.is_brief); }
 
 std::int64_t flops_in(const Graph& graph);
 

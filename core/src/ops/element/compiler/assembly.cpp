@@ -19,10 +19,12 @@ struct Pace {
   int block_entries() const { return threads * entries * rounds; }
 };
 
-/// A lone thread is a CPU's, which overlaps the rounds of a loop by itself.
-Pace pace_for(const Target& target) {
-  return target.max_threads == 1 ? Pace{1, 1, 1, 4096}
-                                 : Pace{std::min(256, target.max_threads), 4, 2, 1};
+/// A lone thread is a CPU's, which overlaps the rounds of a loop by itself. A launch that overlaps
+/// others is brief, and has threads to spare but no time for many turns.
+Pace pace_for(const Target& target, bool overlaps) {
+  if (target.max_threads == 1) return {1, 1, 1, 4096};
+  const int threads = std::min(256, target.max_threads);
+  return overlaps ? Pace{threads, 1, 8, 1} : Pace{threads, 4, 2, 1};
 }
 
 /// The sums of a thread's entries, for one component. A term that is not there adds 0.
@@ -38,7 +40,7 @@ tiles::Tile add_up(Builder& k, const Pace& pace, const ArrayPort& array, const P
       for (int term = 0; term < pace.terms; ++term)
         wanted.push_back({places + (firsts[i] + done) + term, done + term < counts[i]});
     }
-    const tiles::Tile found = tiles::load(k, wanted, 1, Cache::read_only);
+    const tiles::Tile found = tiles::load(k, wanted, 1, Cache::constant);
     for (std::size_t i = 0; i < wanted.size(); ++i) {
       wanted[i].at = array.components() == 1
                          ? terms + found[i]
@@ -53,10 +55,10 @@ tiles::Tile add_up(Builder& k, const Pace& pace, const ArrayPort& array, const P
 
 }  // namespace
 
-Builder write_assembly(const Task& task, int number, const Target& target) {
+Builder write_assembly(const Task& task, int number, const Target& target, bool overlaps) {
   const ArrayPort array = task.arrays()[number];
   const Scalar real = codegen::scalar_of(task.dtype);
-  const Pace pace = pace_for(target);
+  const Pace pace = pace_for(target, overlaps);
   const bool is_ordered = array.layout.kind == Layout::Kind::restricted;
   Builder k(fmt::format("kiln_element_{}{}", is_ordered ? "sum" : "clear", number), pace.threads);
   const Value size = k.parameter("size", Scalar::u32);
@@ -70,11 +72,11 @@ Builder write_assembly(const Task& task, int number, const Target& target) {
   const std::optional<Pointer> starts = pointer("inverse", Scalar::u32);
   const std::optional<Pointer> terms = pointer("terms", real);
 
+  const auto start_of = [&](const Value& entry) {
+    return (starts.value() + min(entry, size)).load(1, Cache::constant);
+  };
   const auto values_of = [&](const tiles::Tile& entries, const Value& component) {
     if (!starts || !terms) return tiles::Tile(pace.entries, k.constant(real, 0));
-    const auto start_of = [&](const Value& entry) {
-      return (*starts + min(entry, size)).load(1, Cache::read_only);
-    };
     const tiles::Tile firsts =
         tiles::map(pace.entries, [&](std::size_t i) { return start_of(entries[i]); });
     const tiles::Tile counts = tiles::map(
@@ -84,6 +86,13 @@ Builder write_assembly(const Task& task, int number, const Target& target) {
   };
   const Value start = k.block_index() * pace.block_entries();
   const Value end = min(start + pace.block_entries(), size);
+  if (overlaps) {
+    // This kernel is shorter than the next one's start.
+    k.admit_successor();
+    // The word before an entry's places is in the table even if it has none.
+    if (starts) k.prefetch(*starts + size + start_of(start + k.thread_index()));
+    k.await_predecessor();
+  }
   k.repeat(start + k.thread_index(), end, pace.threads * pace.entries, [&](const Value& first) {
     const tiles::Tile entries =
         tiles::map(pace.entries, [&](std::size_t i) { return first + i * pace.threads; });
@@ -98,8 +107,8 @@ Builder write_assembly(const Task& task, int number, const Target& target) {
 }
 
 KernelCall call_assembly(std::uint32_t entry, Layout::Kind kind, const kiln::Array& array,
-                         const Argument& terms, const Target& target) {
-  const Pace pace = pace_for(target);
+                         const Argument& terms, const Target& target, bool overlaps) {
+  const Pace pace = pace_for(target, overlaps);
   const auto narrow = [](std::int64_t value) { return static_cast<std::uint32_t>(value); };
   const Blocks grid{{narrow(ceil_div(array.size, pace.block_entries()))}};
   KernelCall call{

@@ -7,11 +7,12 @@
 namespace kiln::element::compiler {
 
 /// For an atomic result it clears the vector, ahead of the element kernel. For one that is summed
-/// in order it adds up the terms that the element kernel has left in a workspace.
-codegen::Builder write_assembly(const Task& task, int array, const Target& target);
+/// in order it adds up the terms that the element kernel has left in a workspace. `overlaps` is
+/// the family's parameter `overlap`.
+codegen::Builder write_assembly(const Task& task, int array, const Target& target, bool overlaps);
 
 /// `terms` is where they lie in the workspace.
 KernelCall call_assembly(std::uint32_t entry, Layout::Kind kind, const kiln::Array& array,
-                         const Argument& terms, const Target& target);
+                         const Argument& terms, const Target& target, bool overlaps);
 
 }  // namespace kiln::element::compiler

@@ -44,8 +44,8 @@ class ElementGenerator final : public Generator {
  public:
   Candidate generate(const Problem& problem, const Target& target,
                      const Parameters& parameters) const override {
-    const Options options(parameters);
     Task task = record_of<Task>(problem, "element");
+    const Options options(parameters, task.is_brief && target.dependent_launch);
     const Slices slices = options.sliced ? keep_first_slice(task) : Slices();
     if (!options.trays) task = with_bundled_inputs(std::move(task));
     if (works_alone(options, target)) {
@@ -58,7 +58,8 @@ class ElementGenerator final : public Generator {
     std::vector<codegen::Builder> builders{{"kiln_element", blueprint.threads}};
     candidate.tables = {write_kernel(builders[0], blueprint)};
     for (int array = task.place_of_result(0); array < std::ssize(task.layouts); ++array) {
-      if (task.layouts[array].is_indexed()) builders.push_back(write_assembly(task, array, target));
+      if (task.layouts[array].is_indexed())
+        builders.push_back(write_assembly(task, array, target, options.overlap));
     }
     std::vector<const ir::Kernel*> kernels;
     for (const codegen::Builder& builder : builders) {
@@ -75,6 +76,7 @@ class ElementGenerator final : public Generator {
         {"slices", slices.count},
         {"blocks_per_processor", blocks_per_processor(blueprint)},
         {"arena_workspace", blueprint.has_arena_on_chip ? 0 : blueprint.arena_bytes()},
+        {"overlaps", options.overlap ? 1 : 0},
         {"value_bytes", task.value_bytes()},
         {"first_result", task.place_of_result(0)}};
     for (std::size_t array = 0; array < task.layouts.size(); ++array)
@@ -87,6 +89,7 @@ class ElementGenerator final : public Generator {
     const auto first_result = static_cast<std::size_t>(layout.at("first_result"));
     const std::int64_t elements = operands.arrays[first_result].shape[0];
     const std::int64_t value_bytes = layout.at("value_bytes");
+    const bool overlaps = layout.at("overlaps") == 1;
     std::int64_t blocks = ceil_div(elements, layout.at("elements")) * layout.at("slices");
     if (const std::int64_t each = layout.at("blocks_per_processor"); each > 0 && blocks > 0)
       blocks = ceil_div(blocks, ceil_div(blocks, each * std::max(target.processors, 1)));
@@ -116,18 +119,17 @@ class ElementGenerator final : public Generator {
       entry += is_assembled ? 1 : 0;
       if (is_assembled && array.size > 0)
         (is_ordered ? sums : calls)
-            .push_back(call_assembly(entry, kind.kind, array, terms, target));
+            .push_back(call_assembly(entry, kind.kind, array, terms, target, overlaps));
     }
     arguments.push_back(Argument::of(operands.tables[0]));
     if (const std::int64_t bytes = layout.at("arena_workspace"); bytes > 0)
       arguments.push_back(workspace.take(blocks * bytes));
 
-    // It overlaps no earlier kernel, and so can read its inputs through the read-only cache.
-    if (blocks > 0) {
-      calls.push_back({0, launch_config(target, layout, blocks).with_dependent_launch(false),
-                       std::move(arguments)});
-    }
+    if (blocks > 0)
+      calls.push_back({0, launch_config(target, layout, blocks), std::move(arguments)});
     calls.insert(calls.end(), sums.begin(), sums.end());
+    for (KernelCall& call : calls)
+      call.config = call.config.with_dependent_launch(overlaps && target.dependent_launch);
     return {std::move(calls), workspace.size(), false};
   }
 };
@@ -144,6 +146,7 @@ Parameters features(const Task& task) {
                  {"interleaved", task.is_interleaved() ? 1 : 0},
                  {"restricted", std::ranges::any_of(task.layouts, &Layout::is_indexed) ? 1 : 0},
                  {"bytes", task.bytes_per_element()},
+                 {"brief", task.is_brief ? 1 : 0},
                  {"slices", compiler::keep_first_slice(first).count},
                  {"nonzeros", 0},
                  {"length", 0}};

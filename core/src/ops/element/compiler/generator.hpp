@@ -59,6 +59,12 @@
 ///
 /// A restricted result gets a second, small kernel, which clears the vector or adds up its terms.
 ///
+/// # Small meshes
+///
+/// A plan for elements whose arrays take at most 128 MB is *brief*. Its kernels start while the one
+/// ahead still runs, on a GPU that allows it. They load their weights and ask the cache for their
+/// inputs, and then wait. That costs them the read-only cache, which a longer launch keeps.
+///
 /// # Parameters
 ///
 /// Every variant takes every function, so a config only says which to try. Defaults are in
@@ -89,8 +95,10 @@
 ///   takes many groups of elements.
 /// - `staged` (0): copies all inputs to shared memory, starting as the block does.
 /// - `early` (0): loads inputs into registers so many stages before they are needed.
-/// - `prefetch` (0): asks the cache for packed and interleaved inputs at the start, once in so many
-///   bytes. With `trays`, any value but 0 has every loop ask for a share of the next group's.
+/// - `overlap` (1 if the plan is brief and the GPU has dependent launches): see small meshes.
+/// - `prefetch` (128 with `overlap`, else 0): asks the cache for packed and interleaved inputs at
+///   the start, once in so many bytes, and with `overlap` for restricted ones. With `trays`, any
+///   value but 0 has every loop ask for a share of the next group's.
 /// - `streaming` (0): marks inputs and results evict-first, so that restricted vectors stay in the
 ///   cache.
 /// - `on_chip` (1): 0 puts the fields in a workspace, whether or not they would fit.
@@ -104,6 +112,7 @@
 /// - `nonzeros`, `length`: the most non-zeros, and the longest side, of any pass.
 /// - `interleaved`: 1 if neighbouring elements lie side by side in most of the data.
 /// - `slices`: the number of components that `sliced` would part, or 1.
+/// - `brief`: 1 if the plan is.
 /// - `restricted`: 1 if any array is restricted.
 #pragma once
 

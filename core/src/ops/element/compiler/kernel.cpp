@@ -59,33 +59,21 @@ std::optional<Pointer> declare_arena(Builder& k, const Blueprint& blueprint, Sca
   return k.pointer_parameter("arenas", real).advanced(k.block_index(), values);
 }
 
-/// Asks the cache for the group's inputs, which then arrive while the first stages work.
+/// Asks the cache for the group's inputs, which then arrive while the first stages work, or
+/// while the kernel ahead ends.
 void prefetch_inputs(Frame& frame) {
   const Task& task = frame.blueprint.task;
-  const Slices& slices = frame.blueprint.slices;
-  const int step = std::max(frame.blueprint.options.prefetch / task.value_bytes(), 1);
+  const Options& options = frame.blueprint.options;
+  const tiles::Run group{frame.first_element, frame.elements,
+                         frame.blueprint.group.true_elements()};
+  const int step = std::max(options.prefetch / task.value_bytes(), 1);
   const std::vector<ArrayPort> arrays = task.arrays();
   frame.k.stage("Prefetch");
   for (std::size_t i = 0; i < arrays.size(); ++i) {
-    if (arrays[i].is_result) continue;
-    const tiles::View& array = frame.arrays[i];
-    const std::int64_t entries = arrays[i].entries() / slices.count_in(i);
-    const auto for_each = [&](const Value& count, const auto& place) {
-      frame.k.repeat(frame.k.thread_index(), count, frame.blueprint.threads,
-                     [&](const Value& n) { frame.k.prefetch(place(n)); });
-    };
-    if (array.layout().kind == Layout::Kind::packed) {
-      const auto each = ceil_div<std::int64_t>(entries, step);
-      for_each(frame.elements * each, [&](const Value& n) {
-        return array.from(frame.first_element + n / each)[n % each * step];
-      });
-    } else if (array.layout().is_interleaved()) {
-      const int each = ceil_div(frame.blueprint.group.true_elements(), step);
-      for_each(entries * each, [&](const Value& n) {
-        const Value element = frame.first_element + min(n % each * step, frame.elements - 1);
-        return array.from(element).at({n / each / array.points()}, {n / each % array.points()}).at;
-      });
-    }
+    if (arrays[i].is_result || (arrays[i].layout.is_indexed() && !options.overlap)) continue;
+    tiles::prefetch(frame.k, frame.arrays[i], group,
+                    arrays[i].entries() / frame.blueprint.slices.count_in(i), step,
+                    frame.k.thread_index(), frame.blueprint.threads);
   }
 }
 
@@ -181,6 +169,7 @@ Bytes write_kernel(Builder& k, const Blueprint& blueprint) {
     } else if (blueprint.options.prefetch > 0) {
       prefetch_inputs(frame);
     }
+    if (blueprint.options.overlap) k.await_predecessor();
     for (int stage = 0; stage < std::ssize(blueprint.stages); ++stage) write_stage(frame, stage);
     if (blueprint.options.trays) empty_trays(frame);
     if (blueprint.is_persistent() && arena) barrier_for_arena(frame);

@@ -6,7 +6,7 @@
 
 namespace kiln::element::compiler {
 
-Options::Options(const Parameters& parameters) {
+Options::Options(const Parameters& parameters, bool overlaps) {
   ParameterReader reader(parameters);
   threads = reader.get("threads", 128, 1, 1024);
   elements = reader.get("elements", 0, 0, 1024);
@@ -19,11 +19,12 @@ Options::Options(const Parameters& parameters) {
   coalescing = reader.get("coalescing", 100, 0, 1000);
   dense = reader.get("dense", 101, 16, 1 << 20);
   early = reader.get("early", 0, 0, 64);
-  prefetch = reader.get("prefetch", 0, 0, 128);
+  trays = reader.flag("trays", false);
+  overlap = reader.flag("overlap", overlaps) && !trays;
+  prefetch = reader.get("prefetch", overlap ? 128 : 0, 0, 128);
   core = reader.get("core", 0, 0, 4);
   cores = reader.flag("cores", true) && lanes == 1;
   tiles = reader.flag("tiles", false);
-  trays = reader.flag("trays", false);
   sliced = reader.flag("sliced", false) && !trays;
   halves = reader.flag("halves", false);
   mirror = reader.flag("mirror", true);

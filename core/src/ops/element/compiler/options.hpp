@@ -6,7 +6,8 @@ namespace kiln::element::compiler {
 
 /// The family's parameters, as generator.hpp describes them.
 struct Options {
-  explicit Options(const Parameters& parameters);
+  /// `overlaps` is the default of `overlap`.
+  Options(const Parameters& parameters, bool overlaps);
 
   int threads;
   int elements;
@@ -31,6 +32,7 @@ struct Options {
   bool weights_on_chip;
   bool on_chip;
   bool trays;
+  bool overlap;
 };
 
 }  // namespace kiln::element::compiler

@@ -69,7 +69,7 @@ std::vector<Place> Places::in_array(int array, const Indices& entries, Slot slot
 }
 
 Value Places::load_from_arena(const Place& place) const {
-  return tiles::load(frame_.k, std::span(&place, 1), frame_.lanes())[0];
+  return tiles::load(frame_.k, place, frame_.lanes());
 }
 
 Value Places::constant(const Node& node, Slot slot) {
