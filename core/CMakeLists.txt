@@ -69,6 +69,7 @@ add_library(kiln_sdk STATIC
   src/ops/matmul/looped_tables.cpp
   src/ops/matmul/panel/accumulators.cpp
   src/ops/matmul/panel/async_feed.cpp
+  src/ops/matmul/panel/direct.cpp
   src/ops/matmul/panel/feed.cpp
   src/ops/matmul/panel/generator.cpp
   src/ops/matmul/panel/kernel.cpp

@@ -13,9 +13,15 @@ matmul:
     parameters: {aligned: 0}
     when: {transposed: 2, intensity: {max: 7}, alignment: {max: 8}}
 
-  # A narrow problem needs many short blocks to fill the GPU.
-  - family: stream-c
-    parameters: {rows: 8, early_b: 32}
+  # A narrow problem needs many short blocks to fill the GPU, and starts to read while the kernel
+  # ahead ends. Memory moves 4 MB between two launches. More slows a chain in which that kernel
+  # writes B.
+  - family: panel-direct
+    parameters: &lone_warps {panels: 3, warps: 1, prefetch_mb: 4}
+    when: {n: {max: 40000}, element_bytes: 8, nonzeros: {min: 600, max: 4600},
+           density_percent: {min: 40}, alignment: {min: 16}}
+  - family: stream-b
+    parameters: {rows: 16, early_c: 16, prefetch_mb: 4}
     when: {n: {max: 40000}, nonzeros: {max: 2100}}
 
   # Unrolled kernels are at the memory limit until their code outgrows the instruction cache, which
@@ -51,11 +57,6 @@ matmul:
   - family: panel-tma
     parameters: {streaming: 1, stages: [2, 3], unroll: [4, 8]}
     when: {intensity: {min: 30}, alignment: {min: 16}}
-  - family: panel-tma
-    parameters: {width: 4}
-    when: {n: {max: 40000}, nonzeros: {min: 600}, alignment: {min: 16}}
-  - family: panel-async
-    when: {n: {max: 40000}, nonzeros: {min: 200}, alignment: {min: 16}}
 
   # Others for arrays of (elements, nodes).
   - family: panel-async
@@ -80,9 +81,6 @@ matmul:
     parameters: {columns: 2, parts: 8, staged: 0}
     when: &small {nonzeros: {max: 1200}, alignment: {min: 16}}
   - {family: split-k, parameters: {columns: 2, parts: 2, lanes: 64}, when: *small}
-  - family: split-k
-    parameters: {parts: 4}
-    when: {n: {max: 40000}, element_bytes: 8, nonzeros: {max: 1200}}
 
   - family: stream-c
     parameters: {columns: 2, residents: 3}
@@ -124,17 +122,32 @@ matmul:
     parameters: {columns: 2, rows: 24, lanes: 512, early_c: 24, residents: 2}
     when: *writes
 
-  # A narrow problem has time for one trip to memory, so these start all their loads at once.
+  # Others for a narrow problem. It has time for one trip to memory, so most load early.
   - family: stream-c
-    parameters: {rows: [4, 8], early_b: 64, early_c: 16}
+    parameters: {rows: [4, 8], early_b: 32, early_c: 16, prefetch_mb: 4}
     when: &narrow {n: {max: 40000}, nonzeros: {max: 4600}}
-  - {family: stream-c, parameters: {rows: 16, lanes: 64, early_b: 64, early_c: 32}, when: *narrow}
-  - {family: stream-b, parameters: {rows: [8, 16], early_b: 64, early_c: 16}, when: *narrow}
-  - {family: split-rows, parameters: {staged: 0, early_b: 48, early_c: 16}, when: *narrow}
-  - {family: split-rows-async, parameters: {parts: 8, early_b: 32, early_c: 16}, when: *narrow}
-  - {family: split-rows-async, parameters: {lanes: 160, early_b: 32, early_c: 16}, when: *narrow}
+  - {family: stream-c, parameters: {rows: 32, early_c: 16, prefetch_mb: 4}, when: *narrow}
+  - family: stream-c
+    parameters: {rows: 16, lanes: 64, early_b: 64, early_c: 32, prefetch_mb: 4}
+    when: *narrow
+  - family: stream-c
+    parameters: {columns: 2, rows: 16, early_c: 16, prefetch_mb: 4}
+    when: {n: {max: 40000}, nonzeros: {max: 2100}, alignment: {min: 16}}
+  - {family: stream-b, parameters: {rows: [8, 16], early_b: 32, early_c: 16, prefetch_mb: 4}, when: *narrow}
+  - {family: split-rows, parameters: {staged: 0, early_b: 48, early_c: 16, prefetch_mb: 4}, when: *narrow}
+  - {family: split-rows-async, parameters: {lanes: 160, early_b: 32, early_c: 16, prefetch_mb: 4}, when: *narrow}
+  - {family: split-rows-async, parameters: {lanes: 160, early_b: 8, stream_b: 1, prefetch_mb: 4}, when: *narrow}
+  - {family: split-k, parameters: {parts: 4, prefetch_mb: 4}, when: {n: {max: 40000}, nonzeros: {max: 1200}}}
+  - {family: stream-b, parameters: {rows: 32, lanes: 32, early_b: 32, prefetch_mb: 4}, when: *narrow}
+  - family: panel-direct
+    parameters: {early: 4, prefetch_mb: 4}
+    when: &narrow_and_dense
+      {n: {max: 40000}, nonzeros: {min: 600}, density_percent: {min: 40}, alignment: {min: 16}}
+  - {family: panel-direct, parameters: *lone_warps, when: *narrow_and_dense}
   - family: panel-tma
-    parameters: {width: 5}
+    parameters: {width: [4, 5]}
+    when: {n: {max: 40000}, nonzeros: {min: 600}, alignment: {min: 16}}
+  - family: panel-async
     when: {n: {max: 40000}, nonzeros: {min: 600}, alignment: {min: 16}}
 
   # Past a thousand rows, the panel kernel reads B again for each pass, and this may do better.

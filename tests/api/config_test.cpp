@@ -102,7 +102,7 @@ TEST_F(Config, MistakeIsNamedWithItsFileAndLine) {
        "default.yaml:2: family 'reduce-rows' is for reduce, but is listed under matmul"},
       {"matmul:\n- when: {m: 2}\n  family: fastest",
        "default.yaml:3: backend 'opencl' has no family 'fastest': choose from looped, "
-       "looped-async, panel-async, slab-gather, slab-unrolled, split-k, split-rows, "
+       "looped-async, panel-async, panel-direct, slab-gather, slab-unrolled, split-k, split-rows, "
        "split-rows-async, stream-b, stream-c"},
       {"matmul:\n- family: looped\n  parameters:\n    lanes: 32\n    Rows: 2",
        "default.yaml:5: unknown parameter 'Rows': did you mean 'rows'?"},

@@ -10,7 +10,7 @@ kiln_add_test_program(kiln-conformance
           builder_arithmetic_test.cpp builder_functions_test.cpp builder_term_test.cpp
           builder_test.cpp builder_variables_test.cpp
           cholesky_test.cpp guarded_systems.cpp lapack.cpp
-          draw.cpp element_test.cpp layouts_test.cpp property_test.cpp
+          chain_test.cpp draw.cpp element_test.cpp layouts_test.cpp property_test.cpp
   LIBRARIES kiln::builder kiln::sdk kiln_matrix_files nlohmann_json::nlohmann_json Threads::Threads
             kiln_element_checks ${CMAKE_DL_LIBS})
 

@@ -21,7 +21,8 @@ const std::map<std::string, Choices>& choices_by_family() {
     const Choices unrolled{{"columns", {1, 2, 4}},
                            {"lanes", {1, 24, 32, 64}},
                            {"early_b", {0, 1, 5}},
-                           {"early_c", {0, 1, 3}}};
+                           {"early_c", {0, 1, 3}},
+                           {"prefetch_mb", flag}};
     const Choices stream = unrolled + Choices{{"rows", {1, 2, 7}}};
     const Choices split_rows =
         unrolled + Choices{{"parts", {2, 3, 7}}, {"staged", flag}, {"stream_b", flag}};
@@ -42,6 +43,8 @@ const std::map<std::string, Choices>& choices_by_family() {
         {"looped-async", looped},
         {"panel-async", panel + Choices{{"aligned", flag}, {"producers", {1, 2, 4}}}},
         {"panel-tma", panel},
+        {"panel-direct",
+         {{"warps", {1, 3, 4}}, {"panels", {1, 2, 3}}, {"early", {1, 3}}, {"prefetch_mb", flag}}},
         {"reduce-rows", reduce + Choices{{"aligned", flag}, {"lanes", {1, 4, 32}}}},
         {"reduce-split", reduce + Choices{{"aligned", flag}, {"turns", {1, 3, 64}}}},
         {"reduce-tma", reduce + Choices{{"turns", {1, 3, 64}}, {"stages", {1, 3}}}},

@@ -15,13 +15,14 @@ const std::set<std::string> portable_variants{
     "stream-c:columns=1,early_c=0",
     "stream-c:columns=2,rows=3",
     "stream-b:columns=1,early_c=0",
-    "stream-b:columns=2,rows=3",
+    "stream-b:columns=2,prefetch_mb=1,rows=3",
     "split-rows:columns=2,parts=3",
     "split-rows:parts=2,staged=0,stream_b=1",
     "split-k:batch=4,columns=2,parts=3",
     "split-k:early_c=0",
     "looped:columns=2,rows=2,slab=8,teams=2,vectors=2",
     "panel-async:default",
+    "panel-direct:default",
 };
 
 /// So that `taskset` makes the suite serial, for a driver that needs it.

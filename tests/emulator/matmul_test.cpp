@@ -36,6 +36,9 @@ TEST_P(Products, EveryPathOfThePanelKernel) {
       expect_right(matmul, std::string("panel-async:") + parameters, Placement::aligned(404));
     }
     expect_right(matmul, "panel-async:aligned=0,warps=3", Placement::odd(131));
+    for (const char* parameters :
+         {"default", "early=1,panels=1,prefetch_mb=1,warps=2", "panels=16"})
+      expect_right(matmul, std::string("panel-direct:") + parameters, Placement::aligned(404));
   }
 }
 

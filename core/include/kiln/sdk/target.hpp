@@ -4,7 +4,7 @@
 /// A kiln::Target needs only its limits and the basics of its kiln::Dialect. kiln prints every
 /// portable kernel from it, and refuses those beyond the limits. The rest is optional:
 ///
-/// - Without `matrix_cores`, `panel-async` is refused. That family takes the first in the list
+/// - Without `matrix_cores`, the panel families are refused. They take the first in the list
 ///   whose `k` is 4. backends/hip/amd/matrix_cores.hpp is a short example.
 /// - Without `has_async_copies`, and the dialect's `copy_async`, `commit_copies` and
 ///   `wait_for_copies`, such a copy is a load and a store.

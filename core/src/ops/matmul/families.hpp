@@ -24,6 +24,8 @@
 ///   Producer warps feed it by asynchronous copies.
 /// - `panel-tma`, on `ptx` from sm_90, is the same but fed by TMA from one producer warp. It takes
 ///   matrices with up to one batch axis, or one packed B.
+/// - `panel-direct` is for a short launch on interleaved operands. Each warp loads its own parts of
+///   A and B from global memory, straight into the matrix cores' registers.
 ///
 /// From sm_80 on, `ptx`, `cuda` and `hip` have asynchronous copies (`cp.async`) and f64 matrix
 /// cores (DMMA). Elsewhere such a copy is a plain load and store. `hip` also has matrix cores
@@ -38,6 +40,8 @@
 /// - `early_b`, `early_c` (16, 8): rows loaded ahead of their use. With `early_c=0`, C is loaded
 ///   just before it is stored.
 /// - `residents` (0, no limit): the most blocks on a multiprocessor, on `ptx` and `cuda`.
+/// - `prefetch_mb` (0): asks the cache for the first so many MB of what the launch reads. From
+///   sm_90 on, that happens while the kernel ahead still runs.
 /// - `rows` (all), for stream: rows of C for one block.
 /// - `parts` (4 for `split-rows`, 2 for `split-k`): teams in a block.
 /// - `staged` (1), for `split-rows`: whether B goes through shared memory.
@@ -53,7 +57,7 @@
 /// - `fit` (0, any): blocks that must fit a multiprocessor, which caps registers where a compiler
 ///   allows it.
 ///
-/// The slab families take these, and `slab-unrolled` also takes `stream_b` and the first four
+/// The slab families take these, and `slab-unrolled` also takes `stream_b` and the first five
 /// above:
 ///
 /// - `tile_kb` (24 unrolled, 64 gather): about how much of B and C a tile has. `slab-unrolled`
@@ -63,11 +67,17 @@
 ///   multiprocessor.
 /// - `aligned` (1): with 0, it takes any alignment.
 ///
-/// The panel families take these. Where no default is given, it depends on the operator.
+/// `panel-direct` takes `prefetch_mb`, and these:
+///
+/// - `panels` (4): the most panels for a warp. A panel has 8 rows, or 16 on AMD.
+/// - `warps` (4): the most warps in a block.
+/// - `early` (8): chunks of 4 columns that are loaded ahead of their use.
+///
+/// The other panel families take these. Where no default is given, it depends on the operator.
 ///
 /// - `warps`: consumer warps, or waves on AMD.
 /// - `width`: a tile's width, in units of 128 bytes.
-/// - `panels`: panels that share a list of columns. A panel has 8 rows, or 16 on AMD.
+/// - `panels`: panels that share a list of columns.
 /// - `stages`, `ring_kb`: stages of the ring that B passes through, and the most shared memory for
 ///   them.
 /// - `value_bytes`: A as f64 (8), as f32 (4) or as indices into its distinct values (2).
@@ -114,5 +124,6 @@ std::unique_ptr<Generator> looped(Route route);
 std::unique_ptr<Generator> slab_unrolled();
 std::unique_ptr<Generator> slab_gather();
 std::unique_ptr<Generator> panel_async();
+std::unique_ptr<Generator> panel_direct();
 
 }  // namespace kiln::matmul

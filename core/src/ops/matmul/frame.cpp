@@ -1,5 +1,6 @@
 #include "ops/matmul/frame.hpp"
 
+#include <algorithm>
 #include <functional>
 #include <numeric>
 
@@ -87,6 +88,28 @@ View Frame::b_of_term(const Value& term) const {
   return chosen;
 }
 
+void Frame::prefetch(const Target& target, int tile_columns, int passes, int megabytes) const {
+  if (megabytes == 0) return;
+  constexpr int line_bytes = 128;
+  const int size = product_->element_bytes();
+  const std::int64_t rows = product_->columns() + (reads_c() ? product_->rows() : 0);
+  const std::int64_t limit = (megabytes << 20) / std::max<std::int64_t>(rows * size, 1);
+
+  k_->stage("Ask the cache for the tile, while the kernel ahead ends.");
+  const Value first = k_->block_index() / passes * tile_columns;
+  const Value thread = k_->block_index() % passes * k_->threads() + k_->thread_index();
+  k_->when(first < limit, [&] {
+    const tiles::Run tile{first, min(n_ - first, tile_columns), tile_columns};
+    const auto ask_for = [&](const View& array) {
+      tiles::prefetch(*k_, array, tile, array.points(), line_bytes / size, thread,
+                      passes * k_->threads());
+    };
+    std::ranges::for_each(b_, ask_for);
+    // A load in its place would race with the stores of other threads.
+    if (target.has_prefetch()) k_->when(needs_c(), [&] { ask_for(c_); });
+  });
+}
+
 Value Frame::needs_c() const {
   return product_->scalars > 1 ? not_equal(beta_, 0) : Value(reads_c());
 }
@@ -145,6 +168,8 @@ std::vector<Argument> frame_arguments(const Parameters& layout, const Operands& 
 }
 
 int read_columns(ParameterReader& reader) { return reader.power_of_two("columns", 1, 16); }
+
+int read_prefetch(ParameterReader& reader) { return reader.get("prefetch_mb", 0, 0, 64); }
 
 int read_copy_lanes(ParameterReader& reader, const Product& product) {
   const bool is_packed = product.layout.b == Kind::packed || product.layout.c == Kind::packed;

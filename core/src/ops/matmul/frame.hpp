@@ -47,6 +47,12 @@ class Frame {
   View b_of_term(const Value& term) const;
   const View& c() const { return c_; }
 
+  /// For a `TiledGenerator`'s kernel, before it awaits the one ahead: asks the cache for what the
+  /// block's tile will read, if that is within the launch's first `megabytes`. Memory would else be
+  /// idle between the two. What the kernel ahead still writes goes to the same cache, so it is
+  /// safe, but to have read that is a waste, hence the limit.
+  void prefetch(const Target& target, int tile_columns, int passes, int megabytes) const;
+
   /// Whether the kernel may read C, and whether this launch does.
   bool reads_c() const { return product_->beta != 0; }
   Value needs_c() const;
@@ -85,6 +91,8 @@ std::int64_t columns_of(const Operands& operands);
 
 /// The parameter `columns`: how many neighbouring columns a thread moves in one access.
 int read_columns(ParameterReader& reader);
+/// The parameter `prefetch_mb`.
+int read_prefetch(ParameterReader& reader);
 /// Refuses more than one, unless they lie side by side.
 void check_columns(const Product& product, int columns);
 /// From the parameter `aligned`: how many values of a packed operand a thread copies at once.

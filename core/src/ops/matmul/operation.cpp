@@ -105,6 +105,7 @@ Families matmul::families() {
   all.emplace("slab-unrolled", slab_unrolled());
   all.emplace("slab-gather", slab_gather());
   all.emplace("panel-async", panel_async());
+  all.emplace("panel-direct", panel_direct());
   return all;
 }
 

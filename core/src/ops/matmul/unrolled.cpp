@@ -22,7 +22,8 @@ UnrolledShape::UnrolledShape(ParameterReader& reader, Teams teams)
       columns(read_columns(reader)),
       early_b(reader.get("early_b", 16, 0, 4096)),
       early_c(reader.get("early_c", 8, 0, 4096)),
-      residents(reader.get("residents", 0, 0, 32)) {}
+      residents(reader.get("residents", 0, 0, 32)),
+      prefetch_mb(read_prefetch(reader)) {}
 
 void refuse_transposed(const Product& product, const Target& target) {
   if (product.transposed() > 0 && target.subgroup_width > 0)
@@ -63,6 +64,7 @@ UnrolledKernel::UnrolledKernel(std::string name, const Product& product, const T
     refuse("it unrolls at most {} rows, and the operator has {}", max_unrolled_rows,
            product.rows());
   }
+  whole_.prefetch(target, shape.tile_columns(), shape.passes(), shape.prefetch_mb);
   builder_.await_predecessor();
   const Value column = builder_.named(
       "column", builder_.block_index() / shape.passes() * shape.tile_columns() + offset_);

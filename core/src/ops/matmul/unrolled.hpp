@@ -24,6 +24,7 @@ struct UnrolledShape {
   int early_b;    ///< How many rows of B are loaded ahead of their use.
   int early_c;    ///< And of C. At 0, C is loaded just before it is stored.
   int residents;  ///< The most blocks on a multiprocessor; 0 for no limit.
+  int prefetch_mb;
 
   int ahead = 0;  ///< If not 0, each access prefetches so many bytes further along its row.
   bool streams_c = false;

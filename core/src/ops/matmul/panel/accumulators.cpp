@@ -50,7 +50,8 @@ void Accumulators::multiply(int group, int panel, int strip, const Value& b, con
 }
 
 Accumulators::Accesses Accumulators::accesses(const Output& output, int panel) const {
-  const Value rows = (output.rows + panel * geometry_.panel_rows).load(units_.back().row + 1);
+  const Value rows =
+      (output.rows + panel * geometry_.panel_rows).load(units_.back().row + 1, output.rows_cache);
   const int rows_at_once = layout_.pairs_rows ? 2 : 1;
   Accesses all;
   for (int unit = 0; unit < std::ssize(units_); unit += rows_at_once) {

@@ -16,6 +16,7 @@ struct Output {
   Cache hint;
   /// If C is staged, where the thread's first column lies in shared memory. It takes plain sums.
   std::optional<Pointer> staged{};
+  Cache rows_cache = Cache::normal;
 };
 
 /// A warp's part of C for one pass, in f64 registers as the matrix core lays it out.

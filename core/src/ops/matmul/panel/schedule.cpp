@@ -11,14 +11,6 @@
 namespace kiln::matmul::panel {
 namespace {
 
-constexpr int vacant = -1;
-using Chunk = std::array<int, chunk_columns>;
-
-template <class T>
-void append(Bytes& bytes, T value) {
-  for (const std::byte byte : std::as_bytes(std::span(&value, 1))) bytes.push_back(byte);
-}
-
 /// Pads to what one copy moves, and returns the size.
 int align(Bytes& bytes) {
   bytes.resize(round_up(bytes.size(), 16));
@@ -57,12 +49,7 @@ class Scheduler {
   Schedule build() const {
     Schedule schedule;
     Bytes& resident = schedule.resident;
-    for (const Group& group : slots_) {
-      for (int i = 0; i < t_.panels * g_.panel_rows; ++i) {
-        const int row = layout_.row_of(group, i);
-        append<std::uint16_t>(resident, row >= 0 ? row : Schedule::no_row);
-      }
-    }
+    for (const Group& group : slots_) append_rows(resident, layout_, group);
     schedule.values_at = align(resident);
     for (const double value : values_) append(resident, value);
     schedule.headers_at = align(resident);
@@ -139,14 +126,8 @@ class Scheduler {
           boxes_.place[column != vacant ? column : std::ranges::max(chunk)] % slab_rows_;
       append<std::uint16_t>(out, layout_.pitch > 0 ? row : g_.units * row + row % 8);
     }
-    for (int panel = 0; panel < t_.panels; ++panel) {
-      for (int thread = 0; thread < g_.warp_size; ++thread) {
-        const int row = layout_.row_of(
-            group, panel * g_.panel_rows + tiles::start_of(g_.core.b.column, thread));
-        const int column = chunk.at(tiles::start_of(g_.core.b.row, thread));
-        write_value(out, column != vacant && row >= 0 ? product_.at(row, column) : 0);
-      }
-    }
+    for (const double value : fragments_of(product_, layout_, group, chunk))
+      write_value(out, value);
   }
 
   void write_value(Bytes& out, double value) const {
@@ -171,6 +152,28 @@ class Scheduler {
 
 Schedule make_schedule(const Product& product, const Layout& layout) {
   return Scheduler(product, layout).build();
+}
+
+void append_rows(Bytes& bytes, const Layout& layout, const Group& group) {
+  for (int i = 0; i < layout.tiling.panels * layout.geometry.panel_rows; ++i) {
+    const int row = layout.row_of(group, i);
+    append<std::uint16_t>(bytes, row >= 0 ? row : Schedule::no_row);
+  }
+}
+
+std::vector<double> fragments_of(const Product& product, const Layout& layout, const Group& group,
+                                 const Chunk& chunk) {
+  const Geometry& g = layout.geometry;
+  std::vector<double> values;
+  for (int panel = 0; panel < layout.tiling.panels; ++panel) {
+    for (int thread = 0; thread < g.warp_size; ++thread) {
+      const int row =
+          layout.row_of(group, panel * g.panel_rows + tiles::start_of(g.core.b.column, thread));
+      const int column = chunk.at(tiles::start_of(g.core.b.row, thread));
+      values.push_back(column != vacant && row >= 0 ? product.at(row, column) : 0);
+    }
+  }
+  return values;
 }
 
 }  // namespace kiln::matmul::panel

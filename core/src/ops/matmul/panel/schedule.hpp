@@ -7,7 +7,9 @@
 // unit `u` of that row is at `offset ^ u`. In a transposed slab it is simply the row.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <span>
 
 #include "ops/matmul/panel/tiling.hpp"
 
@@ -34,5 +36,20 @@ struct Schedule {
 constexpr int bank_class(int row) { return row / 2 % 4; }
 
 Schedule make_schedule(const Product& product, const Layout& layout);
+
+/// Columns of A. One that is `vacant` has zeros.
+using Chunk = std::array<int, chunk_columns>;
+constexpr int vacant = -1;
+
+template <class T>
+void append(Bytes& bytes, T value) {
+  for (const std::byte byte : std::as_bytes(std::span(&value, 1))) bytes.push_back(byte);
+}
+
+/// Appends the 16-bit row of C for each row of a group's panels.
+void append_rows(Bytes& bytes, const Layout& layout, const Group& group);
+/// A chunk's fragments, panel by panel.
+std::vector<double> fragments_of(const Product& product, const Layout& layout, const Group& group,
+                                 const Chunk& chunk);
 
 }  // namespace kiln::matmul::panel
