@@ -17,9 +17,9 @@ matmul:
   # ahead ends. Memory moves 4 MB between two launches. More slows a chain in which that kernel
   # writes B.
   - family: panel-direct
-    parameters: &lone_warps {panels: 3, warps: 1, prefetch_mb: 4}
-    when: {n: {max: 40000}, element_bytes: 8, nonzeros: {min: 600, max: 4600},
-           density_percent: {min: 40}, alignment: {min: 16}}
+    parameters: &direct {panels: 3, early: 4, prefetch_mb: 4}
+    when: {n: {max: 40000}, element_bytes: 8, nonzeros: {min: 600, max: 2000},
+           density_percent: {min: 60}, alignment: {min: 16}}
   - family: stream-b
     parameters: {rows: 16, early_c: 16, prefetch_mb: 4}
     when: {n: {max: 40000}, nonzeros: {max: 2100}}
@@ -135,15 +135,17 @@ matmul:
     when: {n: {max: 40000}, nonzeros: {max: 2100}, alignment: {min: 16}}
   - {family: stream-b, parameters: {rows: [8, 16], early_b: 32, early_c: 16, prefetch_mb: 4}, when: *narrow}
   - {family: split-rows, parameters: {staged: 0, early_b: 48, early_c: 16, prefetch_mb: 4}, when: *narrow}
+  - {family: split-rows-async, parameters: {parts: 6, early_b: 32, early_c: 16, prefetch_mb: 4}, when: *narrow}
   - {family: split-rows-async, parameters: {lanes: 160, early_b: 32, early_c: 16, prefetch_mb: 4}, when: *narrow}
   - {family: split-rows-async, parameters: {lanes: 160, early_b: 8, stream_b: 1, prefetch_mb: 4}, when: *narrow}
   - {family: split-k, parameters: {parts: 4, prefetch_mb: 4}, when: {n: {max: 40000}, nonzeros: {max: 1200}}}
   - {family: stream-b, parameters: {rows: 32, lanes: 32, early_b: 32, prefetch_mb: 4}, when: *narrow}
   - family: panel-direct
-    parameters: {early: 4, prefetch_mb: 4}
+    parameters: {panels: 8, prefetch_mb: 4}
     when: &narrow_and_dense
       {n: {max: 40000}, nonzeros: {min: 600}, density_percent: {min: 40}, alignment: {min: 16}}
-  - {family: panel-direct, parameters: *lone_warps, when: *narrow_and_dense}
+  - {family: panel-direct, parameters: *direct, when: *narrow_and_dense}
+  - {family: panel-direct, parameters: {panels: 3, warps: 1, prefetch_mb: 4}, when: *narrow_and_dense}
   - family: panel-tma
     parameters: {width: [4, 5]}
     when: {n: {max: 40000}, nonzeros: {min: 600}, alignment: {min: 16}}

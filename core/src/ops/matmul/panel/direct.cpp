@@ -1,8 +1,9 @@
 // The direct panel kernel, for a launch too short to fill a ring. tiling.hpp defines its terms.
 //
 // A warp multiplies one strip of B by one group, straight from global memory into registers. There
-// is no shared memory and no barrier, so its block can start beside the kernel ahead. Every group
-// is padded to as many chunks as the longest, so all warps run the same short code.
+// is no shared memory and no barrier, so its block can start beside the kernel ahead, and load its
+// first part of A while it waits. Every group is padded to as many chunks as the longest, so all
+// warps run the same short code.
 #include <algorithm>
 
 #include "fail.hpp"
@@ -86,7 +87,6 @@ class DirectKernel {
 
   /// Loads run `early` chunks ahead of their use.
   void write(const Target& target, int early, int prefetch_mb) {
-    frame_.prefetch(target, tile_columns(), t_.passes, prefetch_mb);
     k_.stage("Load the first chunks of A.");
     std::vector<Tile> a;
     Tile sources;
@@ -97,6 +97,8 @@ class DirectKernel {
       }
     };
     load_a_to(early);
+    // Its branch keeps ptxas from moving those loads below the wait.
+    frame_.prefetch(target, tile_columns(), t_.passes, prefetch_mb);
     k_.await_predecessor();
 
     const Output output{.frame = &frame_,
