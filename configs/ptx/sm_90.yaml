@@ -106,8 +106,8 @@ matmul:
     parameters: {columns: 2, lanes: 256, residents: 4}
     when: {element_bytes: 4, nonzeros: {max: 3500}, k: {max: 130}, alignment: {min: 8}}
   - family: stream-c
-    parameters: {columns: 2, rows: 32, early_c: 16}
-    when: {element_bytes: 4, nonzeros: {max: 4000}, alignment: {min: 8}}
+    parameters: {columns: 2, rows: 32, early_c: 16, near: 1}
+    when: {element_bytes: 4, nonzeros: {min: 1000, max: 4000}, alignment: {min: 8}}
   - family: stream-b
     parameters: {columns: 2, rows: 40, lanes: 256}
     when: {element_bytes: 4, nonzeros: {min: 200, max: 4000}, alignment: {min: 8}}
@@ -121,6 +121,10 @@ matmul:
   - family: stream-c
     parameters: {columns: 2, rows: 24, lanes: 512, early_c: 24, residents: 2}
     when: *writes
+  # At one instruction for each address, the code for so many non-zeros stays under 128 KB.
+  - family: stream-b
+    parameters: {rows: 128, fit: 4, near: 1}
+    when: {element_bytes: 4, nonzeros: {min: 2000, max: 6500}, density_percent: {max: 20}}
 
   # Others for a narrow problem. It has time for one trip to memory, so most load early.
   - family: stream-c
@@ -139,7 +143,23 @@ matmul:
   - {family: split-rows-async, parameters: {lanes: 160, early_b: 32, early_c: 16, prefetch_mb: 4}, when: *narrow}
   - {family: split-rows-async, parameters: {lanes: 160, early_b: 8, stream_b: 1, prefetch_mb: 4}, when: *narrow}
   - {family: split-k, parameters: {parts: 4, prefetch_mb: 4}, when: {n: {max: 40000}, nonzeros: {max: 1200}}}
-  - {family: stream-b, parameters: {rows: 32, lanes: 32, early_b: 32, prefetch_mb: 4}, when: *narrow}
+  - {family: stream-b, parameters: {rows: 64, lanes: 160, early_b: 32, prefetch_mb: 4}, when: *narrow}
+  - family: stream-b
+    parameters: {rows: 32, lanes: 32, early_b: 32, near: 1, prefetch_mb: 4}
+    when: &narrow_and_long {n: {max: 40000}, nonzeros: {min: 700, max: 4600}}
+  - family: stream-b
+    parameters: {rows: 8, early_b: 32, early_c: 16, near: 1, prefetch_mb: 4}
+    when: *narrow_and_long
+  - family: split-rows
+    parameters: {parts: 8, stream_b: 1, early_b: 32, near: 1, prefetch_mb: 4}
+    when: *narrow_and_long
+  - family: stream-c
+    parameters: {rows: 32, lanes: 64, early_b: 64, early_c: 32, near: 1, prefetch_mb: 4}
+    when: *narrow_and_long
+  - family: stream-b
+    parameters: {rows: 16, lanes: 32, early_b: 32, near: 1, prefetch_mb: 4}
+    when: &narrow_and_short {n: {max: 40000}, nonzeros: {max: 1200}}
+  - {family: stream-b, parameters: {rows: 128, lanes: 160, prefetch_mb: 4}, when: *narrow_and_short}
   - family: panel-direct
     parameters: {panels: 8, prefetch_mb: 4}
     when: &narrow_and_dense

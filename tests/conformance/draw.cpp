@@ -18,11 +18,9 @@ Choices operator+(Choices a, const Choices& b) {
 const std::map<std::string, Choices>& choices_by_family() {
   static const auto table = [] {
     const std::vector flag{0, 1};
-    const Choices unrolled{{"columns", {1, 2, 4}},
-                           {"lanes", {1, 24, 32, 64}},
-                           {"early_b", {0, 1, 5}},
-                           {"early_c", {0, 1, 3}},
-                           {"prefetch_mb", flag}};
+    const Choices unrolled{{"columns", {1, 2, 4}}, {"lanes", {1, 24, 32, 64}},
+                           {"early_b", {0, 1, 5}}, {"early_c", {0, 1, 3}},
+                           {"near", flag},         {"prefetch_mb", flag}};
     const Choices stream = unrolled + Choices{{"rows", {1, 2, 7}}};
     const Choices split_rows =
         unrolled + Choices{{"parts", {2, 3, 7}}, {"staged", flag}, {"stream_b", flag}};

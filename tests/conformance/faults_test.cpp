@@ -60,31 +60,75 @@ TEST_F(Faults, TailColumnsAndUnknownAlignment) {
 
 class FarRows : public Conformance {
  protected:
-  void expect_last_row_is_read(std::int64_t ld) const {
-    constexpr int n = 32;
+  static constexpr int n = 32;
+  static constexpr std::int64_t far = std::int64_t{1} << 31;
+
+  /// Gives `test` rows that hold 1, 2 and so on, or skips it if the device has no room for them.
+  void with_rows(int count, std::int64_t ld, const std::function<void(const Matrix&)>& test) const {
     std::optional<Buffer> buffer;
     try {
-      buffer = device().allocate((2 * ld + n) * sizeof(float));
+      buffer = device().allocate(((count - 1) * ld + n) * sizeof(float));
     } catch (const Error& error) {
       ASSERT_EQ(error.status(), Status::out_of_memory) << error.what();
       GTEST_SKIP() << error.what();
     }
+    const Matrix b(*buffer, DType::f32, count, n, ld);
     const Stream stream = device().create_stream();
-    const Matrix b(*buffer, DType::f32, 3, n, ld);
-    for (int row = 0; row < 3; ++row)
+    for (int row = 0; row < count; ++row)
       write(stream, b.slice_rows(row, 1), std::vector(n, row + 1.0));
-    const Matrix c = device().allocate(DType::f32, 1, n);
-    for (const MatmulPlan& plan :
-         every_plan({.a = {from_rows({{1, 10, 100}})}, .dtype = DType::f32})) {
-      write(stream, c, std::vector<double>(n, NAN));
-      stream.launch(plan.bind(b, c));
-      EXPECT_EQ(read(stream, c), std::vector(n, 321.0)) << plan.explain().variant;
-    }
+    stream.synchronize();
+    test(b);
+  }
+
+  static Matmul product_of(const std::vector<double>& row) {
+    return {.a = {from_rows({row})}, .dtype = DType::f32};
+  }
+  Matrix new_rows(int count) const { return device().allocate(DType::f32, count, n); }
+  MatmulPlan near_plan(const Matmul& matmul) const {
+    return device().plan(matmul, {.variant = "stream-b:columns=1,near=1"});
+  }
+
+  void expect_product(const MatmulPlan& plan, const View& b, double expected) const {
+    const Stream stream = device().create_stream();
+    const Matrix c = new_rows(1);
+    write(stream, c, std::vector<double>(n, NAN));
+    stream.launch(plan.bind(b, c));
+    EXPECT_EQ(read(stream, c), std::vector(n, expected)) << plan.explain().variant;
+  }
+
+  void expect_last_row_is_read(std::int64_t ld) const {
+    with_rows(3, ld, [&](const Matrix& b) {
+      for (const MatmulPlan& plan : every_plan(product_of({1, 10, 100})))
+        expect_product(plan, b, 321);
+    });
   }
 };
 
-TEST_F(FarRows, ByteOffsetsPast32Bits) { expect_last_row_is_read((1 << 29) + 32); }
-TEST_F(FarRows, ElementOffsetsPast31Bits) { expect_last_row_is_read(1 << 30); }
+TEST_F(FarRows, ByteOffsetsPast32Bits) { expect_last_row_is_read(far / 4 + 32); }
+TEST_F(FarRows, ElementOffsetsPast31Bits) { expect_last_row_is_read(far / 2); }
+
+TEST_F(FarRows, NearStridesAddUpPast31BitsEitherWay) {
+  with_rows(3, far / 2, [&](const Matrix& b) {
+    Matmul matmul = product_of({1, 10, 100});
+    expect_product(near_plan(matmul), b, 321);
+
+    const View reversed(b.buffer(), DType::f32, {n, 3}, {1, -far / 2}, far);
+    matmul.expect(std::vector{reversed}, new_rows(1));
+    expect_product(near_plan(matmul), reversed, 123);
+  });
+}
+
+TEST_F(FarRows, ThatAreNotNearTakeTheFallback) {
+  with_rows(2, far, [&](const Matrix& b) {
+    const MatmulPlan plan = near_plan(product_of({1, 10}));
+    expect_product(plan, b, 21);
+
+    const Matrix c = new_rows(1);
+    const Launch launch = plan.bind(new_rows(2), c);
+    EXPECT_TRUE(
+        fails(Status::invalid_argument, "bind it again", [&] { (void)launch.rebind(b, c); }));
+  });
+}
 
 // With beta = 1, a slip in any launch stays in C.
 TEST_F(Faults, PipelinesFinishWithEqualBits) {

@@ -99,8 +99,9 @@ class KILN_API Launch : public detail::Handle<const detail::LaunchState> {
   ///
   /// - Your own kernel takes buffers of the same size or shape, aligned as the first were, up to 16
   ///   bytes.
-  /// - An operation takes operands of the same shapes, aligned as its kernel needs. New values for
-  ///   all its scalars may follow, as doubles.
+  /// - An operation takes operands of the same shapes, aligned as its kernel needs. Rows that
+  ///   were under 2^31 values apart must stay so. New values for all its scalars may follow, as
+  ///   doubles.
   [[nodiscard]] Launch rebind(KernelArguments buffers) const;
   template <Passable... Buffers>
   [[nodiscard]] Launch rebind(const Buffers&... buffers) const {

@@ -15,7 +15,7 @@
 extern "C" {
 #endif
 
-#define KILN_ABI_VERSION 2
+#define KILN_ABI_VERSION 3
 
 /* 0, or a value of kiln::Status. */
 typedef int32_t kiln_abi_status;

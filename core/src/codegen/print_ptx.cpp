@@ -261,8 +261,13 @@ class PtxPrinter {
     std::string steps = name(index);
     if (ir::size_of(index.type.scalar) != ir::size_of(address)) {
       if (address == Scalar::u64 && std::in_range<std::int32_t>(stride) && stride > 0) {
-        return line("mad.wide.{} {}, {}, {}, {}", suffix(index.type.scalar), result, steps, stride,
-                    name(pointer));
+        const std::string_view type = suffix(index.type.scalar);
+        if (first_strides_.try_emplace({pointer.id, index.id}, stride).first->second == stride)
+          return line("mad.wide.{} {}, {}, {}, {}", type, result, steps, stride, name(pointer));
+        // For each further multiple of one index, as an array's rows take, ptxas would make three
+        // instructions of that. It makes one of this pair.
+        line("mul.wide.{} {}, {}, {}", type, result, steps, stride);
+        return line("add.u64 {0}, {1}, {0}", result, name(pointer));
       }
       line("cvt.{}.{} {}, {}", suffix(address), suffix(index.type.scalar), result, steps);
       steps = result;
@@ -456,7 +461,8 @@ class PtxPrinter {
   int sm_;
   RegisterNames registers_;
   std::vector<int> reads_;
-  std::vector<int> branches_;  // The labels of the open ones.
+  std::map<std::pair<int, int>, std::int64_t> first_strides_;  // By pointer and index.
+  std::vector<int> branches_;                                  // The labels of the open ones.
   std::vector<int> loops_;
   int labels_ = 0;
   fmt::memory_buffer out_;

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include "fail.hpp"
 #include "plans/operation.hpp"
@@ -95,6 +96,8 @@ class Call {
       reject("the launch was bound for rows aligned to {} bytes, and these are not: bind it again",
              plan_->kernels.chosen.alignment());
     }
+    if (extent.writes_anything && uses_chosen_ && !are_rows_near(views))
+      reject("the launch was bound for rows under 2^31 values apart: bind it again for these");
     return make_launch(views, extent);
   }
 
@@ -117,7 +120,7 @@ class Call {
 
   const Program& choose_program(std::span<const View> views) {
     uses_chosen_ =
-        is_aligned(views) &&
+        is_aligned(views) && are_rows_near(views) &&
         (left_over() == 0 || (left_over() < sizes_[0] && plan_->signature.is_divisible()));
     return uses_chosen_ ? plan_->kernels.chosen : plan_->kernels.fallback.value();
   }
@@ -125,6 +128,13 @@ class Call {
   bool is_aligned(std::span<const View> views) const {
     const auto& [chosen, fallback, explanation] = plan_->kernels;
     return !fallback || plan_->signature.are_aligned(views, chosen.alignment());
+  }
+
+  bool are_rows_near(std::span<const View> views) const {
+    return !plan_->kernels.chosen.needs_near_rows() ||
+           std::ranges::all_of(views, [](const View& view) {
+             return std::in_range<std::int32_t>(view.strides().back());
+           });
   }
 
   std::int64_t left_over() const { return sizes_[0] % plan_->kernels.chosen.column_multiple(); }

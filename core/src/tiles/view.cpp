@@ -15,7 +15,8 @@ using Kind = Layout::Kind;
 Pointer stepped(const Pointer& from, const Index& index, const Value& stride) {
   if (detail::Recording::is_host_number(index.varying))
     return from.advanced(stride, detail::host_integer(index.varying, "an index") + index.fixed);
-  const Value bytes = index.varying.to(Scalar::i64) * (stride * ir::size_of(from.element()));
+  const Value bytes =
+      index.varying.to(Scalar::i64) * (stride.to(Scalar::i64) * ir::size_of(from.element()));
   return (from.as(Scalar::u8) + bytes).as(from.element()).advanced(stride, index.fixed);
 }
 
@@ -38,6 +39,10 @@ View::View(Builder& builder, const std::string& name, Scalar scalar, Layout layo
   }
   for (std::size_t axis = 0; axis < shape_.size() && layout.kind != Kind::packed; ++axis)
     strides_.push_back(builder.parameter(name + "_stride" + std::to_string(axis), Scalar::i64));
+}
+
+void View::assume_near_points() {
+  if (!strides_.empty()) strides_.back() = strides_.back().to(Scalar::i32);
 }
 
 void View::add_axes(const std::string& name, const std::vector<Value>& lengths) {

@@ -42,6 +42,8 @@ class View {
   /// Of a packed array with no components: that each element starts where the last one ends.
   void assume_no_gaps() { step_ = points(); }
   bool has_no_gaps() const { return step_ == points() && layout_.kind == Layout::Kind::packed; }
+  /// That the stride of its points fits an i32, so that each address takes one instruction.
+  void assume_near_points();
   /// Lets the elements run on through a further axis for each of `lengths`, which are those of the
   /// axes before it. Declares a parameter for each new axis's stride.
   void add_axes(const std::string& name, const std::vector<Value>& lengths);

@@ -56,10 +56,14 @@ class Planner {
   }
 
  private:
+  bool takes_any_operands(const Candidate& kernel) const {
+    return kernel.alignment <= least_alignment_ && kernel.column_multiple == 1 &&
+           !kernel.needs_near_rows;
+  }
+
   /// Whether the contender needs a fallback. If so, one is being made on another thread.
   bool start_fallback_for(const Contender& contender) {
-    const Candidate& kernel = contender.candidate();
-    if (kernel.alignment <= least_alignment_ && kernel.column_multiple == 1) return false;
+    if (takes_any_operands(contender.candidate())) return false;
     if (!fallback_.valid())
       fallback_ = std::async(std::launch::async, [this] { return make_fallback(); });
     return true;
@@ -75,8 +79,8 @@ class Planner {
     };
     for (;;) {
       Contender& found = must_have(first_ready(reserves, least_alignment_, is_wanted), reserves);
-      if (found.candidate().column_multiple == 1) return std::move(found);
-      found.drop(Outcome::ruled_out, "it does not take every size");
+      if (takes_any_operands(found.candidate())) return std::move(found);
+      found.drop(Outcome::ruled_out, "it does not take every size and stride");
     }
   }
 

@@ -71,6 +71,7 @@ Program::Program(const Device& device, std::string family, const Candidate& cand
       layout_(candidate.layout),
       alignment_(candidate.alignment),
       column_multiple_(candidate.column_multiple),
+      needs_near_rows_(candidate.needs_near_rows),
       tables_(upload(device, candidate.tables)) {
   const Module module = device.load(binary.code);
   for (const std::string& entry : candidate.entries)

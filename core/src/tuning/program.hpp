@@ -19,6 +19,7 @@ class Program {
 
   std::int64_t alignment() const { return alignment_; }
   std::int64_t column_multiple() const { return column_multiple_; }
+  bool needs_near_rows() const { return needs_near_rows_; }
   const Parameters& layout() const { return layout_; }
 
   /// Adds the kernels for these views to `launch`. They have been checked.
@@ -31,6 +32,7 @@ class Program {
   Parameters layout_;
   std::int64_t alignment_;
   std::int64_t column_multiple_;
+  bool needs_near_rows_;
   std::vector<Kernel> kernels_;
   std::vector<Buffer> tables_;
 };

@@ -45,11 +45,14 @@ struct Candidate {
   std::int64_t alignment = 1;
   /// and their elements, which are a matrix's columns, a multiple of this many.
   std::int64_t column_multiple = 1;
+  /// Whether the strides of their last axes, which are a matrix's rows, must fit an `int32_t`.
+  bool needs_near_rows = false;
   Parameters layout;    ///< What `bind` needs to know of the kernels.
   std::string notes{};  ///< Whole lines for `explain`.
 };
 void fields(auto& io, Candidate& c) {
-  io(c.source, c.entries, c.tables, c.alignment, c.column_multiple, c.layout, c.notes);
+  io(c.source, c.entries, c.tables, c.alignment, c.column_multiple, c.needs_near_rows, c.layout,
+     c.notes);
 }
 
 /// A place in device memory. The handle need not be a pointer.

@@ -40,6 +40,10 @@
 /// - `early_b`, `early_c` (16, 8): rows loaded ahead of their use. With `early_c=0`, C is loaded
 ///   just before it is stored.
 /// - `residents` (0, no limit): the most blocks on a multiprocessor, on `ptx` and `cuda`.
+/// - `fit` (0, any): blocks that must fit a multiprocessor, which caps registers where a compiler
+///   allows it.
+/// - `near` (0): with 1, an address takes one instruction and not three, but rows must be under
+///   2^31 values apart. A plan gives others to its fallback.
 /// - `prefetch_mb` (0): asks the cache for the first so many MB of what the launch reads. From
 ///   sm_90 on, that happens while the kernel ahead still runs.
 /// - `rows` (all), for stream: rows of C for one block.
@@ -48,17 +52,15 @@
 /// - `stream_b` (0), for `split-rows`: whether a team works as `stream-b` does.
 /// - `batch` (16), for `split-k`: rows of C between barriers.
 ///
-/// The looped families take `columns` and `lanes`, and these:
+/// The looped families take `columns`, `lanes` and `fit`, and these:
 ///
 /// - `teams`, `rows`, `vectors` (8, 8, 1): teams in a block, rows of C for a team, and accesses for
 ///   a thread in each row.
 /// - `slab` (64): rows of B in shared memory, or 0 to read B directly.
 /// - `unroll` (4): entries in one iteration of the loop.
-/// - `fit` (0, any): blocks that must fit a multiprocessor, which caps registers where a compiler
-///   allows it.
 ///
-/// The slab families take these, and `slab-unrolled` also takes `stream_b` and the first five
-/// above:
+/// The slab families take these, and `slab-unrolled` also takes `stream_b` and the first list
+/// above as far as `prefetch_mb`:
 ///
 /// - `tile_kb` (24 unrolled, 64 gather): about how much of B and C a tile has. `slab-unrolled`
 ///   takes at least 32 columns, unless `lanes` says otherwise.

@@ -73,6 +73,11 @@ Frame Frame::at(const Value& column) const {
   return moved;
 }
 
+void Frame::assume_near_rows() {
+  for (View& b : b_) b.assume_near_points();
+  c_.assume_near_points();
+}
+
 Value Frame::has(const Value& column) const {
   return filled_ ? (column < n_) & (column % lengths_[0] < *filled_) : column < n_;
 }

@@ -39,6 +39,8 @@ class Frame {
   Value has(const Value& column) const;
   /// The same arrays, from `column` on.
   Frame at(const Value& column) const;
+  /// For a candidate that `needs_near_rows`.
+  void assume_near_rows();
 
   /// The row of B that a column of A multiplies.
   Pointer b(int column) const;

@@ -23,6 +23,8 @@ UnrolledShape::UnrolledShape(ParameterReader& reader, Teams teams)
       early_b(reader.get("early_b", 16, 0, 4096)),
       early_c(reader.get("early_c", 8, 0, 4096)),
       residents(reader.get("residents", 0, 0, 32)),
+      fit(reader.get("fit", 0, 0, 32)),
+      near_rows(reader.flag("near", false)),
       prefetch_mb(read_prefetch(reader)) {}
 
 void refuse_transposed(const Product& product, const Target& target) {
@@ -65,6 +67,8 @@ UnrolledKernel::UnrolledKernel(std::string name, const Product& product, const T
            product.rows());
   }
   whole_.prefetch(target, shape.tile_columns(), shape.passes(), shape.prefetch_mb);
+  builder_.fit_blocks_on_processor(shape.fit);
+  if (shape.near_rows) frame_.assume_near_rows();
   builder_.await_predecessor();
   const Value column = builder_.named(
       "column", builder_.block_index() / shape.passes() * shape.tile_columns() + offset_);
@@ -158,6 +162,7 @@ void UnrolledKernel::stream_b(const Group& group, const Lookahead::Load& load_b)
 Candidate UnrolledKernel::candidate(int widest) const {
   Candidate candidate = make_candidate(builder_, product_, target_,
                                        std::max(shape_.columns, widest), shape_.tile_columns());
+  candidate.needs_near_rows = shape_.near_rows;
   candidate.layout["passes"] = shape_.passes();
   if (target_.has_unaligned_vectors && !shape_.streams_c)
     candidate.alignment = product_.element_bytes();

@@ -24,6 +24,8 @@ struct UnrolledShape {
   int early_b;    ///< How many rows of B are loaded ahead of their use.
   int early_c;    ///< And of C. At 0, C is loaded just before it is stored.
   int residents;  ///< The most blocks on a multiprocessor; 0 for no limit.
+  int fit;        ///< Blocks that must fit a multiprocessor; 0 for any.
+  bool near_rows;
   int prefetch_mb;
 
   int ahead = 0;  ///< If not 0, each access prefetches so many bytes further along its row.
