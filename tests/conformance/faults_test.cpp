@@ -85,7 +85,7 @@ class FarRows : public Conformance {
   }
   Matrix new_rows(int count) const { return device().allocate(DType::f32, count, n); }
   MatmulPlan near_plan(const Matmul& matmul) const {
-    return device().plan(matmul, {.variant = "stream-b:columns=1,near=1"});
+    return device().plan(matmul, {.variant = "stream-b:columns=1,lanes=1,near=1"});
   }
 
   void expect_product(const MatmulPlan& plan, const View& b, double expected) const {
