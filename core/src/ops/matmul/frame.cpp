@@ -174,6 +174,8 @@ std::vector<Argument> frame_arguments(const Parameters& layout, const Operands& 
 
 int read_columns(ParameterReader& reader) { return reader.power_of_two("columns", 1, 16); }
 
+int read_fit(ParameterReader& reader) { return reader.get("fit", 0, 0, 32); }
+
 int read_prefetch(ParameterReader& reader) { return reader.get("prefetch_mb", 0, 0, 64); }
 
 int read_copy_lanes(ParameterReader& reader, const Product& product) {

@@ -93,6 +93,8 @@ std::int64_t columns_of(const Operands& operands);
 
 /// The parameter `columns`: how many neighbouring columns a thread moves in one access.
 int read_columns(ParameterReader& reader);
+/// The parameter `fit`.
+int read_fit(ParameterReader& reader);
 /// The parameter `prefetch_mb`.
 int read_prefetch(ParameterReader& reader);
 /// Refuses more than one, unless they lie side by side.

@@ -238,7 +238,7 @@ class Looped final : public TiledGenerator {
     LoopedShape shape{.lanes = reader.get("lanes", 32, 1, 1024),
                       .columns = read_columns(reader),
                       .vectors = reader.get("vectors", 1, 1, 8),
-                      .fit = reader.get("fit", 0, 0, 32),
+                      .fit = read_fit(reader),
                       .layout = {.teams = reader.get("teams", 8, 1, 32),
                                  .panel_rows = reader.power_of_two("rows", 8, 32),
                                  .max_slab_rows = reader.get("slab", 64, 0, 1024),

@@ -23,7 +23,7 @@ UnrolledShape::UnrolledShape(ParameterReader& reader, Teams teams)
       early_b(reader.get("early_b", 16, 0, 4096)),
       early_c(reader.get("early_c", 8, 0, 4096)),
       residents(reader.get("residents", 0, 0, 32)),
-      fit(reader.get("fit", 0, 0, 32)),
+      fit(read_fit(reader)),
       near_rows(reader.flag("near", false)),
       prefetch_mb(read_prefetch(reader)) {}
 
